@@ -1,0 +1,41 @@
+//! How `jlat` starts a worker: `jlat-worker LAUNCH_JSON JULIA_ARGS...`.
+//!
+//! The settings travel as an argument because the environment belongs to the script.
+
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+
+use super::record::{Nanos, Tier};
+
+/// The variable through which the worker finds libjulia. The worker puts the user's value back before Julia starts.
+pub const LIBRARY_PATH_VARIABLE: &str =
+    if cfg!(target_os = "macos") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
+
+/// The exit status that says jlat itself failed.
+pub const JLAT_FAILED: u8 = 125;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Launch {
+    /// A capture that already has its header and `Run` record. The worker appends to it.
+    pub capture: OsString,
+    /// `Sys.BINDIR` of the Julia to embed.
+    pub bindir: OsString,
+    /// The user's own value of [`LIBRARY_PATH_VARIABLE`].
+    pub library_path: Option<OsString>,
+    /// [`monotonic_now`] just before the worker was started: time zero of every record.
+    pub origin: Nanos,
+    /// The worker kills itself once this process is no longer its parent.
+    pub parent_pid: u32,
+    /// `None` asks for `exact` where it was verified and `portable` elsewhere.
+    pub tier: Option<Tier>,
+    pub llvm_passes: bool,
+    pub sample: bool,
+    pub all_instances: bool,
+}
+
+/// A clock that both processes can read.
+pub fn monotonic_now() -> Nanos {
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
+    now.tv_sec as Nanos * 1_000_000_000 + now.tv_nsec as Nanos
+}

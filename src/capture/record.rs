@@ -1,0 +1,488 @@
+//! The records of a capture.
+//!
+//! A record that defines something gets the next id of its kind, and refers only to ids defined before it.
+//! The encoding is positional: within a format version, add enum variants at the end and change nothing else.
+
+use serde::{Deserialize, Serialize};
+
+/// A duration, or a time since the worker was started.
+pub type Nanos = u64;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub u32);
+    )*};
+}
+
+ids! {
+    /// An interned string.
+    NameId,
+    /// A type constructor such as `Array`, or the type of a function.
+    TypeNameId,
+    /// A type, or a value used as a type parameter.
+    TypeId,
+    MethodId,
+    /// A MethodInstance.
+    InstanceId,
+    FrameId,
+    StackId,
+    /// Counts `Begin` records.
+    SpanId,
+    /// Counts `ChildStarted` records.
+    ChildId,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Record {
+    /// First in every capture, written by `jlat`.
+    Run(Run),
+    /// Julia has started and the probes are in place.
+    Runtime(Runtime),
+    /// Last in a capture, written by `jlat`. Missing when `jlat` was killed too.
+    Outcome(Outcome),
+    /// Written several times a second, so that a killed run still knows how long it lasted.
+    Tick {
+        at: Nanos,
+        counters: Counters,
+    },
+    /// The text of a file as Julia parsed it.
+    Source {
+        path: String,
+        text: String,
+    },
+
+    Name(String),
+    TypeName(TypeName),
+    Type(Type),
+    Method(Method),
+    /// `method` is `None` for top-level code.
+    Instance {
+        method: Option<MethodId>,
+        signature: TypeId,
+        in_image: bool,
+    },
+    Frame(Frame),
+    Stack(Stack),
+
+    /// `stack` is the call stack that led to the span, where it is worth its cost.
+    Begin {
+        at: Nanos,
+        place: Place,
+        activity: Activity,
+        stack: Option<StackId>,
+    },
+    /// Also ends the spans that the same task began since. `size` counts the expression nodes that a macro
+    /// returned, or the statements that lowering or a generator produced.
+    End {
+        at: Nanos,
+        span: SpanId,
+        size: Option<u32>,
+    },
+    /// Work known by its duration only, in pre-order. It was done within the task's innermost open span,
+    /// and its time is taken out of that span's.
+    Work {
+        place: Place,
+        stack: Option<StackId>,
+        steps: Vec<Step>,
+    },
+
+    /// Inference of an instance finished and was cached. `again` means that an older result had been invalidated.
+    Inferred {
+        instance: InstanceId,
+        returns: TypeId,
+        again: bool,
+    },
+    Size {
+        instance: InstanceId,
+        measure: Measure,
+        value: u64,
+    },
+    /// The task defined a method.
+    Defined {
+        place: Place,
+        method: MethodId,
+    },
+    Invalidation(Invalidation),
+    /// The instances recorded so far are all there are, for each function that gained one or, with `all`, for any.
+    InstancesListed {
+        all: bool,
+    },
+
+    ChildStarted {
+        at: Nanos,
+        kind: ChildKind,
+    },
+    ChildEnded {
+        at: Nanos,
+        child: ChildId,
+    },
+    /// Exclusive time by LLVM pass, for one costly module.
+    Passes {
+        instance: Option<InstanceId>,
+        passes: Vec<(NameId, Nanos)>,
+    },
+    Sample {
+        thread: u16,
+        stack: StackId,
+    },
+    /// A finished `@testset`, in pre-order.
+    TestSet(TestSet),
+}
+
+/// What the user asked for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub jlat_version: String,
+    /// The absolute path of the script, or [`INLINE_FILE`] for `-e`.
+    pub script: String,
+    pub script_args: Vec<String>,
+    pub julia_args: Vec<String>,
+    pub working_dir: String,
+    pub started_unix_ms: u64,
+    pub julia_version: String,
+    pub julia_bindir: String,
+}
+
+/// The file name that Julia gives to code from `-e` and from `eval`.
+pub const INLINE_FILE: &str = "none";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Runtime {
+    pub at: Nanos,
+    pub tier: Tier,
+    pub probes: Vec<ProbeState>,
+    pub threads: u16,
+    pub options: JuliaOptions,
+    /// The requested time between samples, when sampling.
+    pub sample_interval: Option<Nanos>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Portable,
+    Exact,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProbeState {
+    pub probe: Probe,
+    /// Why the probe dropped out. `None` when it ran.
+    pub failure: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Probe {
+    /// Each entry into inference, with its time and call stack.
+    InferenceEntries,
+    /// The inference tree, as durations from the compiler's own records.
+    InferenceTree,
+    /// LLVM's time as one figure, from the compiler's own records. Runs only without `Llvm`.
+    LlvmTotals,
+    Parsing,
+    /// `using` and `import`.
+    Imports,
+    Definitions,
+    Invalidations,
+    TestSets,
+    /// The inference tree and Julia's optimiser as timed spans. Replaces `InferenceTree`.
+    InferenceFrames,
+    Generators,
+    /// IR emission, LLVM optimisation and native emission as timed spans, with sizes.
+    Llvm,
+    /// Top-level statements, `eval` and lowering.
+    Statements,
+    Macros,
+    /// Package images and `__init__`.
+    Packages,
+    /// Precompilation and other child Julia processes.
+    Children,
+    LlvmPasses,
+    Sampling,
+}
+
+/// The settings of the session that bear on compile time.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct JuliaOptions {
+    pub debug_build: bool,
+    /// `-O`
+    pub opt_level: u8,
+    /// `-g`
+    pub debug_level: u8,
+    /// `--check-bounds=yes`
+    pub forced_bounds_checks: bool,
+    /// `--code-coverage`
+    pub coverage: bool,
+    /// `--track-allocation`
+    pub allocation_tracking: bool,
+    /// `--compiled-modules=no`
+    pub no_compiled_modules: bool,
+    /// `--pkgimages=no`
+    pub no_pkgimages: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// When the worker was gone.
+    pub at: Nanos,
+    pub status: Status,
+    /// What `jlat profile` exits with.
+    pub exit_code: i32,
+    /// When a timeout or an interrupt came. Spans after it are Julia shutting down, and are left out.
+    pub cut_at: Option<Nanos>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    Error,
+    Timeout,
+    Interrupted,
+    Crashed,
+}
+
+/// Running totals.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    /// Julia's own cumulative compile counter. It moves only when an entry into the compiler returns.
+    pub compile: Nanos,
+    pub gc: Nanos,
+    /// What jlat spent on call stacks and on listing instances.
+    pub probes: Nanos,
+    pub peak_memory_bytes: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TypeName {
+    /// Julia's own name: `Array`, `#sin`, `#3#4`.
+    pub name: NameId,
+    /// A dotted path, such as `Base.Broadcast`.
+    pub module: NameId,
+    pub kind: TypeKind,
+    /// Whether Julia prints the name without its module.
+    pub exported: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TypeKind {
+    Struct,
+    Abstract,
+    /// The type of a named function.
+    Function,
+    /// The type of an anonymous or local function.
+    Closure,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Type {
+    Data {
+        name: TypeNameId,
+        parameters: Vec<TypeId>,
+        concrete: bool,
+    },
+    /// Empty for `Union{}`.
+    Union(Vec<TypeId>),
+    UnionAll {
+        var: TypeId,
+        body: TypeId,
+    },
+    Var {
+        name: NameId,
+        lower: TypeId,
+        upper: TypeId,
+    },
+    Vararg {
+        element: Option<TypeId>,
+        count: Option<TypeId>,
+    },
+    Int(i64),
+    Symbol(NameId),
+    /// Any other primitive value or a module, as Julia writes it.
+    Literal(NameId),
+    /// A tuple or struct used as a parameter.
+    Composite {
+        of: TypeId,
+        fields: Vec<TypeId>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Method {
+    /// Julia's own name: `sort`, `#sort#24`, `@time`.
+    pub name: NameId,
+    pub module: NameId,
+    pub location: Location,
+    pub signature: TypeId,
+    /// The function that a user would say the method belongs to, or the type that it constructs.
+    pub function: TypeNameId,
+    pub role: Role,
+    /// The names of the arguments after the function itself.
+    pub arguments: Vec<NameId>,
+    pub vararg: bool,
+    /// Bit `i` is set when argument `i` of `arguments` is `@nospecialize`.
+    pub nospecialize: u32,
+    /// Declared `@inline`.
+    pub forced_inline: bool,
+    pub generated: bool,
+    pub in_image: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Plain,
+    Constructor,
+    /// Its signature is `Core.kwcall`, the keywords, the function, then the arguments.
+    KeywordSorter,
+    /// Its signature is the body, each keyword's value, the function, then the arguments.
+    KeywordBody,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub file: NameId,
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: NameId,
+    /// Absent for native code and for Julia code in the system image, whose line tables are too slow to read.
+    pub location: Option<Location>,
+    /// Absent for inlined frames and wherever `location` is.
+    pub instance: Option<InstanceId>,
+    pub kind: FrameKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum FrameKind {
+    Julia,
+    /// Inlined, or expanded by a macro, into its caller.
+    Inlined,
+    /// The runtime spreading a collection into arguments: its caller ran `f(xs...)`.
+    Splat,
+    /// Any other C or C++ code. Only samples keep these frames.
+    Native,
+}
+
+/// A call stack: its innermost frame and the stack of that frame's caller.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stack {
+    pub frame: FrameId,
+    pub caller: Option<StackId>,
+}
+
+/// Where work ran. Thread 0 is Julia's main thread.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub thread: u16,
+    pub task: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Activity {
+    /// The whole run. Never recorded: it is the root that the model adds.
+    Session,
+    /// Julia starting. Never recorded either.
+    Startup,
+    /// A top-level statement of a file or of a `module` body.
+    Statement(Location),
+    /// An expression given to `eval`.
+    Eval,
+    Parse {
+        file: NameId,
+    },
+    /// `location` is absent within `eval`.
+    Lower {
+        location: Option<Location>,
+    },
+    Macro {
+        method: MethodId,
+        call: Option<Location>,
+    },
+    /// `using` or `import`.
+    Import {
+        package: NameId,
+    },
+    /// Reading one package's cache.
+    LoadImage {
+        package: NameId,
+    },
+    /// Waiting for a child to precompile a package. The model derives it from `ChildStarted`.
+    Precompile {
+        package: NameId,
+    },
+    Init {
+        module: NameId,
+    },
+    /// The runtime asks inference for an instance.
+    InferenceEntry(InstanceId),
+    Infer(InstanceId),
+    /// Julia's own optimiser.
+    Optimize(InstanceId),
+    /// A `@generated` function's generator, and the lowering of what it returns.
+    Generate(InstanceId),
+    /// The runtime asks for native code for an instance and its callees.
+    Jit(InstanceId),
+    /// LLVM IR emission.
+    Emit(InstanceId),
+    LlvmOptimize(Option<InstanceId>),
+    Native(Option<InstanceId>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub activity: Activity,
+    /// 0 for a direct child of the open span.
+    pub depth: u32,
+    pub exclusive: Nanos,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Measure {
+    /// Lowered statements of the method, after macros and before inlining.
+    SourceStatements,
+    /// Statements of Julia's optimised IR, after inlining.
+    IrStatements,
+    LlvmInstructions,
+    OptimizedLlvmInstructions,
+    NativeBytes,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Invalidation {
+    /// When the log was read: after the cause, and before anything was compiled again.
+    pub at: Nanos,
+    pub cause: Cause,
+    /// The victims are cached package code that was rejected as it loaded.
+    pub on_load: bool,
+    /// Trees in pre-order, each victim with its depth. A victim calls the nearest one before it that is less deep.
+    pub victims: Vec<(InstanceId, u32)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Cause {
+    Inserted(MethodId),
+    /// The method was deleted or overwritten.
+    Removed(MethodId),
+    /// A constant or global was redefined.
+    Binding(Option<NameId>),
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ChildKind {
+    Precompile { package: NameId },
+    Julia,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TestSet {
+    pub name: String,
+    pub depth: u32,
+    pub start: Nanos,
+    pub end: Nanos,
+}
