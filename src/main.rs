@@ -1,2 +1,12 @@
+//! jlat tells you why your Julia code is slow to compile, and what to change.
+
+#![forbid(unsafe_code)]
+
 mod capture;
-fn main() {}
+mod cli;
+mod session;
+mod toolchain;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

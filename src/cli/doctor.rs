@@ -1,0 +1,148 @@
+use std::fmt::Write;
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::flags::{JuliaFlags, TextOrJson};
+use super::output::{self, printable};
+use crate::capture::reader::Reader;
+use crate::capture::record::{JuliaOptions, ProbeState, Record, Runtime, Status, Tier};
+use crate::session::{self, Program, Request, Stream};
+use crate::toolchain::{self, Toolchain};
+
+const EXAMPLES: &str = "\
+Examples:
+  jlat doctor
+  jlat doctor --install-julia
+  jlat doctor --julia +1.10 --format json";
+
+/// Show the Julia, the worker and the probes in use
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    format: TextOrJson,
+    #[command(flatten)]
+    julia: JuliaFlags,
+}
+
+#[derive(Serialize)]
+struct Checkup {
+    schema: u32,
+    jlat_version: &'static str,
+    julia: JuliaInUse,
+    worker: PathBuf,
+    cache: PathBuf,
+    tier: Tier,
+    probes: Vec<ProbeState>,
+}
+
+#[derive(Serialize)]
+struct JuliaInUse {
+    version: String,
+    executable: PathBuf,
+    threads: u16,
+    options: JuliaOptions,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let toolchain = args.julia.toolchain()?;
+    let runtime = trial_run(&toolchain, &args.julia)?;
+    let checkup = Checkup {
+        schema: 1,
+        jlat_version: env!("CARGO_PKG_VERSION"),
+        julia: JuliaInUse {
+            executable: toolchain.julia.executable(),
+            version: toolchain.julia.version,
+            threads: runtime.threads,
+            options: runtime.options,
+        },
+        worker: toolchain.worker,
+        cache: toolchain::cache_dir()?,
+        tier: runtime.tier,
+        probes: runtime.probes,
+    };
+    match args.format {
+        TextOrJson::Text => output::print(checkup.text()?)?,
+        TextOrJson::Json => output::print_json(&checkup)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Profiles a script that does nothing, because only a real run shows which probes work.
+fn trial_run(toolchain: &Toolchain, julia: &JuliaFlags) -> Result<Runtime> {
+    let scratch = tempfile::tempdir()?;
+    let (capture, log) = (scratch.path().join("trial.jlat"), scratch.path().join("stderr"));
+    let request = Request {
+        timeout: Some(Duration::from_secs(120)),
+        stdin: Stream::Null,
+        stdout: Stream::Null,
+        stderr: Stream::File(log.clone()),
+        ..julia.request(Program::Code("nothing".into()))
+    };
+    let outcome = session::record(toolchain, &request, &capture, |_| {})?;
+    let mut runtime = None;
+    Reader::new(File::open(capture)?)?.read_available(|record| {
+        if let Record::Runtime(found) = record {
+            runtime = Some(found);
+        }
+        Ok(())
+    })?;
+    match runtime {
+        Some(runtime) if outcome.status == Status::Ok => Ok(runtime),
+        _ => bail!(
+            "a trial run of Julia {} in the worker {} failed with status {}\n{}",
+            toolchain.julia.version,
+            toolchain.worker.display(),
+            outcome.exit_code,
+            String::from_utf8_lossy(&fs::read(log)?)
+        ),
+    }
+}
+
+impl Checkup {
+    fn text(&self) -> Result<String> {
+        let julia = &self.julia;
+        let mut rows = vec![
+            ("jlat", self.jlat_version.to_owned()),
+            ("Julia", format!("{} at {}", julia.version, julia.executable.display())),
+            ("Options", format!("--threads={} {}", julia.threads, flags(&julia.options))),
+            ("Worker", self.worker.display().to_string()),
+            ("Cache", self.cache.display().to_string()),
+            ("Probes", name(self.tier)?),
+        ];
+        for ProbeState { probe, failure } in &self.probes {
+            let state = failure.as_ref().map_or("ok".into(), |why| format!("dropped: {why}"));
+            rows.push(("", format!("{:<19}{state}", name(probe)?)));
+        }
+        let bold = anstyle::Style::new().bold();
+        let mut text = String::new();
+        for (label, value) in rows {
+            writeln!(text, "{bold}{label:<9}{bold:#}{}", printable(value))?;
+        }
+        Ok(text)
+    }
+}
+
+/// The name that JSON gives a variant, so that both formats agree.
+fn name(variant: impl Serialize) -> Result<String> {
+    Ok(serde_json::from_value(serde_json::to_value(variant)?)?)
+}
+
+fn flags(options: &JuliaOptions) -> String {
+    let switches = [
+        (options.forced_bounds_checks, " --check-bounds=yes"),
+        (options.coverage, " --code-coverage"),
+        (options.allocation_tracking, " --track-allocation"),
+        (options.no_compiled_modules, " --compiled-modules=no"),
+        (options.no_pkgimages, " --pkgimages=no"),
+        (options.debug_build, " (a debug build)"),
+    ];
+    let switches: String = switches.into_iter().filter_map(|(on, flag)| on.then_some(flag)).collect();
+    format!("-O{} -g{}{switches}", options.opt_level, options.debug_level)
+}

@@ -1,0 +1,54 @@
+//! Flags that several commands share.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::ValueHint;
+
+use crate::session::{Program, Request};
+use crate::toolchain::Toolchain;
+
+// For `#[command(flatten)]` in every command that runs Julia.
+#[derive(Debug, Clone, clap::Args)]
+pub struct JuliaFlags {
+    /// The Julia to use: an executable, or a juliaup channel such as +1.10 [default: JLAT_JULIA, then PATH]
+    #[arg(long, value_name = "PATH|+CHANNEL", value_hint = ValueHint::ExecutablePath, help_heading = "Julia")]
+    pub julia: Option<PathBuf>,
+    /// Activate a Julia environment; without DIR, the nearest one above the working folder
+    #[arg(long, value_name = "DIR", num_args = 0..=1, require_equals = true, default_missing_value = "@.", help_heading = "Julia")]
+    pub project: Option<OsString>,
+    /// Pass an option to Julia, such as --julia-arg=-O1; repeat for more
+    #[arg(long = "julia-arg", value_name = "ARG", allow_hyphen_values = true, help_heading = "Julia")]
+    pub julia_args: Vec<OsString>,
+    /// If no supported Julia is found, install 1.12 into jlat's cache
+    #[arg(long, help_heading = "Julia")]
+    pub install_julia: bool,
+}
+
+impl JuliaFlags {
+    /// May install Julia and build a worker, so check the user's input first.
+    pub fn toolchain(&self) -> Result<Toolchain> {
+        let from_environment = std::env::var_os("JLAT_JULIA").filter(|choice| !choice.is_empty()).map(PathBuf::from);
+        Toolchain::prepare(self.julia.as_deref().or(from_environment.as_deref()), self.install_julia)
+    }
+
+    pub fn request(&self, program: Program) -> Request {
+        Request { project: self.project.clone(), julia_args: self.julia_args.clone(), ..Request::new(program) }
+    }
+}
+
+/// `--format` for commands that have these two.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum TextOrJson {
+    #[default]
+    Text,
+    Json,
+}
+
+/// A `value_parser` for time limits.
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds, such as 30 or 0.5")
+}

@@ -1,0 +1,84 @@
+//! The command line. Each subcommand is a file with its `Args` and a `run`.
+
+mod completions;
+mod doctor;
+mod flags;
+mod output;
+mod profile;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
+
+use crate::capture::launch::JLAT_FAILED;
+
+/// The exit status for bad usage or input, in commands that do not pass on a script's status.
+const BAD_INPUT: u8 = 2;
+
+const EXAMPLES: &str = "\
+Examples:
+  jlat profile script.jl          Run a script and say why it is slow to compile
+  jlat doctor --install-julia     Check the set-up, installing Julia if there is none
+
+`jlat COMMAND --help` describes a command.";
+
+#[derive(Parser)]
+#[command(name = "jlat", version, about, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    /// Log what jlat does to stderr; repeat for more. JLAT_LOG takes a filter, such as `debug`
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, display_order = 900)]
+    verbose: u8,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Profile(profile::Args),
+    Doctor(doctor::Args),
+    Completions(completions::Args),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    start_logging(cli.verbose);
+    let failure = if matches!(cli.command, Command::Profile(_)) { JLAT_FAILED } else { BAD_INPUT };
+    let result = match cli.command {
+        Command::Profile(args) => profile::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Completions(args) => completions::run(args),
+    };
+    result.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        output::print_error(&error);
+        failure.into()
+    })
+}
+
+fn start_logging(verbosity: u8) {
+    let levels = [LevelFilter::WARN, LevelFilter::INFO, LevelFilter::DEBUG];
+    let level = levels.get(usize::from(verbosity)).copied().unwrap_or(LevelFilter::TRACE);
+    tracing_subscriber::fmt()
+        .with_env_filter(
+            EnvFilter::builder().with_default_directive(level.into()).with_env_var("JLAT_LOG").from_env_lossy(),
+        )
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .with_writer(anstream::stderr)
+        .log_internal_errors(false)
+        .init();
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn flags_do_not_conflict() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,102 @@
+//! Runs a script in a worker, and keeps what it recorded.
+
+mod descendants;
+mod finish;
+mod request;
+mod signals;
+pub mod store;
+mod supervise;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::Command;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+
+use crate::capture::launch::{LIBRARY_PATH_VARIABLE, Launch, monotonic_now};
+use crate::capture::reader;
+use crate::capture::record::{Nanos, Outcome, Record, Run};
+use crate::capture::writer::Writer;
+use crate::toolchain::Toolchain;
+pub use request::{Program, Request, Stream};
+
+/// Runs `request` once and leaves a whole profile at `capture`, however the script ends.
+///
+/// `on_tick` is called about ten times a second with the time so far, and may read the growing capture.
+/// Ctrl-C and SIGTERM end the run as `Status::Interrupted`, on which the caller should start no other.
+pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick: impl FnMut(Nanos)) -> Result<Outcome> {
+    request.check()?;
+    let capture = std::path::absolute(capture)?;
+    let cannot_write = || format!("cannot write the profile to {}", capture.parent().unwrap_or(&capture).display());
+    let run = describe(toolchain, request)?;
+    begin_capture(&capture, &run).with_context(cannot_write)?;
+
+    let origin = monotonic_now();
+    let mut worker = worker_command(toolchain, request, &capture, origin)?;
+    tracing::debug!("starting {worker:?}");
+    let ending = supervise::run(&mut worker, request, origin, on_tick)?;
+    tracing::info!("the worker ended: {:?}", ending.outcome);
+
+    finish::finish(&capture, &run, &request.program, ending.outcome).with_context(cannot_write)?;
+    if let Some(signal) = ending.repeated_signal {
+        signal_hook::low_level::emulate_default_handler(signal)?;
+    }
+    Ok(ending.outcome)
+}
+
+fn describe(toolchain: &Toolchain, request: &Request) -> Result<Run> {
+    let texts = |args: &[OsString]| args.iter().map(|arg| arg.display().to_string()).collect();
+    Ok(Run {
+        jlat_version: env!("CARGO_PKG_VERSION").into(),
+        script: request.source_name()?.display().to_string(),
+        script_args: texts(&request.script_args),
+        julia_args: texts(&request.julia_options()),
+        working_dir: request.absolute_working_dir()?.display().to_string(),
+        started_unix_ms: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+        julia_version: toolchain.julia.version.clone(),
+        julia_bindir: toolchain.julia.bindir.display().to_string(),
+    })
+}
+
+fn begin_capture(capture: &Path, run: &Run) -> io::Result<()> {
+    let mut file = File::create(capture)?;
+    file.write_all(&reader::header())?;
+    let mut writer = Writer::new(file);
+    writer.append(&Record::Run(run.clone()))?;
+    writer.flush()
+}
+
+fn worker_command(toolchain: &Toolchain, request: &Request, capture: &Path, origin: Nanos) -> Result<Command> {
+    let requested = request.env.iter().rfind(|(name, _)| name == LIBRARY_PATH_VARIABLE);
+    let library_path = requested.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(LIBRARY_PATH_VARIABLE));
+    let users_folders = library_path.iter().filter(|path| !path.is_empty()).flat_map(std::env::split_paths);
+    let search_path = std::env::join_paths(users_folders.chain([toolchain.julia.library_dir()]))
+        .context("cannot load a Julia whose path has a colon in it")?;
+    let launch = Launch {
+        capture: capture.into(),
+        bindir: toolchain.julia.bindir.clone().into(),
+        library_path,
+        origin,
+        parent_pid: std::process::id(),
+        tier: request.tier,
+        llvm_passes: request.llvm_passes,
+        sample: request.sample,
+        all_instances: request.all_instances,
+    };
+    let mut command = Command::new(&toolchain.worker);
+    command
+        .arg(serde_json::to_string(&launch)?)
+        .args(request.julia_command_line())
+        .envs(request.env.iter().cloned())
+        .env(LIBRARY_PATH_VARIABLE, search_path)
+        .stdin(request.stdin.for_reading()?)
+        .stdout(request.stdout.for_writing()?)
+        .stderr(request.stderr.for_writing()?);
+    if let Some(dir) = &request.working_dir {
+        command.current_dir(dir);
+    }
+    Ok(command)
+}

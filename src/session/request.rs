@@ -1,0 +1,141 @@
+//! What to run, and how.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Component, Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::capture::record::{INLINE_FILE, Tier};
+
+#[derive(Debug, Clone)]
+pub enum Program {
+    /// As the user typed it, which is what `PROGRAM_FILE` will be.
+    Script(PathBuf),
+    /// `-e`
+    Code(String),
+}
+
+/// Where one of the script's standard streams leads.
+#[derive(Debug, Clone)]
+pub enum Stream {
+    Inherit,
+    Null,
+    /// Emptied first when it is an output. Stdout and stderr may name the same file.
+    File(PathBuf),
+}
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub program: Program,
+    pub script_args: Vec<OsString>,
+    pub julia_args: Vec<OsString>,
+    /// The value of Julia's `--project`.
+    pub project: Option<OsString>,
+    /// Added to jlat's own environment.
+    pub env: Vec<(OsString, OsString)>,
+    /// Relative paths in `program` and `project` start here.
+    pub working_dir: Option<PathBuf>,
+    pub timeout: Option<Duration>,
+    /// `None` is the best tier that is verified for this Julia.
+    pub tier: Option<Tier>,
+    pub llvm_passes: bool,
+    pub sample: bool,
+    pub all_instances: bool,
+    pub stdin: Stream,
+    pub stdout: Stream,
+    pub stderr: Stream,
+    /// Set it from any thread to end the run as interrupted. Clones of a request share it.
+    pub cancel: Arc<AtomicBool>,
+}
+
+impl Request {
+    /// Runs `program` as plain `julia` would.
+    pub fn new(program: Program) -> Self {
+        Self {
+            program,
+            script_args: Vec::new(),
+            julia_args: Vec::new(),
+            project: None,
+            env: Vec::new(),
+            working_dir: None,
+            timeout: None,
+            tier: None,
+            llvm_passes: false,
+            sample: false,
+            all_instances: false,
+            stdin: Stream::Inherit,
+            stdout: Stream::Inherit,
+            stderr: Stream::Inherit,
+            cancel: Arc::default(),
+        }
+    }
+
+    /// Refuses a script that Julia could not open. Call it before any long work.
+    pub fn check(&self) -> Result<()> {
+        let Program::Script(script) = &self.program else { return Ok(()) };
+        let path = self.absolute_working_dir()?.join(script);
+        let cannot_read = || format!("cannot read the script {}", script.display());
+        let kind = fs::metadata(&path).with_context(cannot_read)?;
+        ensure!(!kind.is_dir(), "{} is a folder; name the Julia script to run", script.display());
+        // Opening a pipe would take it from Julia.
+        if kind.is_file() {
+            File::open(&path).with_context(cannot_read)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn absolute_working_dir(&self) -> Result<PathBuf> {
+        let dir = self.working_dir.as_deref().unwrap_or(Path::new("."));
+        fs::canonicalize(dir).with_context(|| format!("cannot find the working folder {}", dir.display()))
+    }
+
+    /// The file name in Julia's line information. Like `abspath`, it resolves `..` and no links.
+    pub(super) fn source_name(&self) -> Result<PathBuf> {
+        let Program::Script(script) = &self.program else { return Ok(INLINE_FILE.into()) };
+        let mut name = PathBuf::new();
+        for component in self.absolute_working_dir()?.join(script).components() {
+            match component {
+                Component::ParentDir => _ = name.pop(),
+                component => name.push(component),
+            }
+        }
+        Ok(name)
+    }
+
+    pub(super) fn julia_options(&self) -> Vec<OsString> {
+        let project = self.project.iter().map(|project| OsString::from_iter(["--project=".as_ref(), &**project]));
+        project.chain(self.julia_args.iter().cloned()).collect()
+    }
+
+    /// What would follow `julia` in a shell.
+    pub(super) fn julia_command_line(&self) -> Vec<OsString> {
+        let program: Vec<OsString> = match &self.program {
+            Program::Script(script) => vec!["--".into(), script.into()],
+            Program::Code(code) => vec!["-e".into(), code.into(), "--".into()],
+        };
+        [self.julia_options(), program, self.script_args.clone()].concat()
+    }
+}
+
+impl Stream {
+    pub(super) fn for_reading(&self) -> Result<Stdio> {
+        self.open(|path| File::open(path))
+    }
+
+    pub(super) fn for_writing(&self) -> Result<Stdio> {
+        self.open(|path| File::create(path).and_then(|_| File::options().append(true).open(path)))
+    }
+
+    fn open(&self, open_file: impl Fn(&Path) -> std::io::Result<File>) -> Result<Stdio> {
+        Ok(match self {
+            Self::Inherit => Stdio::inherit(),
+            Self::Null => Stdio::null(),
+            Self::File(path) => open_file(path).with_context(|| format!("cannot open {}", path.display()))?.into(),
+        })
+    }
+}

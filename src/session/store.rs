@@ -1,0 +1,180 @@
+//! Output folders: where runs are kept, and which one a `PROFILE` argument means.
+//!
+//! A run writes `partial-*.jlat` and holds a lock on it, so an unlocked one is from a jlat that was killed.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+use super::Program;
+use crate::capture::reader::{self, Reader};
+use crate::capture::record::{Record, Status};
+
+const DEFAULT_ROOT: &str = "jlat-out";
+const PROFILE: &str = "profile.jlat";
+const PREVIOUS: &str = "previous.jlat";
+const PARTIAL_PREFIX: &str = "partial-";
+const EXTENSION: &str = ".jlat";
+/// More than the chunk that holds an `Outcome` can take.
+const OUTCOME_CHUNK_BYTES: u64 = 48;
+
+/// `jlat-out/<script stem>`
+pub fn default_folder(program: &Program) -> PathBuf {
+    let stem = match program {
+        Program::Script(script) => script.file_stem().filter(|stem| *stem != "." && *stem != ".."),
+        Program::Code(_) => None,
+    };
+    Path::new(DEFAULT_ROOT).join(stem.unwrap_or("inline".as_ref()))
+}
+
+/// An output folder that can be written to.
+pub struct Store {
+    folder: PathBuf,
+}
+
+/// The capture of a run in progress. It is deleted if it is dropped unsaved.
+pub struct Partial {
+    file: NamedTempFile,
+    folder: PathBuf,
+}
+
+/// The folder's newest profile. No other run can be saved there until this is dropped, so files made from it match it.
+pub struct Saved {
+    pub profile: PathBuf,
+    _folder_lock: File,
+}
+
+impl Store {
+    /// Refuses an unwritable folder. Call it before any long work.
+    pub fn create(folder: &Path) -> Result<Self> {
+        let store = Self { folder: folder.to_owned() };
+        store.begin()?;
+        Ok(store)
+    }
+
+    pub fn begin(&self) -> Result<Partial> {
+        let create = || {
+            fs::create_dir_all(&self.folder)?;
+            let file = tempfile::Builder::new()
+                .prefix(PARTIAL_PREFIX)
+                .suffix(EXTENSION)
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(&self.folder)?;
+            file.as_file().lock()?;
+            io::Result::Ok(Partial { file, folder: self.folder.clone() })
+        };
+        create().with_context(|| {
+            format!("cannot write to the output folder {} (choose another with `-o DIR`)", self.folder.display())
+        })
+    }
+}
+
+impl Partial {
+    /// The `capture` to give to `record`.
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    /// Makes this run the folder's `profile.jlat`.
+    pub fn save(mut self) -> Result<Saved> {
+        // If saving fails, the run can still be opened as a killed one can.
+        self.file.disable_cleanup(true);
+        let save = || {
+            let folder_lock = File::create(self.folder.join(".lock"))?;
+            folder_lock.lock()?;
+            for capture in abandoned(&self.folder).into_iter().chain([self.path().to_owned()]) {
+                promote(&capture, &self.folder)?;
+            }
+            io::Result::Ok(Saved { profile: self.folder.join(PROFILE), _folder_lock: folder_lock })
+        };
+        save().with_context(|| format!("cannot save the profile in {}", self.folder.display()))
+    }
+}
+
+/// The run before becomes `previous.jlat`, unless it failed and would displace one that did not.
+fn promote(capture: &Path, folder: &Path) -> io::Result<()> {
+    let (profile, previous) = (folder.join(PROFILE), folder.join(PREVIOUS));
+    if profile.is_file() && (succeeded(&profile) || !succeeded(&previous)) {
+        fs::rename(&profile, previous)?;
+    }
+    fs::rename(capture, profile)
+}
+
+/// Tries each place where the last chunk could start, because reading a whole profile would slow every run.
+fn succeeded(capture: &Path) -> bool {
+    let mut tail = Vec::new();
+    let _ = File::open(capture).and_then(|mut file| {
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(OUTCOME_CHUNK_BYTES)))?;
+        file.read_to_end(&mut tail)
+    });
+    let header = reader::header();
+    let mut succeeded = false;
+    for start in 0..tail.len() {
+        let _ = Reader::new(header.chain(&tail[start..])).and_then(|mut reader| {
+            reader.read_available(|record| {
+                succeeded |= matches!(record, Record::Outcome(outcome) if outcome.status == Status::Ok);
+                Ok(())
+            })
+        });
+    }
+    succeeded
+}
+
+/// The captures of killed runs, oldest first. An empty one may be about to be locked.
+fn abandoned(folder: &Path) -> Vec<PathBuf> {
+    let is_partial = |name: &str| name.starts_with(PARTIAL_PREFIX) && name.ends_with(EXTENSION);
+    let mut captures: Vec<_> = entries(folder)
+        .filter(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(is_partial))
+        .filter(|path| fs::metadata(path).is_ok_and(|file| file.len() > 0))
+        .filter(|path| File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok()))
+        .collect();
+    captures.sort_by_cached_key(|path| modified(path));
+    captures
+}
+
+/// The capture that a `PROFILE` argument means: a file, a folder's newest run, or the newest under `jlat-out/`.
+pub fn resolve(argument: Option<&Path>) -> Result<PathBuf> {
+    let folder = argument.unwrap_or(Path::new(DEFAULT_ROOT));
+    if argument.is_some() {
+        let kind = fs::metadata(folder).with_context(|| format!("cannot open the profile {}", folder.display()))?;
+        if !kind.is_dir() {
+            return Ok(folder.to_owned());
+        }
+    }
+    let in_subfolders = || entries(folder).filter_map(|subfolder| newest_in(&subfolder));
+    let newest = match argument {
+        Some(_) => newest_in(folder).or_else(|| newest(in_subfolders())),
+        None => newest(in_subfolders().chain(newest_in(folder))),
+    };
+    newest.with_context(|| format!("there is no profile in {}/; make one with `jlat profile SCRIPT`", folder.display()))
+}
+
+/// The run to compare a capture from [`resolve`] with.
+pub fn run_before(capture: &Path) -> Result<PathBuf> {
+    let (profile, previous) = (capture.with_file_name(PROFILE), capture.with_file_name(PREVIOUS));
+    let before = if capture != profile && profile.is_file() { profile } else { previous };
+    before.is_file().then_some(before).with_context(|| {
+        format!("there is no run before {}; profile the script again after changing it", capture.display())
+    })
+}
+
+fn newest_in(folder: &Path) -> Option<PathBuf> {
+    newest([folder.join(PROFILE)].into_iter().filter(|profile| profile.is_file()).chain(abandoned(folder)))
+}
+
+fn newest(captures: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
+    captures.max_by_key(|capture| modified(capture))
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|file| file.modified()).ok()
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}

@@ -1,0 +1,80 @@
+//! One installation of Julia.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+const SUPPORTED_MINORS: RangeInclusive<u32> = 10..=12;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Julia {
+    /// As Julia prints `VERSION`.
+    pub version: String,
+    /// `Sys.BINDIR`
+    pub bindir: PathBuf,
+}
+
+impl Julia {
+    /// Starts `launcher` and asks the Julia behind it where it lives.
+    pub(super) fn ask(launcher: &mut Command) -> Result<Self> {
+        let name = launcher.get_program().display().to_string();
+        tracing::debug!("asking {launcher:?} for its version");
+        let output = launcher
+            .args(["--startup-file=no", "--history-file=no", "--compile=min", "-O0", "-e"])
+            .arg(include_str!("../../julia/locate.jl"))
+            .stdin(Stdio::null())
+            .output()
+            .with_context(|| format!("cannot run {name}"))?;
+        match String::from_utf8_lossy(&output.stdout).split('\0').collect::<Vec<_>>()[..] {
+            [_, version, bindir, _] => Ok(Self { version: version.into(), bindir: bindir.into() }),
+            _ => bail!(
+                "{name} did not answer as Julia does ({})\n{}\
+                 Name a working Julia with `--julia PATH`.",
+                output.status,
+                String::from_utf8_lossy(&output.stderr)
+                    .lines()
+                    .take(10)
+                    .flat_map(|line| [line, "\n"])
+                    .collect::<String>()
+            ),
+        }
+    }
+
+    pub(super) fn supported(self) -> Result<Self> {
+        let (oldest, newest) = SUPPORTED_MINORS.into_inner();
+        ensure!(
+            self.minor().is_some_and(|minor| SUPPORTED_MINORS.contains(&minor)),
+            "Julia {} in {} is not supported: jlat needs 1.{oldest} to 1.{newest}\n\
+             With juliaup, run `juliaup add 1.{newest}` and pass `--julia +1.{newest}`. Or pass `--install-julia`, \
+             without `--julia` or JLAT_JULIA, to put Julia 1.{newest} in jlat's cache.",
+            self.version,
+            self.bindir.display()
+        );
+        Ok(self)
+    }
+
+    /// The 12 of 1.12.5. `None` outside Julia 1.
+    pub fn minor(&self) -> Option<u32> {
+        self.version.strip_prefix("1.")?.split('.').next()?.parse().ok()
+    }
+
+    pub fn executable(&self) -> PathBuf {
+        self.bindir.join("julia")
+    }
+
+    /// The folder that holds `bin`, `include`, `lib` and `share`.
+    pub fn prefix(&self) -> &Path {
+        self.bindir.parent().unwrap_or(&self.bindir)
+    }
+
+    pub fn library_dir(&self) -> PathBuf {
+        self.prefix().join("lib")
+    }
+
+    pub(super) fn version_header(&self) -> PathBuf {
+        self.prefix().join("include/julia/julia_version.h")
+    }
+}

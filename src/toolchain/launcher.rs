@@ -1,0 +1,99 @@
+//! The command that starts Julia, and a memory of which Julia it starts.
+//!
+//! Asking costs as much as a short script, so an answer is kept for as long as nothing that it depends on changes.
+
+use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Julia;
+use super::cache::{cache_dir, write_atomically};
+
+pub struct Launcher {
+    program: PathBuf,
+    /// juliaup's `+CHANNEL`.
+    channel: Option<OsString>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Answer {
+    julia: Julia,
+    fingerprint: u64,
+}
+
+impl Launcher {
+    pub fn on_path() -> Option<Self> {
+        which::which("julia").ok().map(|program| Self { program, channel: None })
+    }
+
+    /// `choice` is an executable, a command on `PATH`, an installation's folder or a `+CHANNEL`.
+    pub fn named(choice: &Path) -> Result<Self> {
+        if choice.as_os_str().as_encoded_bytes().starts_with(b"+") {
+            let launcher = Self::on_path().with_context(|| {
+                format!("`{}` is a juliaup channel, but juliaup's `julia` is not on PATH", choice.display())
+            })?;
+            return Ok(Self { channel: Some(choice.into()), ..launcher });
+        }
+        let program = [choice.to_owned(), choice.join("bin/julia"), choice.join("julia")]
+            .into_iter()
+            .find_map(|candidate| which::which(candidate).ok())
+            .with_context(|| {
+                format!("there is no Julia executable at {}; check `--julia` and JLAT_JULIA", choice.display())
+            })?;
+        Ok(Self { program, channel: None })
+    }
+
+    pub fn locate(&self) -> Result<Julia> {
+        let program = fs::canonicalize(&self.program)?;
+        let juliaup = juliaup_state(&program);
+        let slot = hash((&program, &self.channel, juliaup.is_some().then(|| env::current_dir().ok())));
+        let file = cache_dir()?.join(format!("launchers/{slot:016x}.json"));
+        let fingerprint = |julia: &Julia| {
+            let files = [&program, &julia.executable(), &julia.version_header()].map(|path| file_identity(path));
+            hash((files, &juliaup, env::var_os("JULIA_BINDIR")))
+        };
+
+        let remembered = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<Answer>(&json).ok());
+        if let Some(answer) = remembered.filter(|answer| answer.fingerprint == fingerprint(&answer.julia)) {
+            return Ok(answer.julia);
+        }
+        let julia = Julia::ask(Command::new(&self.program).args(&self.channel))?;
+        // Any other wrapper, such as an asdf shim, chooses by rules that jlat cannot watch, so it is asked each time.
+        if juliaup.is_some() || fs::canonicalize(julia.executable()).is_ok_and(|real| real == program) {
+            let answer = Answer { fingerprint: fingerprint(&julia), julia: julia.clone() };
+            if let Err(error) = write_atomically(&file, &serde_json::to_vec(&answer)?) {
+                tracing::debug!("cannot write {}: {error}", file.display());
+            }
+        }
+        Ok(julia)
+    }
+}
+
+/// What decides the choice of juliaup's launcher besides the working folder. `None` for any other program.
+fn juliaup_state(program: &Path) -> Option<(Vec<u8>, Option<OsString>)> {
+    if !program.with_file_name("juliaup").exists() {
+        return None;
+    }
+    let depot = match env::var_os("JULIAUP_DEPOT_PATH").filter(|depot| !depot.is_empty()) {
+        Some(depot) => depot.into(),
+        None => env::home_dir()?.join(".julia"),
+    };
+    Some((fs::read(depot.join("juliaup/juliaup.json")).ok()?, env::var_os("JULIAUP_CHANNEL")))
+}
+
+/// Changes when the file is rewritten or replaced, even by an archive that restores modification times.
+fn file_identity(path: &Path) -> Option<impl Hash + use<>> {
+    fs::metadata(path).ok().map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,76 @@
+//! Provides the `jlat-worker` for a Julia minor version, building it from the sources inside `jlat` if need be.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Julia;
+use super::cache::{self, Lock};
+
+const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/worker_sources.rs"));
+
+pub fn provide(julia: &Julia) -> Result<PathBuf> {
+    let series = format!("1.{}", julia.minor().context("only Julia 1 has workers")?);
+    // The name says all that must fit, so no worker is ever started just to be asked.
+    let name = format!("jlat-worker-{series}-{}", env!("JLAT_WORKER_HASH"));
+    let shipped = std::env::current_exe()?.with_file_name(&name);
+    if shipped.is_file() {
+        return Ok(shipped);
+    }
+    let folder = cache::cache_dir()?.join(format!("worker-{series}"));
+    let worker = folder.join(name);
+    if worker.is_file() {
+        return Ok(worker);
+    }
+    ensure!(
+        julia.version_header().is_file(),
+        "Julia {} has no C headers ({} is missing)\n\
+         Install its development package, or name an official build with `--julia PATH`.",
+        julia.version,
+        julia.version_header().display()
+    );
+    let lock = Lock::acquire(&folder)?;
+    if !worker.is_file() {
+        cache::announce("Building", format_args!("the worker for Julia {series}; later runs reuse it"));
+        let built = build(&lock, julia, &folder).with_context(|| {
+            let rust = env!("CARGO_PKG_RUST_VERSION");
+            format!("cannot build the worker for Julia {series}, which takes Rust {rust} or later and a C compiler")
+        })?;
+        let copy = folder.join("unfinished-copy");
+        fs::copy(built, &copy)
+            .and_then(|_| fs::rename(&copy, &worker))
+            .with_context(|| format!("cannot write {}", worker.display()))?;
+    }
+    Ok(worker)
+}
+
+/// The target folder stays, so that the worker of another jlat version recompiles only one crate.
+fn build(lock: &Lock, julia: &Julia, folder: &Path) -> Result<PathBuf> {
+    let source = folder.join("source");
+    unpack(&source)?;
+    let messages = lock.output(
+        cache::cargo()
+            .args(["build", "--locked", "--bin", "jlat-worker", "--no-default-features", "--features", "worker"])
+            .args(["--profile", "worker", "--message-format", "json-render-diagnostics", "--target-dir"])
+            .arg(folder.join("target"))
+            .env("JLRS_JULIA_DIR", julia.prefix())
+            .current_dir(&source),
+    )?;
+    serde_json::Deserializer::from_slice(&messages)
+        .into_iter::<serde_json::Value>()
+        .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
+        .context("cargo reported no executable")
+}
+
+fn unpack(source: &Path) -> Result<()> {
+    cache::clear(source)?;
+    for &(name, contents) in SOURCES {
+        // Without a workspace of its own, the package would join any that encloses the cache.
+        let ending: &[u8] = if name == "Cargo.toml" { b"\n[workspace]\n" } else { b"" };
+        let path = source.join(name);
+        cache::write_atomically(&path, &[contents, ending].concat())
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}
