@@ -31,7 +31,8 @@ impl JuliaFlags {
     /// May install Julia and build a worker, so check the user's input first.
     pub fn toolchain(&self) -> Result<Toolchain> {
         let from_environment = std::env::var_os("JLAT_JULIA").filter(|choice| !choice.is_empty()).map(PathBuf::from);
-        Toolchain::prepare(self.julia.as_deref().or(from_environment.as_deref()), self.install_julia)
+        let choice = self.julia.as_deref().or(from_environment.as_deref());
+        Toolchain::prepare(choice, self.project.as_deref(), self.install_julia)
     }
 
     pub fn request(&self, program: Program) -> Request {

@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use crate::capture::record::{INLINE_FILE, Tier};
+use crate::toolchain::project_flag;
 
 #[derive(Debug, Clone)]
 pub enum Program {
@@ -108,8 +109,8 @@ impl Request {
     }
 
     pub(super) fn julia_options(&self) -> Vec<OsString> {
-        let project = self.project.iter().map(|project| OsString::from_iter(["--project=".as_ref(), &**project]));
-        project.chain(self.julia_args.iter().cloned()).collect()
+        let project = self.project.as_deref().map(project_flag);
+        project.into_iter().chain(self.julia_args.iter().cloned()).collect()
     }
 
     /// What would follow `julia` in a shell.

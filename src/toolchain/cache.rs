@@ -75,8 +75,3 @@ pub fn clear(folder: &Path) -> Result<()> {
     }
     Ok(())
 }
-
-/// The cargo that started jlat, or else the one on `PATH`.
-pub fn cargo() -> Command {
-    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
-}

@@ -58,7 +58,7 @@ fn from_conda_forge(lock: &Lock, tool: &Path, prefix: &Path) -> Result<Julia> {
 
 /// This juliaup has a depot of its own, so the user's channels and default stay as they are.
 fn with_juliaup(lock: &Lock, prefix: &Path) -> Result<Julia> {
-    lock.run(cache::cargo().args(["install", "--locked", "juliaup", "--root"]).arg(prefix))?;
+    lock.run(Command::new("cargo").args(["install", "--locked", "juliaup", "--root"]).arg(prefix))?;
     let tool = |name: &str| {
         let mut command = Command::new(prefix.join("bin").join(name));
         command.env("JULIAUP_DEPOT_PATH", prefix);

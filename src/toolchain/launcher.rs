@@ -2,7 +2,7 @@
 //!
 //! Asking costs as much as a short script, so an answer is kept for as long as nothing that it depends on changes.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,8 @@ impl Launcher {
         Ok(Self { program, channel: None })
     }
 
-    pub fn locate(&self) -> Result<Julia> {
+    /// `project` matters only to a juliaup that is set to follow the manifest.
+    pub fn locate(&self, project: Option<&OsStr>) -> Result<Julia> {
         let program = fs::canonicalize(&self.program)?;
         let juliaup = juliaup_state(&program);
         let slot = hash((&program, &self.channel, juliaup.is_some().then(|| env::current_dir().ok())));
@@ -63,7 +64,7 @@ impl Launcher {
         if let Some(answer) = remembered.filter(|answer| answer.fingerprint == fingerprint(&answer.julia)) {
             return Ok(answer.julia);
         }
-        let julia = Julia::ask(Command::new(&self.program).args(&self.channel))?;
+        let julia = Julia::ask(Command::new(&self.program).args(&self.channel).args(project.map(super::project_flag)))?;
         // Any other wrapper, such as an asdf shim, chooses by rules that jlat cannot watch, so it is asked each time.
         if juliaup.is_some() || fs::canonicalize(julia.executable()).is_ok_and(|real| real == program) {
             let answer = Answer { fingerprint: fingerprint(&julia), julia: julia.clone() };
@@ -75,7 +76,7 @@ impl Launcher {
     }
 }
 
-/// What decides the choice of juliaup's launcher besides the working folder. `None` for any other program.
+/// What decides the choice of juliaup's launcher besides the working folder. `None` if that is not known.
 fn juliaup_state(program: &Path) -> Option<(Vec<u8>, Option<OsString>)> {
     if !program.with_file_name("juliaup").exists() {
         return None;
@@ -84,7 +85,10 @@ fn juliaup_state(program: &Path) -> Option<(Vec<u8>, Option<OsString>)> {
         Some(depot) => depot.into(),
         None => env::home_dir()?.join(".julia"),
     };
-    Some((fs::read(depot.join("juliaup/juliaup.json")).ok()?, env::var_os("JULIAUP_CHANNEL")))
+    let config = fs::read(depot.join("juliaup/juliaup.json")).ok()?;
+    let follows_manifests =
+        serde_json::from_slice::<serde_json::Value>(&config).ok()?["Settings"]["ManifestVersionDetect"] == true;
+    (!follows_manifests).then(|| (config, env::var_os("JULIAUP_CHANNEL")))
 }
 
 /// Changes when the file is rewritten or replaced, even by an archive that restores modification times.

@@ -6,6 +6,7 @@ mod julia;
 mod launcher;
 mod worker;
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -22,10 +23,10 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// `choice` is a path, a command or a juliaup `+CHANNEL`. The first use of a Julia version builds its worker.
-    pub fn prepare(choice: Option<&Path>, may_install: bool) -> Result<Self> {
+    pub fn prepare(choice: Option<&Path>, project: Option<&OsStr>, may_install: bool) -> Result<Self> {
         let julia = match choice {
-            Some(choice) => Launcher::named(choice)?.locate()?.supported()?,
-            None => default_julia(may_install)?,
+            Some(choice) => Launcher::named(choice)?.locate(project)?.supported()?,
+            None => default_julia(project, may_install)?,
         };
         let worker = worker::provide(&julia)?;
         tracing::info!("Julia {} in {}, through {}", julia.version, julia.bindir.display(), worker.display());
@@ -34,8 +35,8 @@ impl Toolchain {
 }
 
 /// The Julia on `PATH` if it is usable, and otherwise jlat's own copy.
-fn default_julia(may_install: bool) -> Result<Julia> {
-    let problem = match Launcher::on_path().map(|launcher| launcher.locate()?.supported()) {
+fn default_julia(project: Option<&OsStr>, may_install: bool) -> Result<Julia> {
+    let problem = match Launcher::on_path().map(|launcher| launcher.locate(project)?.supported()) {
         Some(Ok(julia)) => return Ok(julia),
         Some(Err(problem)) => Some(problem),
         None => None,
@@ -54,5 +55,9 @@ fn default_julia(may_install: bool) -> Result<Julia> {
             install::VERSION
         ),
     };
-    Launcher::named(&executable)?.locate()?.supported()
+    Launcher::named(&executable)?.locate(project)?.supported()
+}
+
+pub fn project_flag(project: &OsStr) -> OsString {
+    OsString::from_iter(["--project=".as_ref(), project])
 }

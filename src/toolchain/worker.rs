@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
@@ -50,7 +51,7 @@ fn build(lock: &Lock, julia: &Julia, folder: &Path) -> Result<PathBuf> {
     let source = folder.join("source");
     unpack(&source)?;
     let messages = lock.output(
-        cache::cargo()
+        Command::new("cargo")
             .args(["build", "--locked", "--bin", "jlat-worker", "--no-default-features", "--features", "worker"])
             .args(["--profile", "worker", "--message-format", "json-render-diagnostics", "--target-dir"])
             .arg(folder.join("target"))

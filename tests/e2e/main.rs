@@ -1,0 +1,12 @@
+//! End-to-end tests: the real `jlat` on the real Julia. Set JLAT_JULIA to choose which.
+
+#[path = "../../src/capture"]
+#[allow(dead_code, reason = "tests only read captures")]
+mod capture {
+    pub mod reader;
+    pub mod record;
+    pub mod writer;
+}
+mod support;
+
+mod setup;
