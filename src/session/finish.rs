@@ -75,3 +75,66 @@ fn read_source(path: &Path) -> Option<String> {
     let bytes = (path.is_absolute() && fs::metadata(path).is_ok_and(fits)).then(|| fs::read(path).ok())??;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::capture::reader::header;
+    use crate::capture::record::{Location, Method, NameId, Role, Status, TypeId, TypeNameId};
+
+    fn method_in(file: NameId) -> Record {
+        Record::Method(Method {
+            name: file,
+            module: file,
+            location: Location { file, line: 1 },
+            signature: TypeId(0),
+            function: TypeNameId(0),
+            role: Role::Plain,
+            arguments: Vec::new(),
+            vararg: false,
+            nospecialize: 0,
+            forced_inline: false,
+            generated: false,
+            in_image: true,
+        })
+    }
+
+    #[test]
+    fn a_cut_capture_gains_the_users_files_and_its_outcome() {
+        let root = tempfile::tempdir().unwrap();
+        let path = |relative: &str| root.path().join(relative).display().to_string();
+        let source = |path: String, text: &str| Record::Source { path, text: text.into() };
+        let users = ["depot/dev/A/src/A.jl", "repo/packages/B/tests/b.jl"];
+        let others = ["depot/packages/C/x7Kq2/src/C.jl", "julia/share/julia/stdlib/D.jl", "parsed.jl"];
+        let mut records = vec![source(path("parsed.jl"), "as parsed")];
+        for (file, id) in users.into_iter().chain(others).map(path).zip(0..) {
+            fs::create_dir_all(Path::new(&file).parent().unwrap()).unwrap();
+            fs::write(&file, "on disk").unwrap();
+            records.extend([Record::Name(file), method_in(NameId(id))]);
+        }
+        records.extend([Record::Name("Cargo.toml".into()), method_in(NameId(5))]);
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(&header()).unwrap();
+        let mut writer = Writer::new(&file);
+        records.iter().try_for_each(|record| writer.append(record)).and_then(|()| writer.flush()).unwrap();
+        file.write_all(&[200, 0, 0, 0, 1, 2, 3, 4, 5]).unwrap();
+
+        let run = Run { script: "none".into(), julia_bindir: path("julia/bin"), ..Run::default() };
+        let outcome = Outcome { at: 9, status: Status::Crashed, exit_code: 137, cut_at: None };
+        finish(file.path(), &run, &Program::Code("f()".into()), outcome).unwrap();
+
+        let mut found = Vec::new();
+        let mut reader = Reader::new(file.reopen().unwrap()).unwrap();
+        let read = reader.read_available(|record| {
+            found.push(record);
+            Ok(())
+        });
+        read.unwrap();
+        records.push(source("none".into(), "f()"));
+        records.extend(users.map(|file| source(path(file), "on disk")));
+        records.push(Record::Outcome(outcome));
+        assert_eq!((found, reader.cut_bytes()), (records, 0));
+    }
+}

@@ -178,3 +178,60 @@ fn modified(path: &Path) -> Option<SystemTime> {
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::capture::record::Outcome;
+    use crate::capture::writer::Writer;
+
+    /// A run that is told apart by `number`, and was last written `number` seconds after the epoch.
+    fn run(folder: &Path, number: u64, status: Status) -> Partial {
+        let partial = Store::create(folder).unwrap().begin().unwrap();
+        let mut file = partial.file.as_file();
+        file.write_all(&reader::header()).unwrap();
+        let mut writer = Writer::new(file);
+        let widest = Outcome { at: u64::MAX, status, exit_code: i32::MIN, cut_at: Some(u64::MAX) };
+        writer.append(&Record::Outcome(widest)).and_then(|()| writer.flush()).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(number)).unwrap();
+        partial
+    }
+
+    fn number(capture: &Path) -> Option<u64> {
+        Some(modified(capture)?.duration_since(SystemTime::UNIX_EPOCH).unwrap().as_secs())
+    }
+
+    #[test]
+    fn a_failed_run_never_displaces_a_good_one() {
+        use Status::{Crashed, Error, Ok, Timeout};
+        let folder = tempfile::tempdir().unwrap();
+        let previous =
+            [Error, Error, Ok, Timeout, Crashed, Error, Ok, Ok].into_iter().zip(1..).map(|(status, run_number)| {
+                let saved = run(folder.path(), run_number, status).save().unwrap();
+                assert_eq!(number(&saved.profile), Some(run_number));
+                run_before(&saved.profile).ok().and_then(|before| number(&before)).unwrap_or(0)
+            });
+        assert_eq!(previous.collect::<Vec<_>>(), [0, 1, 2, 3, 3, 3, 3, 7]);
+    }
+
+    #[test]
+    fn a_folder_means_its_newest_run_that_is_not_still_going() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join("a");
+        let resolved = |argument: &Path| number(&resolve(Some(argument)).unwrap());
+        assert!(resolve(Some(root.path())).unwrap_err().to_string().contains("jlat profile"));
+        run(&folder, 1, Status::Ok).save().unwrap();
+        run(&root.path().join("b"), 2, Status::Ok).save().unwrap();
+
+        let live = run(&folder, 3, Status::Crashed);
+        assert_eq!((resolved(&folder), resolved(root.path())), (Some(1), Some(2)));
+
+        live.file.as_file().unlock().unwrap();
+        assert_eq!((resolved(&folder), resolved(root.path())), (Some(3), Some(3)));
+        assert_eq!(number(&run_before(live.path()).unwrap()), Some(1));
+        assert_eq!(resolved(&folder.join(PROFILE)), Some(1));
+    }
+}

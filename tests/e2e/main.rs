@@ -9,4 +9,5 @@ mod capture {
 }
 mod support;
 
+mod running;
 mod setup;
