@@ -6,6 +6,7 @@ mod request;
 mod signals;
 pub mod store;
 mod supervise;
+mod terminal;
 
 use std::ffi::OsString;
 use std::fs::File;

@@ -8,13 +8,13 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgrp, kill_process, waitid};
-use rustix::{stdio, termios};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::Request;
 use super::descendants::Descendants;
 use super::signals::Catcher;
+use super::terminal::{Settings, in_foreground};
 use crate::capture::launch::monotonic_now;
 use crate::capture::record::{Nanos, Outcome, Status};
 
@@ -57,7 +57,7 @@ pub fn run(command: &mut Command, request: &Request, origin: Nanos, on_tick: imp
     let notify = move |event| _ = sender.send((monotonic_now() - origin, event));
     let notify_of_signal = notify.clone();
     let _catcher = Catcher::new(move |signal| notify_of_signal(Event::Signal(signal)))?;
-    let terminal_modes = in_foreground().then(|| termios::tcgetattr(stdio::stdin()).ok()).flatten();
+    let settings = Settings::save();
 
     let executable = Path::new(command.get_program()).to_owned();
     let mut worker = Worker(command.spawn().with_context(|| {
@@ -77,10 +77,9 @@ pub fn run(command: &mut Command, request: &Request, origin: Nanos, on_tick: imp
     // A script that ends by itself has cleaned up, and keeps what it detached on purpose, as under `julia`.
     if !matches!(outcome.status, Status::Ok | Status::Error) {
         descendants.kill();
-        if let Some(modes) = terminal_modes.filter(|_| in_foreground()) {
-            let _ = termios::tcsetattr(stdio::stdin(), termios::OptionalActions::Now, &modes);
-        }
+        settings.restore_keyboard();
     }
+    settings.restore_blocking();
     Ok(Ending { outcome, repeated_signal: (watch.interrupts > 1).then_some(SIGINT) })
 }
 
@@ -143,10 +142,6 @@ impl Watch {
     fn send(&self, signal: Signal) {
         let _ = kill_process(self.pid, signal);
     }
-}
-
-fn in_foreground() -> bool {
-    [stdio::stdin(), stdio::stderr()].into_iter().any(|stream| termios::tcgetpgrp(stream) == Ok(getpgrp()))
 }
 
 fn interrupted(at: Nanos, signal: i32) -> Cut {

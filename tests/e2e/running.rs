@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process};
 
@@ -88,7 +89,7 @@ fn the_script_sees_what_it_sees_under_julia() {
         exit(3)"#,
     );
     let words = [script, "--help", "--", "-v", "", "a b", "-o"];
-    let run = |mut command: std::process::Command, library_path: Option<&str>| {
+    let run = |mut command: Command, library_path: Option<&str>| {
         let command = command.args(words).envs(library_path.map(|path| ("LD_LIBRARY_PATH", path)));
         command.stdin(File::open(&input).unwrap()).run().exits(3).stdout
     };
@@ -114,6 +115,16 @@ fn a_failing_script_keeps_julias_message_and_status() {
         assert_eq!(run.stdout, "1\n");
         assert_eq!(outcome(&sandbox, "out/profile.jlat").status, Status::Error);
     }
+}
+
+#[test]
+fn a_pipe_blocks_again_once_julia_is_done_with_it() {
+    let (_reader, writer) = std::io::pipe().unwrap();
+    let sandbox = Sandbox::new();
+    let status =
+        sandbox.jlat(&["profile", "-e", "1"]).stdout(writer.try_clone().unwrap()).stderr(Stdio::null()).status();
+    assert!(status.unwrap().success());
+    assert!(!rustix::fs::fcntl_getfl(writer).unwrap().contains(rustix::fs::OFlags::NONBLOCK));
 }
 
 #[test]

@@ -1,0 +1,42 @@
+//! The standard streams, which jlat shares with the script.
+
+use std::os::fd::BorrowedFd;
+
+use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+use rustix::process::getpgrp;
+use rustix::stdio::{stderr, stdin, stdout};
+use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
+
+/// Whether a Ctrl-C on the terminal reaches jlat, and so the worker.
+pub fn in_foreground() -> bool {
+    [stdin(), stderr()].into_iter().any(|stream| tcgetpgrp(stream) == Ok(getpgrp()))
+}
+
+/// How the streams were set before the script ran.
+pub struct Settings {
+    flags: [(BorrowedFd<'static>, Option<OFlags>); 3],
+    keyboard: Option<Termios>,
+}
+
+impl Settings {
+    pub fn save() -> Self {
+        Self {
+            flags: [stdin(), stdout(), stderr()].map(|stream| (stream, fcntl_getfl(stream).ok())),
+            keyboard: in_foreground().then(|| tcgetattr(stdin()).ok()).flatten(),
+        }
+    }
+
+    /// Julia leaves pipes non-blocking, so a slow reader would lose what jlat prints next.
+    pub fn restore_blocking(&self) {
+        for (stream, flags) in self.flags {
+            let _ = flags.map(|flags| fcntl_setfl(stream, flags));
+        }
+    }
+
+    /// A killed script may have left the terminal raw.
+    pub fn restore_keyboard(&self) {
+        if let Some(modes) = self.keyboard.as_ref().filter(|_| in_foreground()) {
+            let _ = tcsetattr(stdin(), OptionalActions::Now, modes);
+        }
+    }
+}
