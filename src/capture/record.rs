@@ -56,6 +56,8 @@ pub enum Record {
     Name(String),
     TypeName(TypeName),
     Type(Type),
+    /// An exported name under which Julia prints some types, such as `Vector`.
+    Alias { name: NameId, of: TypeId },
     Method(Method),
     /// `method` is `None` for top-level code.
     Instance {
@@ -88,12 +90,8 @@ pub enum Record {
         steps: Vec<Step>,
     },
 
-    /// Inference of an instance finished and was cached. `again` means that an older result had been invalidated.
-    Inferred {
-        instance: InstanceId,
-        returns: TypeId,
-        again: bool,
-    },
+    /// Inference of an instance finished and was cached.
+    Inferred { instance: InstanceId, returns: TypeId },
     Size {
         instance: InstanceId,
         measure: Measure,

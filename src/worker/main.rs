@@ -1,1 +1,45 @@
-fn main() {}
+//! `jlat-worker`: runs one script in an embedded Julia and appends what the compiler does to a capture.
+
+// Rust's own start-up would install a signal stack that is too small for Julia's stack overflow handling.
+#![no_main]
+
+#[allow(dead_code, reason = "jlat uses the rest")]
+#[path = "../capture"]
+mod capture {
+    pub mod launch;
+    pub mod record;
+    pub mod writer;
+}
+mod heartbeat;
+mod julia;
+mod patch;
+mod probes;
+mod recorder;
+
+use std::ffi::{OsString, c_int};
+use std::fmt::Display;
+
+use capture::launch::{JLAT_FAILED, Launch};
+
+// SAFETY: no other symbol is named `main`, because of `no_main`.
+#[unsafe(no_mangle)]
+extern "C" fn main() -> c_int {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let launch = (arguments.len() > 1).then(|| arguments.remove(1)).unwrap_or_default();
+    let Ok(launch) = serde_json::from_slice::<Launch>(launch.as_encoded_bytes()) else {
+        fail("jlat-worker is started by jlat; run `jlat profile SCRIPT`")
+    };
+    recorder::open(&launch);
+    julia::process::start(&launch, arguments);
+    probes::install(&launch);
+    heartbeat::spawn(launch.parent_pid);
+    julia::process::at_exit(probes::finish);
+    julia::process::run_script()
+}
+
+/// Ends the process at once: Julia's exit hooks would call back into a recorder that cannot record.
+fn fail(message: impl Display) -> ! {
+    eprintln!("error: {message}");
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(JLAT_FAILED.into()) }
+}

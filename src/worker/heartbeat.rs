@@ -1,0 +1,23 @@
+//! A thread outside Julia that keeps the capture current while Julia is stuck, and ends an orphaned worker.
+
+use std::time::Duration;
+
+use rustix::process::{Signal, getpid, kill_process};
+
+use crate::{probes, recorder};
+
+const INTERVAL: Duration = Duration::from_millis(50);
+
+/// Call it after Julia has started, so that the thread inherits Julia's signal mask.
+pub fn spawn(parent_pid: u32) {
+    std::thread::spawn(move || {
+        loop {
+            std::thread::sleep(INTERVAL);
+            probes::sampling::drain();
+            recorder::with(|recorder| recorder.tick());
+            if std::os::unix::process::parent_id() != parent_pid {
+                let _ = kill_process(getpid(), Signal::KILL);
+            }
+        }
+    });
+}

@@ -1,0 +1,96 @@
+//! Where Julia 1.12 keeps what jlat reads.
+
+use std::sync::OnceLock;
+
+use super::library::functions;
+use super::{Object, Scope, runtime};
+
+pub const INIT_FUNCTION: &str = "jl_init_with_image_file";
+pub const INFERENCE_ENTRY: &[&str] = &["Base", "Compiler", "typeinf_ext_toplevel"];
+pub const INFERENCE_ENTRY_ARGUMENTS: &[&str] = &["MethodInstance", "UInt", "UInt8", "UInt8"];
+/// The patch releases on which the exact probes were verified.
+pub const VERIFIED: (i32, std::ops::RangeInclusive<i32>) = (12, 5..=5);
+
+pub fn is_exported(binding: Object) -> bool {
+    const EXPORTED: i64 = 0x10;
+    partition_kind(binding).is_some_and(|kind| kind & EXPORTED != 0)
+}
+
+/// The value of a constant that the binding's own module defines.
+pub fn constant(binding: Object) -> Option<Object> {
+    const CONST: i64 = 0;
+    (partition_kind(binding)? & 0xf == CONST).then(|| binding.field("partitions")?.field("restriction"))?
+}
+
+fn partition_kind(binding: Object) -> Option<i64> {
+    binding.field("partitions")?.integer_field("kind")
+}
+
+static METHOD_TABLE: OnceLock<Object> = OnceLock::new();
+
+/// Looks up the globals that are read later, when lookups are no longer safe.
+pub fn prepare() -> Result<(), String> {
+    let table = runtime::global(&["Core", "methodtable"])?;
+    METHOD_TABLE.get_or_init(|| table);
+    Ok(())
+}
+
+/// Tables that hold every method of these functions, or of all functions.
+pub fn method_tables(_functions: Option<&[Object]>) -> Vec<Object> {
+    Vec::from_iter(METHOD_TABLE.get().copied())
+}
+
+/// The log of cached package code that was rejected as it loaded.
+pub fn start_load_log() -> Result<Option<Object>, String> {
+    let reference = runtime::global(&["Base", "StaticData", "_jl_debug_method_invalidation"])?;
+    let log = runtime::new_vector();
+    // SAFETY: the `Ref` is declared to hold a `Vector{Any}` or `nothing`.
+    unsafe { reference.value().set_nth_field_unchecked(0, log.value()) };
+    Ok(Some(log))
+}
+
+/// Whether a `CodeInstance` joins the list of newly inferred ones needs no switch here.
+pub fn track_newly_inferred() -> Result<(), String> {
+    Ok(())
+}
+
+#[repr(C)]
+struct CodeLocation {
+    line: i32,
+    edge: i32,
+    statement: i32,
+}
+
+functions! { Internal: CODE_LOCATION = "jl_uncompress1_codeloc" fn(Object, usize) -> CodeLocation; }
+
+/// Where a statement of lowered code came from, outermost first. `statement` counts from 1.
+pub fn scopes(code: Object, statement: usize) -> Vec<Scope> {
+    let locate = |statement: usize| {
+        let mut scopes = Vec::new();
+        let (mut info, mut statement) = (code.field("debuginfo")?, statement);
+        loop {
+            let table = info.field("codelocs").filter(|table| table.is("String"))?;
+            // SAFETY: it decodes one entry of the table, and checks the index.
+            let location = unsafe { CODE_LOCATION.as_ref().ok()?(table, statement) };
+            if location.line <= 0 && location.edge == 0 {
+                return (!scopes.is_empty()).then_some(scopes);
+            }
+            scopes.push(Scope { file: file_of(info)?, line: location.line.into() });
+            if location.edge == 0 {
+                return Some(scopes);
+            }
+            info = (*info.field("edges")?.items().get(location.edge as usize - 1)?)?;
+            statement = location.statement as usize;
+        }
+    };
+    // A statement without a location continues the one before it.
+    (1..=statement).rev().find_map(locate).unwrap_or_default()
+}
+
+fn file_of(info: Object) -> Option<Object> {
+    let definition = info.field("def")?;
+    if definition.is("Symbol") {
+        return Some(definition);
+    }
+    super::methods::method_of(definition).unwrap_or(definition).field("file")
+}

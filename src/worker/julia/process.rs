@@ -1,0 +1,89 @@
+//! Starts Julia and runs the script as the `julia` executable would.
+//!
+//! jlrs's builder is not used: it loads the JlrsCore package into the session that is being measured.
+
+use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+
+use jlrs::prelude::*;
+use jlrs::weak_handle_unchecked;
+
+use super::library::{Library, functions};
+use super::{Object, layout, roots, runtime};
+use crate::capture::launch::{LIBRARY_PATH_VARIABLE, Launch};
+
+unsafe extern "C" {
+    fn jl_parse_opts(argc: *mut c_int, argv: *mut *mut *mut c_char);
+    fn jl_set_ARGS(argc: c_int, argv: *mut *mut c_char);
+    fn jl_get_default_sysimg_path() -> *const c_char;
+}
+
+functions! { Internal: ENABLE_COMPILE_COUNTER = "jl_cumulative_compile_timing_enable" fn(); }
+
+/// `arguments` are those of `julia`, its own name first.
+pub fn start(launch: &Launch, arguments: Vec<OsString>) {
+    let mut argv: Vec<*mut c_char> = arguments.iter().map(|argument| leak(argument)).collect();
+    let mut argc = argv.len() as c_int;
+    argv.push(std::ptr::null_mut());
+    let mut argv = argv.leak().as_mut_ptr();
+    // SAFETY: there is no other thread yet, the strings are never freed, and this is the order of Julia's own `main`.
+    unsafe {
+        match &launch.library_path {
+            Some(value) => std::env::set_var(LIBRARY_PATH_VARIABLE, value),
+            None => std::env::remove_var(LIBRARY_PATH_VARIABLE),
+        }
+        jl_parse_opts(&mut argc, &mut argv);
+        let init: unsafe extern "C" fn(*const c_char, *const c_char) =
+            Library::Internal.function(layout::INIT_FUNCTION).unwrap_or_else(|error| crate::fail(error));
+        init(leak(&launch.bindir), chosen_system_image());
+        jl_set_ARGS(argc, argv);
+        match *ENABLE_COMPILE_COUNTER {
+            Ok(enable) => enable(),
+            Err(ref error) => crate::fail(error),
+        }
+    }
+    roots::install();
+}
+
+/// The image given with `-J`, or null. Embedding would resolve a relative path against Julia's own folder.
+fn chosen_system_image() -> *const c_char {
+    /// Where `image_file` is in `jl_options`, in words. Julia cannot be asked before it has started.
+    const IMAGE_FILE: usize = 4;
+    // SAFETY: both are C strings once the options are parsed.
+    let (chosen, default) = unsafe {
+        let chosen = (runtime::options_address() as *const *const c_char).add(IMAGE_FILE).read();
+        (CStr::from_ptr(chosen), CStr::from_ptr(jl_get_default_sysimg_path()))
+    };
+    match std::path::absolute(OsStr::from_bytes(chosen.to_bytes())) {
+        Ok(path) if chosen != default => leak(path.as_os_str()),
+        _ => std::ptr::null(),
+    }
+}
+
+fn leak(text: &OsStr) -> *mut c_char {
+    CString::new(text.as_bytes()).expect("arguments of a process hold no NUL").into_raw()
+}
+
+/// Runs after a normal end, `exit(n)` and an uncaught error, when Julia's own exit hooks are done.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler lives as long as the process.
+    unsafe { libc::atexit(handler) };
+}
+
+pub fn run_script() -> ! {
+    let start = runtime::global(&["Base", "_start"]).unwrap_or_else(|error| crate::fail(error));
+    // SAFETY: this is Julia's main thread, and `_start` is what `julia` itself calls.
+    let status = unsafe {
+        let handle = weak_handle_unchecked!();
+        handle.local_scope::<_, 1>(|mut frame| match start.value().call(&mut frame, []) {
+            // Julia 1.10 returns `nothing`, and calls `exit` itself on an error.
+            Ok(status) => Object::new(status).data().integer().unwrap_or(0) as c_int,
+            Err(_) => 1,
+        })
+    };
+    // SAFETY: Julia is not used after its exit hooks, except to read objects.
+    unsafe {
+        jl_sys::jl_atexit_hook(status);
+        libc::exit(status)
+    }
+}

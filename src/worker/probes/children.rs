@@ -1,0 +1,87 @@
+//! Child Julia processes. No probe reaches inside them, but their start and end are known.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::Installed;
+use crate::capture::record::{ChildId, ChildKind, Record};
+use crate::patch::{Calls, Original, Plan};
+use crate::recorder;
+
+type OnExit = extern "C" fn(usize, i64, c_int);
+
+/// The start of libuv's `uv_process_options_t`.
+#[repr(C)]
+struct Options {
+    on_exit: Option<OnExit>,
+    file: *const c_char,
+    arguments: *const *const c_char,
+}
+
+struct Child {
+    process: usize,
+    on_exit: Option<OnExit>,
+    id: Option<ChildId>,
+}
+
+struct Children {
+    started: u32,
+    running: Vec<Child>,
+}
+
+static SPAWN: Original<extern "C" fn(usize, usize, *mut Options) -> c_int> = Original::new();
+
+fn children() -> MutexGuard<'static, Children> {
+    static CHILDREN: Mutex<Children> = Mutex::new(Children { started: 0, running: Vec::new() });
+    CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn install() -> Installed {
+    let mut plan = Plan::default();
+    // SAFETY: this is libuv's signature.
+    unsafe { plan.redirect(Calls::Within("jl_spawn"), "uv_spawn", &SPAWN, spawn) }?;
+    plan.apply()
+}
+
+extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) -> c_int {
+    // SAFETY: `jl_spawn` passes its own local options, with a null-terminated list of C strings.
+    let (options, arguments) = unsafe {
+        let arguments = (0..).map(|index| (*options).arguments.add(index).read()).take_while(|text| !text.is_null());
+        let arguments: Vec<String> = arguments.map(|text| CStr::from_ptr(text).to_string_lossy().into_owned()).collect();
+        (&mut *options, arguments)
+    };
+    let program = arguments.first().and_then(|path| Path::new(path).file_name());
+    if !program.is_some_and(|name| name == "julia" || name == "julia-debug") {
+        return SPAWN.get()(event_loop, process, options);
+    }
+    let on_exit = options.on_exit.replace(exited);
+    // The cache is written to `compiled/v1.x/PACKAGE/`.
+    let cache = arguments.iter().skip_while(|argument| *argument != "--output-ji").nth(1);
+    let package = cache.and_then(|cache| Path::new(cache).parent()?.file_name()?.to_str());
+    let status = SPAWN.get()(event_loop, process, options);
+    if status == 0 {
+        let id = recorder::with(|recorder| {
+            let kind = package.map_or(ChildKind::Julia, |name| ChildKind::Precompile { package: recorder.name(name) });
+            recorder.write(&Record::ChildStarted { at: recorder.now(), kind });
+            let mut children = children();
+            children.started += 1;
+            ChildId(children.started - 1)
+        });
+        // Julia holds its event loop's lock, so the child's exit cannot be handled before this.
+        children().running.push(Child { process, on_exit, id });
+    }
+    status
+}
+
+extern "C" fn exited(process: usize, status: i64, signal: c_int) {
+    let Some(Child { on_exit, id, .. }) = children().running.extract_if(.., |child| child.process == process).next() else {
+        return;
+    };
+    if let Some(child) = id {
+        recorder::with(|recorder| recorder.write(&Record::ChildEnded { at: recorder.now(), child }));
+    }
+    if let Some(on_exit) = on_exit {
+        on_exit(process, status, signal);
+    }
+}

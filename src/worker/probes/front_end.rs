@@ -1,0 +1,198 @@
+//! What happens to source before inference: parsing, macros, lowering, evaluation and generators.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use jlrs::data::managed::expr::Expr;
+
+use super::{Installed, test_sets};
+use crate::capture::record::{Activity, INLINE_FILE, Location, Record};
+use crate::capture::writer::MAX_SOURCE_BYTES;
+use crate::julia::library::functions;
+use crate::julia::{Object, methods, runtime};
+use crate::patch::invoke::{self, Call, Invoke, Originals, Wrapper};
+use crate::patch::{Calls, Original, Plan};
+use crate::recorder::{self, Recorder, spans, stacks};
+
+/// A call stack costs as much as a small `eval`, so later ones are known by their statement only.
+const EVALS_WITH_STACKS: usize = 500;
+/// Expressions can share parts, and so be exponentially larger as trees.
+const MAX_COUNTED_NODES: usize = 50_000_000;
+
+type Word = usize;
+type Lower = extern "C" fn(Object, Word, *const c_char, c_int) -> Object;
+
+static EVAL: Original<extern "C" fn(Word, Object) -> Object> = Original::new();
+static STATEMENT: Original<extern "C" fn(Word, Object, Word, Word, Word, Word) -> Object> = Original::new();
+static LOWER: Original<Lower> = Original::new();
+static LOWER_IN_MODULE: Original<Lower> = Original::new();
+static MACRO: Original<Invoke> = Original::new();
+static GENERATE: Original<extern "C" fn(Object, Word, Word) -> Object> = Original::new();
+
+functions! { Internal: TRACE_DEFINITIONS = "jl_register_newmeth_tracer" fn(extern "C" fn(Object)); }
+
+pub fn install_parsing() -> Installed {
+    let types: Result<Vec<Object>, String> =
+        ["String", "String", "Int", "Int", "Symbol"].iter().map(|name| runtime::global(&["Core", name])).collect();
+    invoke::wrap::<Parser>(methods::method_for(runtime::global(&["Core", "_parse"])?, &types?)?)
+}
+
+struct Parser;
+
+impl Wrapper for Parser {
+    fn originals() -> &'static Originals {
+        static ORIGINALS: Originals = Originals::new();
+        &ORIGINALS
+    }
+
+    fn call(call: Call) -> Object {
+        static PARSED_BEFORE: AtomicBool = AtomicBool::new(false);
+        let span = spans::begin(None, |recorder| {
+            let path = call.argument(1)?.text()?;
+            // Later text under the name of `-e` code comes from `Meta.parse`.
+            let is_file = is_user_file(&path) || path == INLINE_FILE && !PARSED_BEFORE.load(Ordering::Relaxed);
+            PARSED_BEFORE.fetch_or(!path.ends_with("startup.jl"), Ordering::Relaxed);
+            let text = call.argument(0)?.text().filter(|text| text.len() <= MAX_SOURCE_BYTES);
+            if let Some(text) = text.filter(|_| is_file && call.argument(4).is_some_and(|rule| rule.says("all"))) {
+                recorder.write(&Record::Source { path: path.to_string(), text: text.into_owned() });
+            }
+            Some(Activity::Parse { file: recorder.name(&path) })
+        });
+        spans::around(span, move || call.forward())
+    }
+}
+
+fn is_user_file(path: &str) -> bool {
+    path.starts_with('/') && !path.contains("/share/julia/stdlib/") || path.contains("/test/")
+}
+
+pub fn install_definitions() -> Installed {
+    // SAFETY: it takes a callback that is given each new method.
+    TRACE_DEFINITIONS.clone().map(|trace| unsafe { trace(defined) })
+}
+
+extern "C" fn defined(method: Object) {
+    recorder::with(|recorder| {
+        let record = Record::Defined { place: recorder.place()?, method: recorder.method_id(method)? };
+        recorder.write(&record);
+        Some(())
+    });
+}
+
+/// The evaluator calls itself for each statement of a file or module, and lowers each before it runs it.
+pub fn install_statements() -> Installed {
+    const EVALUATOR: &str = "jl_toplevel_eval_flex";
+    let mut plan = Plan::default();
+    // SAFETY: these are the signatures in Julia's sources. The evaluator has four or six words, by version.
+    unsafe {
+        plan.redirect(Calls::FromSystemImage, "jl_toplevel_eval_in", &EVAL, eval)?;
+        plan.redirect(Calls::Within(EVALUATOR), EVALUATOR, &STATEMENT, statement)?;
+        plan.redirect(Calls::Within(EVALUATOR), "jl_expand_with_loc_warn", &LOWER, lower)?;
+        plan.redirect(Calls::Within(EVALUATOR), "jl_expand_stmt_with_loc", &LOWER_IN_MODULE, lower_in_module)?;
+    }
+    plan.apply()
+}
+
+extern "C" fn eval(module: Word, expression: Object) -> Object {
+    static EVALS: AtomicUsize = AtomicUsize::new(0);
+    let call = move || EVAL.get()(module, expression);
+    let first = arguments(expression, "toplevel").next().filter(|first| first.is("LineNumberNode"));
+    let from_file = first.and_then(|line| line.field("file")?.text()).is_some_and(|file| file.starts_with('/'));
+    let from_command_line = first.is_some() && recorder::with(|recorder| recorder.innermost().is_none()) == Some(true);
+    if from_file || from_command_line || expression.downcast::<Expr>().is_none() {
+        return call();
+    }
+    let stack = (EVALS.fetch_add(1, Ordering::Relaxed) < EVALS_WITH_STACKS).then(stacks::current).flatten();
+    spans::around(spans::begin(stack, |_| Some(Activity::Eval)), call)
+}
+
+extern "C" fn statement(module: Word, expression: Object, a: Word, b: Word, c: Word, d: Word) -> Object {
+    let span = spans::begin(None, |recorder| {
+        expression.downcast::<Expr>()?;
+        let (file, line) = runtime::current_statement()?;
+        location(recorder, file, line.into()).map(Activity::Statement)
+    });
+    spans::around(span, move || {
+        let value = STATEMENT.get()(module, expression, a, b, c, d);
+        if span.is_some() {
+            test_sets::note(value);
+            recorder::with(super::read_logs);
+        }
+        value
+    })
+}
+
+/// `None` for code that was given to `eval`, which has no place of its own.
+fn location(recorder: &mut Recorder, file: &CStr, line: i64) -> Option<Location> {
+    let file = file.to_string_lossy();
+    let in_eval = recorder.task()?.open.iter().any(|open| open.activity == Activity::Eval);
+    (file.starts_with('/') || !in_eval).then(|| recorder.location(&file, line))
+}
+
+extern "C" fn lower(expression: Object, module: Word, file: *const c_char, line: c_int) -> Object {
+    lower_with(LOWER.get(), expression, module, file, line)
+}
+
+extern "C" fn lower_in_module(expression: Object, module: Word, file: *const c_char, line: c_int) -> Object {
+    lower_with(LOWER_IN_MODULE.get(), expression, module, file, line)
+}
+
+fn lower_with(original: Lower, expression: Object, module: Word, file: *const c_char, line: c_int) -> Object {
+    let span = spans::begin(None, |recorder| {
+        expression.downcast::<Expr>().filter(|_| !file.is_null())?;
+        // SAFETY: Julia passes the file's name as a C string.
+        Some(Activity::Lower { location: location(recorder, unsafe { CStr::from_ptr(file) }, line.into()) })
+    });
+    spans::around_sized(span, move || original(expression, module, file, line), lowered_statements)
+}
+
+/// The statements of a thunk and of the methods that it defines.
+fn lowered_statements(lowered: Object) -> Option<usize> {
+    let thunk = arguments(lowered, "thunk").next()?;
+    let bodies = thunk.field("code")?.objects().flat_map(|statement| arguments(statement, "method"));
+    Some(bodies.chain([thunk]).filter_map(methods::statements).sum())
+}
+
+/// The arguments of an `Expr` with this head.
+fn arguments(expression: Object, head: &str) -> impl Iterator<Item = Object> + use<> {
+    let has_head = expression.downcast::<Expr>().and_then(Expr::head).is_some_and(|own| Object::new(own).says(head));
+    has_head.then(|| expression.field("args")).flatten().into_iter().flat_map(Object::objects)
+}
+
+pub fn install_macros() -> Installed {
+    let mut plan = Plan::default();
+    // SAFETY: `jl_invoke` has the generic calling convention, with a MethodInstance last.
+    unsafe { plan.redirect(Calls::Within("jl_invoke_julia_macro"), "jl_invoke", &MACRO, expand) }?;
+    plan.apply()
+}
+
+extern "C" fn expand(function: Object, arguments: *const Object, count: u32, instance: Object) -> Object {
+    let span = spans::begin(None, |recorder| {
+        let method = recorder.method_id(methods::method_of(instance)?)?;
+        // SAFETY: a macro's first argument is `__source__`.
+        let source = (count > 0).then(|| unsafe { arguments.read() });
+        Some(Activity::Macro { method, call: source.and_then(|source| recorder.location_of(source)) })
+    });
+    spans::around_sized(span, move || MACRO.get()(function, arguments, count, instance), expression_nodes)
+}
+
+fn expression_nodes(expression: Object) -> Option<usize> {
+    let (mut count, mut pending) = (0, vec![expression]);
+    while let Some(node) = pending.pop().filter(|_| count < MAX_COUNTED_NODES) {
+        count += 1;
+        pending.extend(node.downcast::<Expr>().and_then(|_| node.field("args")).into_iter().flat_map(Object::objects));
+    }
+    Some(count)
+}
+
+pub fn install_generators() -> Installed {
+    let mut plan = Plan::default();
+    // SAFETY: it takes the instance and one or two more words, by version.
+    unsafe { plan.redirect(Calls::FromSystemImage, "jl_code_for_staged", &GENERATE, generate) }?;
+    plan.apply()
+}
+
+extern "C" fn generate(instance: Object, world: Word, cache: Word) -> Object {
+    let span = spans::begin(None, |recorder| recorder.compiled_instance_id(instance).map(Activity::Generate));
+    spans::around_sized(span, move || GENERATE.get()(instance, world, cache), methods::statements)
+}

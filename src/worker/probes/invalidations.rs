@@ -1,0 +1,151 @@
+//! Reads Julia's logs of invalidated code. They are flat lists in which the victims come first and the cause last.
+
+use std::ffi::c_int;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::Installed;
+use crate::capture::record::{Cause, InstanceId, Invalidation, Record};
+use crate::julia::library::functions;
+use crate::julia::{Object, layout, roots};
+use crate::recorder::Recorder;
+
+functions! { Internal: START_LOG = "jl_debug_method_invalidation" fn(c_int) -> Object; }
+
+struct Log {
+    entries: Object,
+    read: usize,
+}
+
+fn logs() -> MutexGuard<'static, Vec<Log>> {
+    static LOGS: Mutex<Vec<Log>> = Mutex::new(Vec::new());
+    LOGS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn install() -> Installed {
+    let start = START_LOG.clone()?;
+    let on_load = layout::start_load_log()?;
+    // SAFETY: it returns the vector that it will append to.
+    let main = roots::keep(unsafe { start(1) });
+    logs().extend(on_load.into_iter().chain([main]).map(|entries| Log { entries, read: 0 }));
+    Ok(())
+}
+
+pub fn read(recorder: &mut Recorder) {
+    for log in logs().iter_mut() {
+        let unread = log.entries.items().iter().skip(log.read);
+        let unread: Vec<Object> = unread.map_while(|entry| *entry).collect();
+        log.read += read_groups(recorder, &unread);
+    }
+}
+
+/// Returns how many entries belong to groups that are complete.
+fn read_groups(recorder: &mut Recorder, entries: &[Object]) -> usize {
+    let mut victims = Vec::new();
+    let mut rejected = Rejected::default();
+    let (mut rest, mut complete) = (entries, 0);
+    loop {
+        let length = match *rest {
+            [subject, tag, key, methods, ..] if tag.says("insert_backedges_callee") || tag.says("method_globalref") => {
+                let method = methods.objects().chain([methods, subject]).find(|method| method.is("Method"));
+                let cause = match method.and_then(|method| recorder.method_id(method)) {
+                    _ if tag.says("method_globalref") => Cause::Binding(None),
+                    Some(method) => Cause::Inserted(method),
+                    None => Cause::Unknown,
+                };
+                rejected.add_cause(recorder, key, cause);
+                4
+            }
+            [victim, tag, callee, ..] if tag.says("verify_methods") => {
+                rejected.add_caller(recorder, victim, callee);
+                3
+            }
+            [victim, depth, ..] if victim.is("MethodInstance") && depth.is("Int32") => {
+                let depth = depth.data().integer().unwrap_or(0) as u32;
+                victims.extend(recorder.instance_id(victim).map(|victim| (victim, depth)));
+                2
+            }
+            // A superseded instance, a dropped dispatch cache entry, or one that read a changed binding.
+            [instance, tag, ..] if instance.is("MethodInstance") && tag.is("String") => {
+                let reads_binding = tag.says("jl_maybe_log_binding_invalidation");
+                victims.extend(recorder.instance_id(instance).filter(|_| reads_binding).map(|victim| (victim, 0)));
+                2
+            }
+            [cause, tag, ..] if tag.is("String") => {
+                let method = cause.is("Method").then(|| recorder.method_id(cause)).flatten();
+                let cause = match method {
+                    Some(method) if tag.says("jl_method_table_disable") => Cause::Removed(method),
+                    Some(method) => Cause::Inserted(method),
+                    None if cause.is("BindingPartition") => Cause::Binding(None),
+                    None => Cause::Unknown,
+                };
+                write(recorder, cause, false, std::mem::take(&mut victims));
+                2
+            }
+            // The signature of a call that gained a match.
+            [_, _, ..] => 1,
+            _ => break,
+        };
+        rest = &rest[length..];
+        if victims.is_empty() {
+            complete = entries.len() - rest.len();
+        }
+    }
+    rejected.write(recorder);
+    complete
+}
+
+fn write(recorder: &mut Recorder, cause: Cause, on_load: bool, victims: Vec<(InstanceId, u32)>) {
+    if !victims.is_empty() {
+        recorder.write(&Record::Invalidation(Invalidation { at: recorder.now(), cause, on_load, victims }));
+    }
+}
+
+/// Cached package code that was rejected as it loaded. Each entry names the one that it follows from.
+#[derive(Default)]
+struct Rejected {
+    causes: Vec<(Cause, Key)>,
+    callers: FxHashMap<Key, Vec<InstanceId>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Instance(InstanceId),
+    /// Julia 1.10 numbers the calls that changed, afresh in each package.
+    Call { number: i64, cause: usize },
+}
+
+impl Rejected {
+    fn add_cause(&mut self, recorder: &mut Recorder, key: Object, cause: Cause) {
+        let call = key.data().integer().map(|number| Key::Call { number, cause: self.causes.len() });
+        self.causes.extend(call.or_else(|| recorder.instance_id(key).map(Key::Instance)).map(|key| (cause, key)));
+    }
+
+    fn add_caller(&mut self, recorder: &mut Recorder, victim: Object, callee: Object) {
+        let callee = match callee.data().integer() {
+            Some(wanted) => {
+                let mut keys = self.causes.iter().map(|&(_, key)| key);
+                keys.rfind(|key| matches!(*key, Key::Call { number, .. } if number == wanted))
+            }
+            None => recorder.instance_id(callee).map(Key::Instance),
+        };
+        if let Some((victim, callee)) = recorder.instance_id(victim).zip(callee) {
+            self.callers.entry(callee).or_default().push(victim);
+        }
+    }
+
+    fn write(mut self, recorder: &mut Recorder) {
+        for (cause, root) in self.causes {
+            let (mut victims, mut pending) = (Vec::new(), vec![(root, 0)]);
+            while let Some((key, depth)) = pending.pop() {
+                if let Key::Instance(victim) = key {
+                    victims.push((victim, depth));
+                }
+                let callers = self.callers.remove(&key).unwrap_or_default();
+                pending.extend(callers.into_iter().map(|caller| (Key::Instance(caller), depth + 1)));
+            }
+            write(recorder, cause, true, victims);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! LLVM's work on each instance: optimisation and native emission, with the sizes of what they make.
+
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use object::{Object as _, ObjectSection, SectionKind};
+use rustc_hash::FxHashMap;
+
+use super::{Installed, entries, passes, scheme};
+use crate::capture::record::{Activity, InstanceId, Measure, SpanId};
+use crate::julia::library::{Library, functions};
+use crate::julia::{Object, methods};
+use crate::patch::{Calls, Original, Plan};
+use crate::recorder::{self, Recorder, spans};
+
+/// The address of an `llvm::Module` that a hook was given.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Module(usize);
+
+/// `Expected<unique_ptr<MemoryBuffer>>`
+#[repr(C)]
+struct Compiled {
+    buffer: usize,
+    flags: u8,
+}
+
+functions! { Codegen:
+    COUNT_INSTRUCTIONS = "_ZN4llvm6Module19getInstructionCountEv" fn(Module) -> u32;
+    BUFFER_START = "LLVMGetBufferStart" fn(usize) -> *const u8;
+    BUFFER_SIZE = "LLVMGetBufferSize" fn(usize) -> usize;
+}
+
+static CREATE: Original<extern "C" fn(Module, *const u8, usize, usize)> = Original::new();
+static COMPILE: Original<extern "C" fn(*mut Compiled, usize, Module) -> *mut Compiled> = Original::new();
+static UNSPECIALIZED: Original<extern "C" fn(Object)> = Original::new();
+
+/// A thread may compile a module that another one emitted, so work is attributed by module.
+fn owners() -> MutexGuard<'static, FxHashMap<Module, InstanceId>> {
+    static OWNERS: LazyLock<Mutex<FxHashMap<Module, InstanceId>>> = LazyLock::new(Mutex::default);
+    OWNERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn install() -> Installed {
+    let (internal, codegen) = (Calls::From(Library::Internal), Calls::From(Library::Codegen));
+    let mut plan = Plan::default();
+    scheme::plan_llvm(&mut plan)?;
+    // SAFETY: these are the signatures in Julia's sources, and LLVM's with a `StringRef` as two words.
+    unsafe {
+        plan.redirect(internal, "jl_generate_fptr_for_unspecialized", &UNSPECIALIZED, unspecialized)?;
+        plan.redirect(codegen, "_ZN4llvm6ModuleC1ENS_9StringRefERNS_11LLVMContextE", &CREATE, create)?;
+        plan.redirect(codegen, "_ZN4llvm3orc14SimpleCompilerclERNS_6ModuleE", &COMPILE, compile)?;
+    }
+    plan.apply()
+}
+
+/// The runtime asks for native code for `code`, a MethodInstance or CodeInstance.
+pub fn begin_jit(code: Object) -> Option<SpanId> {
+    let (instance, last_entry) =
+        recorder::with(|recorder| Some((recorder.compiled_instance_id(code)?, recorder.task()?.last_entry.take())))??;
+    let stack = match last_entry {
+        Some((inferred, stack)) if inferred == instance => stack,
+        _ => entries::cause_of(methods::instance_of(code)?),
+    };
+    spans::begin(stack, |_| Some(Activity::Jit(instance)))
+}
+
+extern "C" fn unspecialized(code: Object) {
+    spans::around(begin_jit(code), move || UNSPECIALIZED.get()(code));
+}
+
+extern "C" fn create(module: Module, name: *const u8, length: usize, context: usize) {
+    CREATE.get()(module, name, length, context);
+    // SAFETY: they are a `StringRef`.
+    let name = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(name, length) } };
+    recorder::with(|recorder| assign(module, scheme::module_created(recorder, module, name)));
+}
+
+pub fn assign(module: Module, instance: Option<InstanceId>) {
+    match instance {
+        Some(instance) => owners().insert(module, instance),
+        None => owners().remove(&module),
+    };
+}
+
+/// LLVM runs while the GC may, so from here on no Julia object is read.
+pub fn begin_optimizing(recorder: &mut Recorder, module: Module) -> Option<SpanId> {
+    // Reflection such as `code_llvm` runs passes too. That is the script's own run time.
+    recorder.task().filter(|task| task.is_compiling())?;
+    let instance = owners().get(&module).copied();
+    measure(recorder, instance, Measure::LlvmInstructions, instructions(module));
+    passes::begin_module();
+    recorder.begin(Activity::LlvmOptimize(instance), None)
+}
+
+/// Ends a step whose end has no hook.
+pub fn end_step(recorder: &mut Recorder) {
+    let step = recorder.innermost().filter(|open| matches!(open.activity, Activity::Emit(_) | Activity::LlvmOptimize(_)));
+    recorder.end(step.map(|open| open.id), None);
+}
+
+extern "C" fn compile(result: *mut Compiled, compiler: usize, module: Module) -> *mut Compiled {
+    let instance = owners().remove(&module);
+    let span = recorder::with(|recorder| {
+        recorder.task().filter(|task| task.is_compiling())?;
+        if matches!(recorder.innermost()?.activity, Activity::LlvmOptimize(_)) {
+            end_step(recorder);
+        }
+        measure(recorder, instance, Measure::OptimizedLlvmInstructions, instructions(module));
+        recorder.begin(Activity::Native(instance), None)
+    });
+    COMPILE.get()(result, compiler, module);
+    // SAFETY: LLVM has just written its result there.
+    let bytes = native_bytes(unsafe { &*result });
+    recorder::with(|recorder| {
+        recorder.end(span.flatten(), None);
+        measure(recorder, instance, Measure::NativeBytes, bytes);
+    });
+    passes::end_module(instance);
+    result
+}
+
+fn measure(recorder: &mut Recorder, instance: Option<InstanceId>, measure: Measure, value: Option<usize>) {
+    if let Some(instance) = instance {
+        recorder.size(instance, measure, value);
+    }
+}
+
+fn instructions(module: Module) -> Option<usize> {
+    // SAFETY: the hook that was given the module is still running.
+    COUNT_INSTRUCTIONS.as_ref().ok().map(|count| unsafe { count(module) } as usize)
+}
+
+fn native_bytes(compiled: &Compiled) -> Option<usize> {
+    const HAS_ERROR: u8 = 1;
+    let buffer = (compiled.flags & HAS_ERROR == 0).then_some(compiled.buffer)?;
+    let (start, size) = BUFFER_START.as_ref().ok().zip(BUFFER_SIZE.as_ref().ok())?;
+    // SAFETY: without an error, it is a `MemoryBuffer` that the hook's caller is yet to take.
+    let bytes = unsafe { std::slice::from_raw_parts(start(buffer), size(buffer)) };
+    let file = object::read::elf::ElfFile64::<object::Endianness>::parse(bytes).ok()?;
+    Some(file.sections().filter(|section| section.kind() == SectionKind::Text).map(|section| section.size() as usize).sum())
+}

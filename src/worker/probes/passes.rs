@@ -1,0 +1,110 @@
+//! Time by LLVM pass, from LLVM's own time trace. Each module gets a fresh trace, on whichever thread compiles it.
+
+use std::cell::Cell;
+use std::os::fd::AsRawFd;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::Installed;
+use crate::capture::record::{InstanceId, Nanos, Record};
+use crate::julia::library::functions;
+use crate::recorder;
+
+/// Cheaper modules are not written.
+const COSTLY: Duration = Duration::from_millis(10);
+/// Shorter runs of a pass are charged to what ran them.
+const GRANULARITY_MICROSECONDS: u32 = 20;
+
+functions! { Codegen:
+    START = "_ZN4llvm27timeTraceProfilerInitializeEjNS_9StringRefE" fn(u32, *const u8, usize);
+    WRITE = "_ZN4llvm22timeTraceProfilerWriteENS_9StringRefES0_" fn(*mut usize, *const u8, usize, *const u8, usize);
+    STOP = "_ZN4llvm24timeTraceProfilerCleanupEv" fn();
+}
+
+static ENABLED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static TRACING_SINCE: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+pub fn install() -> Installed {
+    START.clone().and(WRITE.clone()).and(STOP.clone())?;
+    ENABLED.store(true, Ordering::Relaxed);
+    Ok(())
+}
+
+pub fn begin_module() {
+    if let (true, None, Ok(start)) = (ENABLED.load(Ordering::Relaxed), TRACING_SINCE.get(), &*START) {
+        // SAFETY: this thread has no trace running, and the name is a `StringRef`.
+        unsafe { start(GRANULARITY_MICROSECONDS, "jlat".as_ptr(), 4) };
+        TRACING_SINCE.set(Some(Instant::now()));
+    }
+}
+
+pub fn end_module(instance: Option<InstanceId>) {
+    let (Some(since), Ok(stop)) = (TRACING_SINCE.take(), &*STOP) else { return };
+    let trace = if since.elapsed() >= COSTLY { read_trace() } else { None };
+    // SAFETY: this thread's trace is running, and no pass is.
+    unsafe { stop() };
+    let Some(trace) = trace else { return };
+    let times = exclusive_times(trace.events);
+    recorder::with(|recorder| {
+        let passes = times.into_iter().map(|(pass, time)| (recorder.name(&pass), time)).collect();
+        recorder.write(&Record::Passes { instance, passes });
+    });
+}
+
+#[derive(Deserialize)]
+struct Trace {
+    #[serde(rename = "traceEvents")]
+    events: Vec<Event>,
+}
+
+/// Times are microseconds.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event {
+    name: String,
+    ts: u64,
+    dur: u64,
+    args: Detail,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Detail {
+    detail: String,
+}
+
+fn read_trace() -> Option<Trace> {
+    let file = tempfile::tempfile().ok()?;
+    let path = format!("/dev/fd/{}", file.as_raw_fd());
+    // SAFETY: it returns an `llvm::Error`, one word, by address, and takes two `StringRef`s.
+    unsafe { WRITE.as_ref().ok()?(&mut 0, path.as_ptr(), path.len(), path.as_ptr(), path.len()) };
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}
+
+fn exclusive_times(mut events: Vec<Event>) -> FxHashMap<String, Nanos> {
+    events.retain(|event| event.dur > 0 && !event.name.starts_with("Total "));
+    events.sort_by_key(|event| (event.ts, std::cmp::Reverse(event.dur)));
+    let mut exclusive: Vec<u64> = events.iter().map(|event| event.dur).collect();
+    let mut open: Vec<usize> = Vec::new();
+    for (index, event) in events.iter().enumerate() {
+        while open.pop_if(|outer| events[*outer].ts + events[*outer].dur <= event.ts).is_some() {}
+        if let Some(&outer) = open.last() {
+            exclusive[outer] = exclusive[outer].saturating_sub(event.dur);
+        }
+        open.push(index);
+    }
+    let mut times = FxHashMap::default();
+    for (event, microseconds) in events.into_iter().zip(exclusive) {
+        // The back end reports every pass under one name.
+        let pass = if event.name == "RunPass" { event.args.detail } else { event.name };
+        let runs_others = ["PassManager", "PassAdaptor", "OptFunction", "OptModule"].iter().any(|part| pass.contains(part));
+        *times.entry(if runs_others { "(short passes)".to_owned() } else { pass }).or_default() += microseconds * 1000;
+    }
+    times
+}

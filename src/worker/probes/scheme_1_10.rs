@@ -1,0 +1,111 @@
+//! Observes the compiler of Julia 1.10.
+//!
+//! One call makes native code for an instance and all its callees, and has no hook for each. They are told apart by
+//! the LLVM module that each gets: Julia either has the code at hand and then creates the module, or creates the
+//! module and then uncompresses the code.
+
+#[path = "scheme_1_10/timings.rs"]
+mod timings;
+
+use std::cell::Cell;
+
+pub use timings::{entry_begins, finish, install_llvm_totals, install_tree};
+
+use super::{Installed, llvm};
+use crate::capture::record::{Activity, InstanceId, Measure, SpanId};
+use crate::julia::library::Library;
+use crate::julia::{Object, methods};
+use crate::patch::{Calls, Original, Plan};
+use crate::recorder::{self, Recorder, spans};
+
+type Word = usize;
+
+static GENERATE: Original<extern "C" fn(Object, Word, Word) -> Word> = Original::new();
+static UNCOMPRESS: Original<extern "C" fn(Object, Option<Object>, Object) -> Object> = Original::new();
+static ANALYSE: Original<extern "C" fn(Word, Word, llvm::Module) -> Word> = Original::new();
+
+thread_local! {
+    /// The instance whose code is at hand, and has no module yet.
+    static NEXT_INSTANCE: Cell<Option<Object>> = const { Cell::new(None) };
+    /// The module that was just created, and has no instance yet.
+    static NEXT_MODULE: Cell<Option<llvm::Module>> = const { Cell::new(None) };
+}
+
+/// There are no hooks around inference frames.
+pub fn install_frames() -> Option<Installed> {
+    None
+}
+
+pub fn entry_ends(recorder: &mut Recorder, span: SpanId, result: Option<Object>) {
+    timings::entry_ends(recorder, span);
+    if let Some(code) = result.filter(|code| code.is("CodeInfo"))
+        && let Some(instance) = code.field("parent")
+        && let Some(id) = recorder.instance_id(instance)
+    {
+        recorder.size(id, Measure::IrStatements, methods::statements(code));
+        NEXT_INSTANCE.set(Some(instance));
+    }
+}
+
+/// Adds what is particular to this version to the plan of the LLVM probe.
+pub fn plan_llvm(plan: &mut Plan) -> Installed {
+    // The pass manager's `run` is inlined here. This is the first thing that it calls.
+    const GET_ANALYSIS: &str = "_ZN4llvm15AnalysisManagerINS_6ModuleEJEE13getResultImplEPNS_11AnalysisKeyERS1_";
+    // SAFETY: these are the signatures in Julia's and LLVM's sources.
+    unsafe {
+        plan.redirect(Calls::From(Library::Internal), "jl_generate_fptr", &GENERATE, generate)?;
+        plan.redirect(Calls::From(Library::Codegen), "jl_uncompress_ir", &UNCOMPRESS, uncompress)?;
+        plan.redirect(Calls::From(Library::Codegen), GET_ANALYSIS, &ANALYSE, analyse)
+    }
+}
+
+extern "C" fn generate(instance: Object, world: Word, did_compile: Word) -> Word {
+    let span = llvm::begin_jit(instance);
+    NEXT_INSTANCE.set(span.map(|_| instance));
+    NEXT_MODULE.set(None);
+    spans::around(span, move || GENERATE.get()(instance, world, did_compile))
+}
+
+extern "C" fn uncompress(method: Object, code: Option<Object>, compressed: Object) -> Object {
+    let source = UNCOMPRESS.get()(method, code, compressed);
+    recorder::with(|recorder| {
+        let instance = recorder.compiled_instance_id(code?)?;
+        recorder.size(instance, Measure::IrStatements, methods::statements(source));
+        llvm::assign(NEXT_MODULE.take()?, Some(instance));
+        begin_emitting(recorder, instance)
+    });
+    source
+}
+
+/// The instance whose code goes into an LLVM module that was just created.
+pub fn module_created(recorder: &mut Recorder, module: llvm::Module, name: &[u8]) -> Option<InstanceId> {
+    let is_named_so = |instance: &Object| {
+        methods::method_of(*instance).is_none_or(|method| method.field("name").and_then(Object::bytes) == Some(name))
+    };
+    let Some(instance) = NEXT_INSTANCE.get().filter(is_named_so) else {
+        NEXT_MODULE.set(Some(module));
+        return None;
+    };
+    NEXT_INSTANCE.set(None);
+    NEXT_MODULE.set(None);
+    let instance = recorder.compiled_instance_id(instance)?;
+    begin_emitting(recorder, instance);
+    Some(instance)
+}
+
+fn begin_emitting(recorder: &mut Recorder, instance: InstanceId) -> Option<SpanId> {
+    llvm::end_step(recorder);
+    matches!(recorder.innermost()?.activity, Activity::Jit(_)).then(|| recorder.begin(Activity::Emit(instance), None))?
+}
+
+/// Optimisation ends where native emission begins.
+extern "C" fn analyse(manager: Word, analysis: Word, module: llvm::Module) -> Word {
+    recorder::with(|recorder| {
+        if matches!(recorder.innermost()?.activity, Activity::Jit(_) | Activity::Emit(_)) {
+            llvm::end_step(recorder);
+            llvm::begin_optimizing(recorder, module);
+        }
+        Some(())
+    });
+    ANALYSE.get()(manager, analysis, module)
+}

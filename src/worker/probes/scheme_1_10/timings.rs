@@ -1,0 +1,144 @@
+//! The portable probes of Julia 1.10: `Core.Compiler.Timings`, and the compile counter for all that follows inference.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::capture::record::{Activity, InstanceId, Nanos, Place, SpanId, StackId, Step};
+use crate::julia::object::Data;
+use crate::julia::{Object, layout, methods, runtime};
+use crate::probes::Installed;
+use crate::probes::tree::{self, Frame, Tree};
+use crate::recorder::Recorder;
+
+struct State {
+    /// Where Timings puts its finished trees.
+    trees: Option<Object>,
+    trees_read: usize,
+    inferred_read: usize,
+    wants_llvm: bool,
+    /// The last outermost entry, whose native code is made after it returns.
+    awaiting_llvm: Option<(Place, Option<StackId>, InstanceId)>,
+    /// How much of the compile counter has a record.
+    accounted: Nanos,
+}
+
+static STATE: Mutex<State> = Mutex::new(State {
+    trees: None,
+    trees_read: 0,
+    inferred_read: 0,
+    wants_llvm: false,
+    awaiting_llvm: None,
+    accounted: 0,
+});
+
+fn state() -> MutexGuard<'static, State> {
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn install_tree() -> Installed {
+    tree::track_newly_inferred()?;
+    if runtime::thread_count() > 1 {
+        return Err("Julia 1.10's inference timers are unsafe with threads; profile with one thread".to_owned());
+    }
+    layout::start_timings().map(|trees| state().trees = Some(trees))
+}
+
+pub fn install_llvm_totals() -> Installed {
+    state().wants_llvm = true;
+    Ok(())
+}
+
+pub fn entry_begins(recorder: &mut Recorder) {
+    if !is_inferring(recorder, None) {
+        finish(recorder);
+    }
+}
+
+pub fn entry_ends(recorder: &mut Recorder, span: SpanId) {
+    // Timings counts a nested entry as part of the outer one's tree.
+    if is_inferring(recorder, Some(span)) {
+        return;
+    }
+    let open = recorder.task().and_then(|task| task.open.iter().rfind(|open| open.id == span).copied());
+    let (Some(open), Some(place)) = (open, recorder.place()) else { return };
+    let nested = recorder.task().map(|task| std::mem::take(&mut task.within_entry)).unwrap_or_default();
+    let mut state = state();
+    state.write_inference(recorder, place, &nested);
+    state.accounted += recorder.now() - open.start;
+    if let Activity::InferenceEntry(instance) = open.activity {
+        state.awaiting_llvm = Some((place, open.stack, instance));
+    }
+}
+
+/// Accounts for what has happened since the last outermost entry.
+pub fn finish(recorder: &mut Recorder) {
+    let mut state = state();
+    // `return_type` infers without passing through the entry.
+    if let Some(place) = recorder.place() {
+        state.accounted += state.write_inference(recorder, place, &[]);
+    }
+    let exclusive = runtime::compile_time().saturating_sub(state.accounted);
+    if let Some((place, stack, instance)) = state.awaiting_llvm.take().filter(|_| state.wants_llvm && exclusive > 0) {
+        state.accounted += exclusive;
+        let jit = Step { activity: Activity::Jit(instance), depth: 0, exclusive: 0 };
+        recorder.work(place, stack, vec![jit, Step { activity: Activity::LlvmOptimize(Some(instance)), depth: 1, exclusive }]);
+    }
+}
+
+fn is_inferring(recorder: &mut Recorder, other_than: Option<SpanId>) -> bool {
+    let mut open = recorder.task().into_iter().flat_map(|task| &task.open);
+    open.any(|open| matches!(open.activity, Activity::InferenceEntry(_)) && Some(open.id) != other_than)
+}
+
+impl State {
+    /// `nested` are the spans inside the trees, in order. Returns the time that the trees hold.
+    fn write_inference(&mut self, recorder: &mut Recorder, place: Place, nested: &[Range<Nanos>]) -> Nanos {
+        for code in tree::newly_inferred().iter().skip(self.inferred_read).map_while(|code| *code) {
+            self.inferred_read += 1;
+            recorder.inferred(code);
+        }
+        let mut pending: Vec<(Data, Option<usize>)> =
+            self.trees.iter().flat_map(|trees| trees.elements_from(self.trees_read)).map(|root| (root, None)).collect();
+        self.trees_read += pending.len();
+        pending.reverse();
+
+        let mut tree = Tree::default();
+        let mut starts = Vec::new();
+        let mut uncovered: Vec<Nanos> = nested.iter().map(|span| span.end - span.start).collect();
+        while let Some((timing, caller)) = pending.pop() {
+            let Some((instance, start, exclusive, callees)) = read_timing(recorder, timing) else { continue };
+            let within = nested.partition_point(|span| span.end <= start);
+            let caller = if nested.get(within).is_some_and(|span| span.contains(&start)) {
+                uncovered[within] = uncovered[within].saturating_sub(exclusive);
+                caller
+            } else {
+                starts.push(start);
+                tree.frames.push(Frame { instance, caller, exclusive });
+                Some(tree.frames.len() - 1)
+            };
+            let first = pending.len();
+            pending.extend(callees.elements().map(|callee| (callee, caller)));
+            pending[first..].reverse();
+        }
+        for (span, time) in nested.iter().zip(uncovered) {
+            if let Some(running) = starts.partition_point(|&start| start <= span.start).checked_sub(1) {
+                tree.deduct(running, time);
+            }
+        }
+        let total = tree.frames.iter().map(|frame| frame.exclusive).sum();
+        recorder.work(place, None, tree.into_steps());
+        total
+    }
+}
+
+/// A frame's instance, start, exclusive time and callees.
+fn read_timing(recorder: &mut Recorder, timing: Data) -> Option<(InstanceId, Nanos, Nanos, Object)> {
+    let number = |name: &str| Some(timing.field(name)?.data().integer()? as Nanos);
+    let instance = timing.field("mi_info")?.data().field("mi")?.boxed()?;
+    // The list of newly inferred code leaves out Core's methods.
+    for code in methods::code_instances(instance).filter(|code| !code.in_image()) {
+        recorder.inferred(code);
+    }
+    let start = recorder.since_start(number("start_time")?);
+    Some((recorder.compiled_instance_id(instance)?, start, number("time")?, timing.field("children")?.boxed()?))
+}

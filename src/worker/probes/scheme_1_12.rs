@@ -1,0 +1,113 @@
+//! Observes the compiler of Julia 1.12.
+
+#[path = "scheme_1_12/recorded_times.rs"]
+mod recorded_times;
+
+pub use recorded_times::{entry_begins, entry_ends, finish, install_llvm_totals, install_tree};
+
+use super::{Installed, entries, llvm};
+use crate::capture::record::{Activity, InstanceId, Measure};
+use crate::julia::library::Library;
+use crate::julia::{Object, methods};
+use crate::patch::{Calls, Original, Plan};
+use crate::recorder::{self, Recorder, spans};
+
+type Word = usize;
+type Fill = extern "C" fn(Object, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+
+static RESERVE: Original<extern "C" fn(Object, Word) -> Object> = Original::new();
+static FILL: Original<Fill> = Original::new();
+static FULFILL: Original<extern "C" fn(Object, Word)> = Original::new();
+static EMIT: Original<extern "C" fn(Object, Object)> = Original::new();
+static COMPILE: Original<extern "C" fn(Object) -> i32> = Original::new();
+static OPTIMIZE: Original<extern "C" fn(Word, Word, llvm::Module, Word) -> Word> = Original::new();
+
+/// Inference reserves a CodeInstance as a frame begins, fills it before optimising, and fulfils it at the end.
+pub fn install_frames() -> Option<Installed> {
+    let install = || {
+        let mut plan = Plan::default();
+        // SAFETY: these are the signatures of Compiler's own `ccall`s.
+        unsafe {
+            plan.redirect(Calls::FromSystemImage, "jl_engine_reserve", &RESERVE, reserve)?;
+            plan.redirect(Calls::FromSystemImage, "jl_fill_codeinst", &FILL, fill)?;
+            plan.redirect(Calls::FromSystemImage, "jl_engine_fulfill", &FULFILL, fulfill)?;
+        }
+        plan.apply()
+    };
+    Some(install())
+}
+
+extern "C" fn reserve(instance: Object, owner: Word) -> Object {
+    // `return_type` infers without passing through the entry.
+    let stack = entries::cause_of(instance);
+    let code = RESERVE.get()(instance, owner);
+    recorder::with(|recorder| {
+        let instance = recorder.compiled_instance_id(instance)?;
+        recorder.begin_keyed(Activity::Infer(instance), stack, code.address())
+    });
+    code
+}
+
+#[allow(clippy::too_many_arguments, reason = "it has Julia's signature")]
+extern "C" fn fill(code: Object, a: Word, b: Word, c: Word, d: Word, e: Word, f: Word, g: Word, h: Word, i: Word, j: Word) {
+    FILL.get()(code, a, b, c, d, e, f, g, h, i, j);
+    recorder::with(|recorder| {
+        let instance = recorder.inferred(code)?;
+        // The members of a cycle are all filled and then all optimised, which is charged to the first.
+        matches!(recorder.innermost()?.activity, Activity::Infer(_)).then(|| recorder.begin(Activity::Optimize(instance), None))
+    });
+}
+
+extern "C" fn fulfill(code: Object, source: Word) {
+    recorder::with(|recorder| {
+        let span = recorder.task()?.open.iter().rfind(|open| open.key == code.address())?.id;
+        recorder.end(Some(span), None)
+    });
+    FULFILL.get()(code, source);
+}
+
+/// Adds what is particular to this version to the plan of the LLVM probe.
+pub fn plan_llvm(plan: &mut Plan) -> Installed {
+    const RUN_PASSES: &str = "_ZN4llvm11PassManagerINS_6ModuleENS_15AnalysisManagerIS1_JEEEJEE3runERS1_RS3_";
+    // SAFETY: these are the signatures in Julia's sources, and LLVM's with its result passed by address.
+    unsafe {
+        plan.redirect(Calls::From(Library::Internal), "jl_emit_codeinst_to_jit", &EMIT, emit)?;
+        plan.redirect(Calls::From(Library::Internal), "jl_compile_codeinst", &COMPILE, compile)?;
+        plan.redirect(Calls::From(Library::Codegen), RUN_PASSES, &OPTIMIZE, optimize)
+    }
+}
+
+extern "C" fn emit(code: Object, source: Object) {
+    let span = spans::begin(None, |recorder| {
+        let instance = recorder.compiled_instance_id(code)?;
+        recorder.size(instance, Measure::IrStatements, methods::statements(source));
+        Some(Activity::Emit(instance))
+    });
+    spans::around(span, move || EMIT.get()(code, source));
+}
+
+extern "C" fn compile(code: Object) -> i32 {
+    let is_compiled = code.integer_field("invoke").is_some_and(|invoke| invoke != 0 && !is_waiting(code));
+    spans::around(if is_compiled { None } else { llvm::begin_jit(code) }, move || COMPILE.get()(code))
+}
+
+/// Emitted code has a placeholder for `invoke` until it is compiled.
+fn is_waiting(code: Object) -> bool {
+    const HAS_NATIVE_CODE: i64 = 2;
+    code.integer_field("specsigflags").is_some_and(|flags| flags & HAS_NATIVE_CODE == 0)
+}
+
+extern "C" fn optimize(result: Word, manager: Word, module: llvm::Module, analyses: Word) -> Word {
+    let span = recorder::with(|recorder| llvm::begin_optimizing(recorder, module)).flatten();
+    let result = OPTIMIZE.get()(result, manager, module, analyses);
+    recorder::with(|recorder| recorder.end(span, None));
+    result
+}
+
+/// The instance whose code goes into an LLVM module that was just created.
+pub fn module_created(recorder: &mut Recorder, _module: llvm::Module, _name: &[u8]) -> Option<InstanceId> {
+    match recorder.innermost()?.activity {
+        Activity::Emit(instance) | Activity::Jit(instance) => Some(instance),
+        _ => None,
+    }
+}

@@ -1,0 +1,161 @@
+//! The portable probes of Julia 1.12: the times that the compiler stores in each CodeInstance.
+//!
+//! `time_infer_self` cannot be summed, because a callee's optimisation is charged to its caller too. Exclusive time
+//! is a frame's `time_infer_total` less its callees', in a tree rebuilt from the order in which frames finished.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::capture::record::{Activity, InstanceId, Nanos, Place, SpanId, StackId, Step};
+use crate::julia::Object;
+use crate::probes::Installed;
+use crate::probes::tree::{self, Frame, Tree};
+use crate::recorder::Recorder;
+
+/// Two shorter frames can have the same 16-bit time by chance.
+const SHORTEST_CYCLE: Nanos = 100_000;
+
+struct State {
+    wants_tree: bool,
+    wants_llvm: bool,
+    /// How much of the list of newly inferred code has been read.
+    read: usize,
+    /// The entries that are open, innermost last. One lock of Julia's lets only one thread into inference.
+    entries: Vec<Entry>,
+    /// Entries whose native code is being made, which happens after they return.
+    awaiting_llvm: Vec<AwaitingLlvm>,
+}
+
+#[derive(Default)]
+struct Entry {
+    inferred: Vec<Object>,
+    /// Work with records of its own: how many frames had finished before it, and how long it took.
+    nested: Vec<(usize, Nanos)>,
+}
+
+struct AwaitingLlvm {
+    place: Place,
+    stack: Option<StackId>,
+    instance: InstanceId,
+    code: Vec<Object>,
+}
+
+static STATE: Mutex<State> =
+    Mutex::new(State { wants_tree: false, wants_llvm: false, read: 0, entries: Vec::new(), awaiting_llvm: Vec::new() });
+
+fn state() -> MutexGuard<'static, State> {
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn install_tree() -> Installed {
+    tree::track_newly_inferred().map(|()| state().wants_tree = true)
+}
+
+pub fn install_llvm_totals() -> Installed {
+    tree::track_newly_inferred().map(|()| state().wants_llvm = true)
+}
+
+pub fn entry_begins(recorder: &mut Recorder) {
+    let mut state = state();
+    state.catch_up(recorder, false);
+    state.entries.push(Entry::default());
+}
+
+pub fn entry_ends(recorder: &mut Recorder, span: SpanId, result: Option<Object>) {
+    let mut state = state();
+    state.catch_up(recorder, false);
+    let open = recorder.task().and_then(|task| task.open.iter().rfind(|open| open.id == span).copied());
+    let (Some(entry), Some(open), Some(place)) = (state.entries.pop(), open, recorder.place()) else { return };
+    state.write_tree(recorder, &entry);
+    state.note_nested(recorder.now() - open.start);
+    if let (true, Activity::InferenceEntry(instance)) = (state.wants_llvm, open.activity) {
+        // Top-level code is not cached, so only the result leads to it.
+        let uncached = result.filter(|code| code.is("CodeInstance") && !entry.inferred.contains(code));
+        let code = entry.inferred.into_iter().chain(uncached.map(crate::julia::roots::keep));
+        let code = code.filter(|&code| time(code, "time_compile") == 0).collect();
+        state.awaiting_llvm.push(AwaitingLlvm { place, stack: open.stack, instance, code });
+    }
+}
+
+pub fn finish(recorder: &mut Recorder) {
+    state().catch_up(recorder, true);
+}
+
+impl State {
+    /// Accounts for what has happened since the last entry began or ended.
+    fn catch_up(&mut self, recorder: &mut Recorder, all_tasks: bool) {
+        let fresh: Vec<Object> = tree::newly_inferred().iter().skip(self.read).map_while(|code| *code).collect();
+        self.read += fresh.len();
+        match self.entries.last_mut() {
+            Some(entry) => entry.inferred.extend(fresh),
+            // `return_type` infers without passing through the entry.
+            None => self.write_tree(recorder, &Entry { inferred: fresh, nested: Vec::new() }),
+        }
+        let task = recorder.place().map(|place| place.task);
+        let done: Vec<_> = self.awaiting_llvm.extract_if(.., |entry| all_tasks || Some(entry.place.task) == task).collect();
+        for AwaitingLlvm { place, stack, instance, code } in done {
+            let mut steps = vec![Step { activity: Activity::Jit(instance), depth: 0, exclusive: 0 }];
+            for (code, exclusive) in code.into_iter().map(|code| (code, time(code, "time_compile"))) {
+                if exclusive > 0 {
+                    steps.push(Step { activity: Activity::LlvmOptimize(recorder.instance_id(code)), depth: 1, exclusive });
+                }
+            }
+            self.note_nested(steps.iter().map(|step| step.exclusive).sum());
+            recorder.work(place, stack, steps);
+        }
+    }
+
+    fn note_nested(&mut self, time: Nanos) {
+        if let Some(outer) = self.entries.last_mut() {
+            outer.nested.push((outer.inferred.len(), time));
+        }
+    }
+
+    fn write_tree(&self, recorder: &mut Recorder, entry: &Entry) {
+        let Some(place) = recorder.place().filter(|_| self.wants_tree) else { return };
+        let Some(mut tree) = rebuild(recorder, &entry.inferred) else { return };
+        for &(finished, time) in entry.nested.iter().filter(|(finished, _)| *finished < entry.inferred.len()) {
+            tree.deduct(finished, time);
+        }
+        recorder.work(place, None, tree.into_steps());
+    }
+}
+
+/// `finished` lists callees before their callers, and the members of a cycle together, each with the cycle's total.
+fn rebuild(recorder: &mut Recorder, finished: &[Object]) -> Option<Tree> {
+    let total_of = |code: Object| time(code, "time_infer_total");
+    let mut tree = Tree::default();
+    let mut uncalled: Vec<usize> = Vec::new();
+    for cycle in finished.chunk_by(|&a, &b| total_of(a) == total_of(b) && total_of(a) >= SHORTEST_CYCLE) {
+        let (head, total) = (tree.frames.len(), total_of(cycle[0]));
+        let own: Nanos = cycle.iter().map(|&code| time(code, "time_infer_self")).sum();
+        let calls = |callee: Object| cycle.iter().filter_map(|code| code.field("edges")).any(|edges| edges.objects().any(|edge| edge == callee));
+        let (rounding, mut in_callees) = (total / 256, 0);
+        // Callees fill at least what the overstated own time leaves, and at most the total. Edges decide in between.
+        while let Some(&callee) = uncalled.last()
+            && in_callees + total_of(finished[callee]) <= total + rounding
+            && (in_callees + own + rounding < total || calls(finished[callee]))
+        {
+            in_callees += total_of(finished[callee]);
+            tree.frames[callee].caller = Some(head);
+            uncalled.pop();
+        }
+        for (position, &code) in cycle.iter().enumerate() {
+            let share = time(code, "time_infer_self") as f64 / own.max(1) as f64;
+            tree.frames.push(Frame {
+                instance: recorder.inferred(code)?,
+                caller: (position > 0).then_some(head),
+                exclusive: (total.saturating_sub(in_callees) as f64 * share) as Nanos,
+            });
+        }
+        uncalled.push(head);
+    }
+    Some(tree)
+}
+
+/// The fields hold seconds as the bits of a `Float16`.
+fn time(code: Object, field: &str) -> Nanos {
+    let bits = code.integer_field(field).unwrap_or(0);
+    let (exponent, fraction) = ((bits >> 10 & 0x1f) as i32, (bits & 0x3ff) as f64 / 1024.0);
+    let seconds = if exponent == 0 { fraction * 2f64.powi(-14) } else { (1.0 + fraction) * 2f64.powi(exponent - 15) };
+    (seconds * 1e9) as Nanos
+}

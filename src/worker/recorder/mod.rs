@@ -1,0 +1,137 @@
+//! Turns what the probes see into records.
+//!
+//! One lock guards it all. While it is held, nothing may allocate on Julia's heap or call Julia code: a thread that
+//! waits for the lock is not at a safepoint, so a collection started under the lock would never begin.
+
+mod methods;
+pub mod spans;
+pub mod stacks;
+mod types;
+
+use std::cell::Cell;
+use std::fs::{File, OpenOptions};
+use std::mem::MaybeUninit;
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::capture::launch::{Launch, monotonic_now};
+use crate::capture::record::{Counters, Location, NameId, Nanos, Record};
+use crate::capture::writer::Writer;
+use crate::julia::{Object, runtime};
+
+pub struct Recorder {
+    writer: Writer<File>,
+    origin: Nanos,
+    /// What jlat has spent on call stacks and on listing instances.
+    pub probe_time: Nanos,
+    names: FxHashMap<Box<str>, NameId>,
+    types: types::Types,
+    methods: methods::Methods,
+    stacks: stacks::Stacks,
+    spans: spans::Spans,
+}
+
+static RECORDER: Mutex<Option<Recorder>> = Mutex::new(None);
+
+thread_local! {
+    /// A signal can run Julia's exit hooks on top of a frame that holds the lock.
+    static HOLDS_LOCK: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn open(launch: &Launch) {
+    let file = OpenOptions::new().append(true).open(&launch.capture).unwrap_or_else(|error| cannot_write(error));
+    *RECORDER.lock().unwrap_or_else(PoisonError::into_inner) = Some(Recorder {
+        writer: Writer::new(file),
+        origin: launch.origin,
+        probe_time: 0,
+        names: FxHashMap::default(),
+        types: Default::default(),
+        methods: Default::default(),
+        stacks: Default::default(),
+        spans: Default::default(),
+    });
+}
+
+/// Threads that are still running record nothing more.
+pub fn close() {
+    if !HOLDS_LOCK.get() {
+        // Freeing the tables would only delay the exit.
+        std::mem::forget(RECORDER.lock().unwrap_or_else(PoisonError::into_inner).take());
+    }
+}
+
+/// `None` when nothing can be recorded. The hook then only forwards its call.
+pub fn with<T>(record: impl FnOnce(&mut Recorder) -> T) -> Option<T> {
+    reserve_stack();
+    if HOLDS_LOCK.replace(true) {
+        return None;
+    }
+    let result = RECORDER.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(record);
+    HOLDS_LOCK.set(false);
+    result
+}
+
+/// Makes a stack overflow, which Julia turns into an exception, happen before a lock is taken.
+#[inline(never)]
+fn reserve_stack() {
+    std::hint::black_box(&MaybeUninit::<[u8; 48 << 10]>::uninit());
+}
+
+fn cannot_write(error: std::io::Error) -> ! {
+    crate::fail(format_args!("cannot write the profile: {error}; free some space, or choose another folder with -o"))
+}
+
+impl Recorder {
+    pub fn now(&self) -> Nanos {
+        self.since_start(monotonic_now())
+    }
+
+    /// Converts a reading of the monotonic clock, which `jl_hrtime` reads too.
+    pub fn since_start(&self, monotonic: Nanos) -> Nanos {
+        monotonic.saturating_sub(self.origin)
+    }
+
+    pub fn write(&mut self, record: &Record) {
+        self.writer.append(record).unwrap_or_else(|error| cannot_write(error));
+    }
+
+    pub fn flush(&mut self) {
+        self.writer.flush().unwrap_or_else(|error| cannot_write(error));
+    }
+
+    pub fn tick(&mut self) {
+        let counters = Counters {
+            compile: runtime::compile_time(),
+            gc: runtime::gc_time(),
+            probes: self.probe_time,
+            peak_memory_bytes: runtime::peak_memory_bytes(),
+        };
+        self.write(&Record::Tick { at: self.now(), counters });
+        self.flush();
+    }
+
+    pub fn name(&mut self, text: &str) -> NameId {
+        if let Some(&id) = self.names.get(text) {
+            return id;
+        }
+        let id = NameId(self.names.len() as u32);
+        self.names.insert(text.into(), id);
+        self.write(&Record::Name(text.to_owned()));
+        id
+    }
+
+    /// The text of a `Symbol` or `String`.
+    pub fn name_of(&mut self, text: Option<Object>) -> NameId {
+        self.name(&text.and_then(Object::text).unwrap_or_default())
+    }
+
+    pub fn location(&mut self, file: &str, line: i64) -> Location {
+        Location { file: self.name(file), line: line.try_into().unwrap_or(0) }
+    }
+
+    /// The location in an object with `file` and `line` fields.
+    pub fn location_of(&mut self, object: Object) -> Option<Location> {
+        Some(self.location(&object.field("file")?.text()?, object.integer_field("line")?))
+    }
+}

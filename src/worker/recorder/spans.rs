@@ -1,0 +1,133 @@
+//! The spans that each task has open.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::Recorder;
+use crate::capture::record::{Activity, InstanceId, Nanos, Place, Record, SpanId, StackId, Step};
+use crate::julia::runtime;
+
+#[derive(Default)]
+pub struct Spans {
+    count: u32,
+    /// By the task's address. A dead task's successor inherits its number, which is harmless: it left nothing open.
+    tasks: FxHashMap<usize, Task>,
+}
+
+#[derive(Default)]
+pub struct Task {
+    number: u32,
+    pub open: Vec<Open>,
+    /// The entry into inference that ended last, since native code for it usually follows from the same call.
+    pub last_entry: Option<(InstanceId, Option<StackId>)>,
+    /// The spans that have ended directly inside the outermost entry into inference.
+    pub within_entry: Vec<Range<Nanos>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Open {
+    pub id: SpanId,
+    pub activity: Activity,
+    pub start: Nanos,
+    pub stack: Option<StackId>,
+    /// The address of the object by which a later hook knows the span, or zero.
+    pub key: usize,
+}
+
+impl Task {
+    pub fn is_compiling(&self) -> bool {
+        self.open.iter().any(|open| matches!(open.activity, Activity::InferenceEntry(_) | Activity::Infer(_) | Activity::Jit(_)))
+    }
+}
+
+impl Recorder {
+    /// `None` on a thread that is not Julia's.
+    pub fn task(&mut self) -> Option<&mut Task> {
+        let number = self.spans.tasks.len() as u32;
+        let (task, _) = runtime::current_task()?;
+        Some(self.spans.tasks.entry(task.address()).or_insert_with(|| Task { number, ..Task::default() }))
+    }
+
+    pub fn place(&mut self) -> Option<Place> {
+        Some(Place { thread: runtime::current_task()?.1, task: self.task()?.number })
+    }
+
+    pub fn innermost(&mut self) -> Option<Open> {
+        self.task()?.open.last().copied()
+    }
+
+    pub fn begin(&mut self, activity: Activity, stack: Option<StackId>) -> Option<SpanId> {
+        self.begin_keyed(activity, stack, 0)
+    }
+
+    pub fn begin_keyed(&mut self, activity: Activity, stack: Option<StackId>, key: usize) -> Option<SpanId> {
+        let (id, place, start) = (SpanId(self.spans.count), self.place()?, self.now());
+        self.task()?.open.push(Open { id, activity, start, stack, key });
+        self.spans.count += 1;
+        self.write(&Record::Begin { at: start, place, activity, stack });
+        self.flush_around(activity);
+        Some(id)
+    }
+
+    /// Also ends the spans that were begun inside it and left open.
+    pub fn end(&mut self, span: Option<SpanId>, size: Option<usize>) -> Option<Open> {
+        let at = self.now();
+        let task = self.task()?;
+        let depth = task.open.iter().rposition(|open| Some(open.id) == span)?;
+        let open = task.open[depth];
+        task.open.truncate(depth);
+        let outermost_entry = task.open.iter().position(|open| matches!(open.activity, Activity::InferenceEntry(_)));
+        match outermost_entry {
+            Some(entry) if entry + 1 == depth => task.within_entry.push(open.start..at),
+            Some(_) => {}
+            None => task.within_entry.clear(),
+        }
+        if let Activity::InferenceEntry(instance) = open.activity {
+            task.last_entry = Some((instance, open.stack));
+        }
+        let size = size.map(|size| size.try_into().unwrap_or(u32::MAX));
+        self.write(&Record::End { at, span: open.id, size });
+        self.flush_around(open.activity);
+        Some(open)
+    }
+
+    /// A crash must not leave the capture saying that Julia was compiling when it ran the script, or the reverse.
+    /// The many small spans within the compiler wait for the heartbeat.
+    fn flush_around(&mut self, activity: Activity) {
+        use Activity::{Emit, Infer, LlvmOptimize, Native, Optimize};
+        if !matches!(activity, Infer(_) | Optimize(_) | Emit(_) | LlvmOptimize(_) | Native(_)) {
+            self.flush();
+        }
+    }
+
+    pub fn work(&mut self, place: Place, stack: Option<StackId>, steps: Vec<Step>) {
+        if !steps.is_empty() {
+            self.write(&Record::Work { place, stack, steps });
+        }
+    }
+}
+
+/// Runs a forwarded call and ends its span, also when the call throws.
+pub fn around<T: Copy>(span: Option<SpanId>, call: impl FnOnce() -> T + Copy) -> T {
+    around_sized(span, call, |_| None)
+}
+
+/// `size` measures the result, without allocating.
+pub fn around_sized<T: Copy>(
+    span: Option<SpanId>,
+    call: impl FnOnce() -> T + Copy,
+    size: impl FnOnce(T) -> Option<usize> + Copy,
+) -> T {
+    if span.is_none() {
+        return call();
+    }
+    let result = runtime::observe_throw(call, || _ = super::with(|recorder| recorder.end(span, None)));
+    super::with(|recorder| recorder.end(span, size(result)));
+    result
+}
+
+/// Begins a span for what `describe` returns, if it returns anything.
+pub fn begin(stack: Option<StackId>, describe: impl FnOnce(&mut Recorder) -> Option<Activity>) -> Option<SpanId> {
+    super::with(|recorder| describe(recorder).and_then(|activity| recorder.begin(activity, stack)))?
+}
