@@ -57,7 +57,10 @@ pub enum Record {
     TypeName(TypeName),
     Type(Type),
     /// An exported name under which Julia prints some types, such as `Vector`.
-    Alias { name: NameId, of: TypeId },
+    Alias {
+        name: NameId,
+        of: TypeId,
+    },
     Method(Method),
     /// `method` is `None` for top-level code.
     Instance {
@@ -91,7 +94,10 @@ pub enum Record {
     },
 
     /// Inference of an instance finished and was cached.
-    Inferred { instance: InstanceId, returns: TypeId },
+    Inferred {
+        instance: InstanceId,
+        returns: TypeId,
+    },
     Size {
         instance: InstanceId,
         measure: Measure,

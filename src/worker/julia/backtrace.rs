@@ -6,7 +6,10 @@ use super::Object;
 pub enum Entry {
     Native(usize),
     /// `statement` counts from 1.
-    Interpreted { code: Option<Object>, statement: usize },
+    Interpreted {
+        code: Option<Object>,
+        statement: usize,
+    },
 }
 
 impl Entry {

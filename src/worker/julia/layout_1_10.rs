@@ -38,7 +38,8 @@ static GLOBALS: OnceLock<Globals> = OnceLock::new();
 
 /// Looks up the globals that are read later, when lookups are no longer safe.
 pub fn prepare() -> Result<(), String> {
-    let shared = [runtime::global(&["Core", "Type"])?, Object::new(runtime::global(&["Core", "kwcall"])?.data().datatype())];
+    let shared =
+        [runtime::global(&["Core", "Type"])?, Object::new(runtime::global(&["Core", "kwcall"])?.data().datatype())];
     let globals = Globals {
         roots: [runtime::global(&["Core"])?, runtime::global(&["Base"])?, runtime::global(&["Main"])?],
         loaded_modules: runtime::global(&["Base", "loaded_modules_order"])?,

@@ -64,7 +64,8 @@ pub fn methods_in(table: Object) -> Vec<Object> {
             methods.extend(node.field("func").filter(|method| method.is("Method")));
             pending.extend(node.field("next"));
         } else if node.is("TypeMapLevel") {
-            pending.extend(["arg1", "targ", "name1", "tname", "list", "any"].iter().filter_map(|name| node.field(name)));
+            pending
+                .extend(["arg1", "targ", "name1", "tname", "list", "any"].iter().filter_map(|name| node.field(name)));
         } else {
             // A hash table, with its values in the odd slots.
             pending.extend(node.items().iter().skip(1).step_by(2).flatten());

@@ -45,7 +45,8 @@ impl Object {
     /// `address` is zero or a live Julia object.
     pub unsafe fn at(address: usize) -> Option<Self> {
         // SAFETY: `Value` is a transparent, non-null pointer.
-        NonNull::new(address as *mut u8).map(|pointer| Self(unsafe { std::mem::transmute::<NonNull<u8>, Value>(pointer) }))
+        NonNull::new(address as *mut u8)
+            .map(|pointer| Self(unsafe { std::mem::transmute::<NonNull<u8>, Value>(pointer) }))
     }
 
     pub fn value(self) -> Value<'static, 'static> {
@@ -132,7 +133,8 @@ impl Object {
     /// A module's table of bindings.
     pub fn bindings(self) -> impl Iterator<Item = Object> {
         // SAFETY: a module starts with its name, its parent and a `SimpleVector` of bindings.
-        let table = self.downcast::<Module>().and_then(|_| unsafe { Self::at((self.address() as *const usize).add(2).read()) });
+        let table =
+            self.downcast::<Module>().and_then(|_| unsafe { Self::at((self.address() as *const usize).add(2).read()) });
         table.into_iter().flat_map(Self::objects).filter(|binding| binding.is("Binding"))
     }
 
@@ -140,7 +142,8 @@ impl Object {
         let pointer = self.address() as *mut u8;
         if self.downcast::<SimpleVector>().is_some() {
             // SAFETY: it is a `SimpleVector`.
-            let (data, length) = unsafe { (jlrs_sys::jlrs_svec_data(pointer.cast()), jlrs_sys::jlrs_svec_len(pointer.cast())) };
+            let (data, length) =
+                unsafe { (jlrs_sys::jlrs_svec_data(pointer.cast()), jlrs_sys::jlrs_svec_len(pointer.cast())) };
             return Some(Storage { address: data as usize, length, inline: None });
         }
         let datatype = self.0.datatype();
@@ -149,7 +152,8 @@ impl Object {
         }
         let (element, address, length) = if self.is("Array") {
             // SAFETY: it is an `Array`. The length is read first, so a concurrent push cannot make it too long.
-            let (length, data) = unsafe { (jlrs_sys::jlrs_array_len(pointer.cast()), jlrs_sys::jlrs_array_data(pointer.cast())) };
+            let (length, data) =
+                unsafe { (jlrs_sys::jlrs_array_len(pointer.cast()), jlrs_sys::jlrs_array_data(pointer.cast())) };
             (datatype.parameter(0)?, data as usize, length)
         } else if self.is("GenericMemory") {
             (datatype.parameter(1)?, self.integer_field("ptr")? as usize, self.integer_field("length")? as usize)
@@ -262,7 +266,8 @@ impl Data {
     /// Any integer, pointer or `Bool`.
     pub fn integer(self) -> Option<i64> {
         let bits = self.bits()? as i64;
-        let unused = if self.datatype.name().starts_with("Int") { 64u32.saturating_sub(self.datatype.n_bits()?) } else { 0 };
+        let unused =
+            if self.datatype.name().starts_with("Int") { 64u32.saturating_sub(self.datatype.n_bits()?) } else { 0 };
         Some(bits << unused >> unused)
     }
 

@@ -11,6 +11,7 @@ use super::object::Data;
 use crate::capture::record::{JuliaOptions, Nanos};
 
 unsafe extern "C" {
+    static jl_options: u8;
     safe fn jl_gc_total_hrtime() -> u64;
     safe fn jl_maxrss() -> usize;
     fn jl_threadid() -> i16;
@@ -31,7 +32,8 @@ pub fn global(path: &[&str]) -> Result<Object, String> {
     for name in &path[1..] {
         let value = found.downcast::<Module>().and_then(|module| module.global(&handle, *name).ok());
         // SAFETY: its module keeps a global alive.
-        found = Object::new(unsafe { value.ok_or_else(|| format!("this Julia has no {}", path.join(".")))?.as_value() });
+        found =
+            Object::new(unsafe { value.ok_or_else(|| format!("this Julia has no {}", path.join(".")))?.as_value() });
     }
     Ok(found)
 }
@@ -44,7 +46,7 @@ pub fn new_vector() -> Object {
 }
 
 pub(super) fn options_address() -> usize {
-    (&raw const jl_sys::jl_options) as usize
+    (&raw const jl_options) as usize
 }
 
 pub fn options() -> Result<JuliaOptions, String> {

@@ -50,9 +50,17 @@ impl Image {
             return Some(image);
         }
         let file = map(path).and_then(|bytes| ElfFile64::parse(bytes).ok());
-        let length = file.iter().flat_map(|file| file.segments()).map(|segment| segment.address() + segment.size()).max();
+        let length =
+            file.iter().flat_map(|file| file.segments()).map(|segment| segment.address() + segment.size()).max();
         let loaded = base..base + length.unwrap_or(0) as usize;
-        let image = Self { path: path.to_owned(), base, file, loaded, functions: OnceLock::new(), ccall_slots: OnceLock::new() };
+        let image = Self {
+            path: path.to_owned(),
+            base,
+            file,
+            loaded,
+            functions: OnceLock::new(),
+            ccall_slots: OnceLock::new(),
+        };
         images.push(Box::leak(Box::new(image)));
         images.last().copied()
     }
@@ -79,7 +87,10 @@ impl Image {
 
     pub(super) fn function_named(&self, name: &str) -> Option<usize> {
         let is_it = |symbol: &str| symbol == name || symbol.strip_prefix('i') == Some(name);
-        self.functions().iter().find(|function| self.name(function).is_some_and(is_it)).map(|function| function.code.start)
+        self.functions()
+            .iter()
+            .find(|function| self.name(function).is_some_and(is_it))
+            .map(|function| function.code.start)
     }
 
     /// The displacements of x86-64 `call`s to `target`, in the functions whose names start with `caller`.
@@ -104,13 +115,17 @@ impl Image {
 
     /// The entries of the global offset table that hold an imported function.
     pub(super) fn import_slots(&self, name: &str) -> Vec<usize> {
-        let Some((relocations, symbols)) = self.file.as_ref().and_then(|file| file.dynamic_relocations().zip(file.dynamic_symbol_table())) else {
+        let Some((relocations, symbols)) =
+            self.file.as_ref().and_then(|file| file.dynamic_relocations().zip(file.dynamic_symbol_table()))
+        else {
             return Vec::new();
         };
         let is_it = |symbol: &str| symbol == name || symbol.strip_prefix('i') == Some(name);
         relocations
             .filter(|(_, relocation)| match relocation.target() {
-                RelocationTarget::Symbol(index) => symbols.symbol_by_index(index).and_then(|symbol| symbol.name()).is_ok_and(is_it),
+                RelocationTarget::Symbol(index) => {
+                    symbols.symbol_by_index(index).and_then(|symbol| symbol.name()).is_ok_and(is_it)
+                }
                 _ => false,
             })
             .map(|(offset, _)| self.base + offset as usize)
@@ -124,7 +139,8 @@ impl Image {
             symbols
                 .filter(|symbol| symbol.kind() == SymbolKind::Data && symbol.size() == size_of::<usize>() as u64)
                 .filter_map(|symbol| {
-                    let function = symbol.name().ok()?.strip_prefix("jlplt_")?.strip_suffix("_got")?.rsplit_once('_')?.0;
+                    let function =
+                        symbol.name().ok()?.strip_prefix("jlplt_")?.strip_suffix("_got")?.rsplit_once('_')?.0;
                     Some((function.strip_prefix('i').unwrap_or(function), self.base + symbol.address() as usize))
                 })
                 .collect()

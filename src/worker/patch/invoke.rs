@@ -47,7 +47,8 @@ pub fn wrap<W: Wrapper>(method: Object) -> Result<(), String> {
         return Err("the system image has no native code for the method to observe".to_owned());
     }
     // SAFETY: every `invoke` pointer follows the generic calling convention.
-    W::originals().get_or_init(|| compiled.iter().map(|&(code, _, original)| (code, unsafe { function_at(original) })).collect());
+    W::originals()
+        .get_or_init(|| compiled.iter().map(|&(code, _, original)| (code, unsafe { function_at(original) })).collect());
     for (_, slot, _) in compiled {
         // SAFETY: it is a pointer field of a mutable object, and no other task runs yet.
         unsafe { (slot as *mut Invoke).write_volatile(dispatch::<W>) };
@@ -58,7 +59,8 @@ pub fn wrap<W: Wrapper>(method: Object) -> Result<(), String> {
 extern "C" fn dispatch<W: Wrapper>(function: Object, arguments: *const Object, count: u32, code: Object) -> Object {
     let originals = W::originals().get().expect("a wrapper is installed after its originals are known");
     // Julia may copy an `invoke` pointer to a new `CodeInstance` of the same instance.
-    let same_instance = || originals.iter().find(|(known, _)| methods::instance_of(*known) == methods::instance_of(code));
+    let same_instance =
+        || originals.iter().find(|(known, _)| methods::instance_of(*known) == methods::instance_of(code));
     let found = originals.iter().find(|(known, _)| *known == code).or_else(same_instance);
     let (_, original) = *found.unwrap_or(&originals[0]);
     W::call(Call { function, arguments, count, code, original })

@@ -40,9 +40,16 @@ pub enum Calls {
 pub struct Plan(Vec<Change>);
 
 enum Change {
-    Pointer { at: usize, to: usize, read_only: bool },
+    Pointer {
+        at: usize,
+        to: usize,
+        read_only: bool,
+    },
     /// The 32-bit displacement of an x86-64 `call`.
-    Call { at: usize, to: usize },
+    Call {
+        at: usize,
+        to: usize,
+    },
 }
 
 impl Plan {

@@ -78,7 +78,9 @@ fn from_symbol(symbol: &str) -> Option<Resolved> {
     let (function, kind) = match julia_name.and_then(julia_function) {
         Some(function) => (function, FrameKind::Julia),
         None if symbol.starts_with("jfptr_") => return None,
-        None if symbol.starts_with("jl_f__apply_iterate") || symbol == "do_apply" => ("splat".to_owned(), FrameKind::Splat),
+        None if symbol.starts_with("jl_f__apply_iterate") || symbol == "do_apply" => {
+            ("splat".to_owned(), FrameKind::Splat)
+        }
         None => (demangle(symbol).unwrap_or_else(|| symbol.to_owned()), FrameKind::Native),
     };
     Some(Resolved { function, source: None, code: None, kind })

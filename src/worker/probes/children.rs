@@ -48,7 +48,8 @@ extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) ->
     // SAFETY: `jl_spawn` passes its own local options, with a null-terminated list of C strings.
     let (options, arguments) = unsafe {
         let arguments = (0..).map(|index| (*options).arguments.add(index).read()).take_while(|text| !text.is_null());
-        let arguments: Vec<String> = arguments.map(|text| CStr::from_ptr(text).to_string_lossy().into_owned()).collect();
+        let arguments: Vec<String> =
+            arguments.map(|text| CStr::from_ptr(text).to_string_lossy().into_owned()).collect();
         (&mut *options, arguments)
     };
     let program = arguments.first().and_then(|path| Path::new(path).file_name());
@@ -75,7 +76,8 @@ extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) ->
 }
 
 extern "C" fn exited(process: usize, status: i64, signal: c_int) {
-    let Some(Child { on_exit, id, .. }) = children().running.extract_if(.., |child| child.process == process).next() else {
+    let Some(Child { on_exit, id, .. }) = children().running.extract_if(.., |child| child.process == process).next()
+    else {
         return;
     };
     if let Some(child) = id {

@@ -113,7 +113,10 @@ struct Rejected {
 enum Key {
     Instance(InstanceId),
     /// Julia 1.10 numbers the calls that changed, afresh in each package.
-    Call { number: i64, cause: usize },
+    Call {
+        number: i64,
+        cause: usize,
+    },
 }
 
 impl Rejected {

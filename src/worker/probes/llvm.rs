@@ -94,7 +94,8 @@ pub fn begin_optimizing(recorder: &mut Recorder, module: Module) -> Option<SpanI
 
 /// Ends a step whose end has no hook.
 pub fn end_step(recorder: &mut Recorder) {
-    let step = recorder.innermost().filter(|open| matches!(open.activity, Activity::Emit(_) | Activity::LlvmOptimize(_)));
+    let step =
+        recorder.innermost().filter(|open| matches!(open.activity, Activity::Emit(_) | Activity::LlvmOptimize(_)));
     recorder.end(step.map(|open| open.id), None);
 }
 
@@ -137,5 +138,10 @@ fn native_bytes(compiled: &Compiled) -> Option<usize> {
     // SAFETY: without an error, it is a `MemoryBuffer` that the hook's caller is yet to take.
     let bytes = unsafe { std::slice::from_raw_parts(start(buffer), size(buffer)) };
     let file = object::read::elf::ElfFile64::<object::Endianness>::parse(bytes).ok()?;
-    Some(file.sections().filter(|section| section.kind() == SectionKind::Text).map(|section| section.size() as usize).sum())
+    Some(
+        file.sections()
+            .filter(|section| section.kind() == SectionKind::Text)
+            .map(|section| section.size() as usize)
+            .sum(),
+    )
 }

@@ -72,14 +72,23 @@ pub fn install(launch: &Launch) {
     recorder::with(|recorder| {
         // The task that runs the script is task 0.
         recorder.task();
-        recorder.write(&Record::Runtime(Runtime { at: recorder.now(), tier, probes, threads, options, sample_interval }));
+        recorder.write(&Record::Runtime(Runtime {
+            at: recorder.now(),
+            tier,
+            probes,
+            threads,
+            options,
+            sample_interval,
+        }));
         recorder.flush();
     });
 }
 
 fn is_verified() -> bool {
     let ((_, minor, patch), (verified_minor, verified_patches)) = (runtime::version(), layout::VERIFIED);
-    cfg!(all(target_os = "linux", target_arch = "x86_64")) && minor == verified_minor && verified_patches.contains(&patch)
+    cfg!(all(target_os = "linux", target_arch = "x86_64"))
+        && minor == verified_minor
+        && verified_patches.contains(&patch)
 }
 
 /// Reads what Julia has logged since the last call. Probes call it between pieces of work.

@@ -51,7 +51,12 @@ pub fn install_images() -> Installed {
         plan.redirect(Calls::FromSystemImage, "jl_restore_package_image_from_file", &RESTORE_IMAGE, restore_image)?;
         plan.redirect(Calls::FromSystemImage, "jl_restore_incremental", &RESTORE_CACHE, restore_cache)?;
         plan.redirect(Calls::FromSystemImage, "jl_init_restored_module", &INIT_RESTORED, init_restored)?;
-        plan.redirect(Calls::Within("jl_toplevel_eval_flex"), "jl_module_run_initializer", &INIT_EVALUATED, init_evaluated)?;
+        plan.redirect(
+            Calls::Within("jl_toplevel_eval_flex"),
+            "jl_module_run_initializer",
+            &INIT_EVALUATED,
+            init_evaluated,
+        )?;
     }
     plan.apply()
 }

@@ -103,7 +103,8 @@ fn exclusive_times(mut events: Vec<Event>) -> FxHashMap<String, Nanos> {
     for (event, microseconds) in events.into_iter().zip(exclusive) {
         // The back end reports every pass under one name.
         let pass = if event.name == "RunPass" { event.args.detail } else { event.name };
-        let runs_others = ["PassManager", "PassAdaptor", "OptFunction", "OptModule"].iter().any(|part| pass.contains(part));
+        let runs_others =
+            ["PassManager", "PassAdaptor", "OptFunction", "OptModule"].iter().any(|part| pass.contains(part));
         *times.entry(if runs_others { "(short passes)".to_owned() } else { pass }).or_default() += microseconds * 1000;
     }
     times

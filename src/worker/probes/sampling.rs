@@ -29,7 +29,8 @@ pub fn start() -> Installed {
     let (init, start, data) = (INIT.clone()?, START.clone()?, DATA.clone()?);
     // SAFETY: the script has not started, so the profiler is idle. Julia 1.10 ignores the argument of `start`.
     let buffer = unsafe { (init(BUFFER_WORDS, INTERVAL) == 0 && start(0) == 0).then(|| data() as usize) };
-    *PROGRESS.lock().unwrap_or_else(PoisonError::into_inner) = Some((buffer.ok_or("Julia's profiler did not start")?, 0));
+    *PROGRESS.lock().unwrap_or_else(PoisonError::into_inner) =
+        Some((buffer.ok_or("Julia's profiler did not start")?, 0));
     Ok(())
 }
 
@@ -58,7 +59,9 @@ pub fn drain() -> Option<()> {
         if let Some((frames, &[thread, _, _, AWAKE, _, _])) = sample.split_last_chunk::<TRAILER_WORDS>()
             && let Some(stack) = stacks::record(&backtrace::sampled_entries(frames), true)
         {
-            recorder::with(|recorder| recorder.write(&Record::Sample { thread: thread.saturating_sub(1) as u16, stack }));
+            recorder::with(|recorder| {
+                recorder.write(&Record::Sample { thread: thread.saturating_sub(1) as u16, stack })
+            });
         }
     }
     Some(())

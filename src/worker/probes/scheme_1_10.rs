@@ -95,7 +95,8 @@ pub fn module_created(recorder: &mut Recorder, module: llvm::Module, name: &[u8]
 
 fn begin_emitting(recorder: &mut Recorder, instance: InstanceId) -> Option<SpanId> {
     llvm::end_step(recorder);
-    matches!(recorder.innermost()?.activity, Activity::Jit(_)).then(|| recorder.begin(Activity::Emit(instance), None))?
+    matches!(recorder.innermost()?.activity, Activity::Jit(_))
+        .then(|| recorder.begin(Activity::Emit(instance), None))?
 }
 
 /// Optimisation ends where native emission begins.

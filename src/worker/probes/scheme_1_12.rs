@@ -49,12 +49,25 @@ extern "C" fn reserve(instance: Object, owner: Word) -> Object {
 }
 
 #[allow(clippy::too_many_arguments, reason = "it has Julia's signature")]
-extern "C" fn fill(code: Object, a: Word, b: Word, c: Word, d: Word, e: Word, f: Word, g: Word, h: Word, i: Word, j: Word) {
+extern "C" fn fill(
+    code: Object,
+    a: Word,
+    b: Word,
+    c: Word,
+    d: Word,
+    e: Word,
+    f: Word,
+    g: Word,
+    h: Word,
+    i: Word,
+    j: Word,
+) {
     FILL.get()(code, a, b, c, d, e, f, g, h, i, j);
     recorder::with(|recorder| {
         let instance = recorder.inferred(code)?;
         // The members of a cycle are all filled and then all optimised, which is charged to the first.
-        matches!(recorder.innermost()?.activity, Activity::Infer(_)).then(|| recorder.begin(Activity::Optimize(instance), None))
+        matches!(recorder.innermost()?.activity, Activity::Infer(_))
+            .then(|| recorder.begin(Activity::Optimize(instance), None))
     });
 }
 

@@ -109,7 +109,9 @@ impl Recorder {
         let functions = std::mem::take(&mut self.methods.active_functions);
         let function_list = Vec::from_iter(functions.iter().copied());
         let tables = layout::method_tables((!all).then_some(&function_list));
-        let is_wanted = |method: &Object| all || function_of(*method).is_some_and(|(name, _)| functions.contains(&Object::new(name)));
+        let is_wanted = |method: &Object| {
+            all || function_of(*method).is_some_and(|(name, _)| functions.contains(&Object::new(name)))
+        };
         let mut wanted: Vec<Object> = tables.into_iter().flat_map(methods::methods_in).filter(is_wanted).collect();
         // Opaque closures, overlays and Julia 1.10's keyword bodies are in none of those tables.
         wanted.extend(&self.methods.active_methods);

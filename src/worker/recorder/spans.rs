@@ -37,7 +37,9 @@ pub struct Open {
 
 impl Task {
     pub fn is_compiling(&self) -> bool {
-        self.open.iter().any(|open| matches!(open.activity, Activity::InferenceEntry(_) | Activity::Infer(_) | Activity::Jit(_)))
+        self.open
+            .iter()
+            .any(|open| matches!(open.activity, Activity::InferenceEntry(_) | Activity::Infer(_) | Activity::Jit(_)))
     }
 }
 

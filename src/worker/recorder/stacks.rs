@@ -41,7 +41,11 @@ pub fn record(entries: &[Entry], with_native: bool) -> Option<StackId> {
     let resolved: Vec<_> = unknown.into_iter().map(|address| (address, symbols::resolve(address))).collect();
     super::with(|recorder| {
         for (address, frames) in resolved {
-            let frames = frames.iter().rev().map(|frame| (recorder.resolved_frame(frame), frame.kind == FrameKind::Native)).collect();
+            let frames = frames
+                .iter()
+                .rev()
+                .map(|frame| (recorder.resolved_frame(frame), frame.kind == FrameKind::Native))
+                .collect();
             recorder.stacks.by_address.insert(address, frames);
         }
         entries.iter().rev().fold(None, |caller, entry| {

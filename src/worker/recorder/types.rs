@@ -94,10 +94,11 @@ impl Recorder {
             Some(bits) => Type::Literal(self.name(&literal(value, bits))),
             None if depth >= MAX_VALUE_DEPTH => Type::Literal(self.name("…")),
             None => {
-                let fields = (0..value.field_count()).filter_map(|index| value.nth_field(index)).map(|field| match field {
-                    Field::Boxed(object) => self.describe_tree(object),
-                    Field::Inline(inner) => self.describe_value(inner, depth + 1),
-                });
+                let fields =
+                    (0..value.field_count()).filter_map(|index| value.nth_field(index)).map(|field| match field {
+                        Field::Boxed(object) => self.describe_tree(object),
+                        Field::Inline(inner) => self.describe_value(inner, depth + 1),
+                    });
                 Type::Composite { fields: fields.collect(), of: self.describe_tree(Object::new(value.datatype())) }
             }
         };

@@ -81,7 +81,11 @@ pub fn finish(recorder: &mut Recorder) {
     if let Some((place, stack, instance)) = state.awaiting_llvm.take().filter(|_| state.wants_llvm && exclusive > 0) {
         state.accounted += exclusive;
         let jit = Step { activity: Activity::Jit(instance), depth: 0, exclusive: 0 };
-        recorder.work(place, stack, vec![jit, Step { activity: Activity::LlvmOptimize(Some(instance)), depth: 1, exclusive }]);
+        recorder.work(
+            place,
+            stack,
+            vec![jit, Step { activity: Activity::LlvmOptimize(Some(instance)), depth: 1, exclusive }],
+        );
     }
 }
 

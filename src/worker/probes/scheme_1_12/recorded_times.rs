@@ -91,12 +91,17 @@ impl State {
             None => self.write_tree(recorder, &Entry { inferred: fresh, nested: Vec::new() }),
         }
         let task = recorder.place().map(|place| place.task);
-        let done: Vec<_> = self.awaiting_llvm.extract_if(.., |entry| all_tasks || Some(entry.place.task) == task).collect();
+        let done: Vec<_> =
+            self.awaiting_llvm.extract_if(.., |entry| all_tasks || Some(entry.place.task) == task).collect();
         for AwaitingLlvm { place, stack, instance, code } in done {
             let mut steps = vec![Step { activity: Activity::Jit(instance), depth: 0, exclusive: 0 }];
             for (code, exclusive) in code.into_iter().map(|code| (code, time(code, "time_compile"))) {
                 if exclusive > 0 {
-                    steps.push(Step { activity: Activity::LlvmOptimize(recorder.instance_id(code)), depth: 1, exclusive });
+                    steps.push(Step {
+                        activity: Activity::LlvmOptimize(recorder.instance_id(code)),
+                        depth: 1,
+                        exclusive,
+                    });
                 }
             }
             self.note_nested(steps.iter().map(|step| step.exclusive).sum());
@@ -128,7 +133,9 @@ fn rebuild(recorder: &mut Recorder, finished: &[Object]) -> Option<Tree> {
     for cycle in finished.chunk_by(|&a, &b| total_of(a) == total_of(b) && total_of(a) >= SHORTEST_CYCLE) {
         let (head, total) = (tree.frames.len(), total_of(cycle[0]));
         let own: Nanos = cycle.iter().map(|&code| time(code, "time_infer_self")).sum();
-        let calls = |callee: Object| cycle.iter().filter_map(|code| code.field("edges")).any(|edges| edges.objects().any(|edge| edge == callee));
+        let calls = |callee: Object| {
+            cycle.iter().filter_map(|code| code.field("edges")).any(|edges| edges.objects().any(|edge| edge == callee))
+        };
         let (rounding, mut in_callees) = (total / 256, 0);
         // Callees fill at least what the overstated own time leaves, and at most the total. Edges decide in between.
         while let Some(&callee) = uncalled.last()
