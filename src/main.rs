@@ -2,8 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+mod analysis;
 mod capture;
 mod cli;
+mod model;
+mod rules;
 mod session;
 mod toolchain;
 

@@ -1,0 +1,96 @@
+//! What each invalidation cost: the time spent in this run compiling its victims again.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Analysis;
+use crate::model::{Cause, InstanceId, Invalidation, Nanos, NodeId};
+
+/// All the invalidations with one cause.
+pub struct Recompilation<'p> {
+    pub cause: Cause,
+    pub invalidations: Vec<&'p Invalidation>,
+    /// Distinct instances that were invalidated.
+    pub victims: usize,
+    /// The victims that were compiled again, and what that took with their callees. Costliest first.
+    pub recompiled: Vec<(InstanceId, Nanos)>,
+    pub paid: Nanos,
+    pub nodes: Vec<NodeId>,
+}
+
+impl<'p> Analysis<'p> {
+    /// Ranked by the time paid, then by the number of victims.
+    pub fn recompilations(&self) -> Vec<Recompilation<'p>> {
+        let profile = self.profile;
+        let mut causes: Vec<Recompilation> = Vec::new();
+        let mut positions: FxHashMap<Cause, usize> = FxHashMap::default();
+        let mut invalidated: FxHashMap<InstanceId, Vec<(Nanos, usize)>> = FxHashMap::default();
+        let mut counted = FxHashSet::default();
+        for invalidation in &profile.invalidations {
+            let cause = invalidation.cause;
+            let position = *positions.entry(cause).or_insert_with(|| {
+                let (invalidations, recompiled, nodes) = Default::default();
+                causes.push(Recompilation { cause, invalidations, victims: 0, recompiled, paid: 0, nodes });
+                causes.len() - 1
+            });
+            causes[position].invalidations.push(invalidation);
+            for &(victim, _) in &invalidation.victims {
+                invalidated.entry(victim).or_default().push((invalidation.at, position));
+                causes[position].victims += usize::from(counted.insert((position, victim)));
+            }
+        }
+
+        let mut by_victim: FxHashMap<(usize, InstanceId), Nanos> = FxHashMap::default();
+        for entry in self.entries.iter().filter(|_| !invalidated.is_empty()) {
+            // An image keeps no inferred code for most callees, so a victim's are inferred again with it.
+            let mut charged_to: FxHashMap<InstanceId, Option<(usize, InstanceId)>> = FxHashMap::default();
+            for id in entry.nodes(profile) {
+                let node = &profile[id];
+                let Some(instance) = node.instance else { continue };
+                let inherited = profile[node.parent].instance.and_then(|caller| *charged_to.get(&caller)?);
+                let payer = *charged_to.entry(instance).or_insert_with(|| {
+                    let times = invalidated.get(&instance).map_or(&[][..], Vec::as_slice);
+                    let before = &times[..times.partition_point(|&(at, _)| at <= entry.start)];
+                    before.last().map(|&(_, position)| (position, instance)).or(inherited)
+                });
+                if let Some((position, victim)) = payer {
+                    *by_victim.entry((position, victim)).or_default() += node.own;
+                    causes[position].paid += node.own;
+                    causes[position].nodes.push(id);
+                }
+            }
+        }
+        for ((position, victim), time) in by_victim {
+            causes[position].recompiled.push((victim, time));
+        }
+        causes.iter_mut().for_each(|cause| cause.recompiled.sort_by_key(|&(victim, time)| (Reverse(time), victim)));
+        causes.sort_by_key(|cause| Reverse((cause.paid, cause.victims)));
+        causes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::sketch::Sketch;
+    use crate::model::{MILLISECOND, Record};
+
+    #[test]
+    fn only_compilation_after_the_invalidation_is_paid_and_it_outranks_counts() {
+        let mut sketch = Sketch::new("");
+        let [show, helper, idle, unused] = ["show", "helper", "idle", "unused"].map(|name| sketch.base_call(name, &[]));
+        let main = sketch.call("main", 9, &[]);
+        let (costly, wide) = (sketch.method("Main", "iszero", 1), sketch.method("Main", "isone", 2));
+        sketch.compile(&[], &[(show, 100, 0)]);
+        for (method, victims) in [(wide, vec![(idle, 0), (unused, 1)]), (costly, vec![(show, 0), (show, 0)])] {
+            let cause = Cause::Inserted(method);
+            sketch.add(Record::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+        }
+        sketch.compile(&[], &[(main, 7, 7), (show, 10, 20), (helper, 1, 2)]);
+        let profile = sketch.finish();
+        let found = Analysis::new(&profile).recompilations();
+        let rows: Vec<_> = found.iter().map(|cause| (cause.cause, cause.victims, cause.paid / MILLISECOND)).collect();
+        assert_eq!(rows, [(Cause::Inserted(costly), 1, 33), (Cause::Inserted(wide), 2, 0)]);
+    }
+}

@@ -1,0 +1,103 @@
+//! The user's files, and who owns a piece of code.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{INLINE_FILE, InstanceId, Location, MethodId, NameId, Profile};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Owner {
+    /// The script, the files that it includes, and packages under development.
+    User,
+    /// An installed package or a standard library.
+    Package,
+    Base,
+}
+
+/// A file's name and its text may be recorded in either order.
+#[derive(Default)]
+pub(super) struct Sources {
+    names: FxHashMap<String, NameId>,
+    unnamed: FxHashMap<String, String>,
+    texts: FxHashMap<NameId, String>,
+}
+
+impl Profile {
+    pub(super) fn add_name(&mut self, name: String) {
+        let id = NameId(self.names.len() as u32);
+        if name.starts_with('/') || name == INLINE_FILE {
+            self.sources.texts.extend(self.sources.unnamed.remove(&name).map(|text| (id, text)));
+            self.sources.names.insert(name.clone(), id);
+        }
+        self.names.push(name);
+    }
+
+    pub(super) fn add_source(&mut self, path: String, text: String) {
+        if path != self.run.script && (path == INLINE_FILE || is_installed(&path)) {
+            return;
+        }
+        match self.sources.names.get(&path) {
+            Some(&id) => self.sources.texts.insert(id, text),
+            None => self.sources.unnamed.insert(path, text),
+        };
+    }
+
+    /// The text of one of the user's files, as Julia read it.
+    pub fn source(&self, file: NameId) -> Option<&str> {
+        self.sources.texts.get(&file).map(String::as_str)
+    }
+
+    /// In the order in which the run met them.
+    pub fn user_files(&self) -> Vec<NameId> {
+        let mut files: Vec<NameId> = self.sources.texts.keys().copied().collect();
+        files.sort_unstable();
+        files
+    }
+
+    pub fn is_user_line(&self, location: Location) -> bool {
+        location.line > 0 && self.sources.texts.contains_key(&location.file)
+    }
+
+    pub fn method_owner(&self, method: MethodId) -> Owner {
+        match self.package_of(method) {
+            _ if self.is_user_line(self[method].location) => Owner::User,
+            "Main" => Owner::User,
+            "Base" | "Core" => Owner::Base,
+            _ => Owner::Package,
+        }
+    }
+
+    /// Top-level code is the user's.
+    pub fn owner(&self, instance: InstanceId) -> Owner {
+        self[instance].method.map_or(Owner::User, |method| self.method_owner(method))
+    }
+
+    /// The top-level module of a method.
+    pub fn package_of(&self, method: MethodId) -> &str {
+        self[self[method].module].split('.').next().unwrap_or_default()
+    }
+
+    /// A path relative to the folder of the run, or to the package or library that holds it.
+    pub fn short_path(&self, file: NameId) -> &str {
+        let path = &self[file];
+        let within = |folder: &str| path.strip_prefix(folder)?.strip_prefix('/');
+        let after = |marker: &str| path.rsplit_once(marker).map(|(_, rest)| rest);
+        let shorter = match self.source(file) {
+            Some(_) => within(&self.run.working_dir),
+            None => after("/stdlib/").and_then(|rest| Some(rest.split_once('/')?.1)).or_else(|| after("/packages/")),
+        };
+        shorter.or_else(|| within(".")).unwrap_or(path)
+    }
+
+    /// `main.jl:12`, for tables and labels.
+    pub fn brief_location(&self, location: Location) -> String {
+        format!("{}:{}", self[location.file].rsplit('/').next().unwrap_or_default(), location.line)
+    }
+}
+
+/// Whether it lies in `packages/NAME/SLUG/src` or `ext` of a depot.
+fn is_installed(path: &str) -> bool {
+    let parts: Vec<&str> = path.split('/').collect();
+    parts.windows(4).any(|parts| matches!(parts, ["packages", _, slug, "src" | "ext"] if slug.len() == 5))
+}

@@ -1,0 +1,287 @@
+//! Gives each moment of a run to the nodes that were at work in it.
+//!
+//! ```text
+//! thread 0   statement ─ infer ──────── statement ─────────
+//! thread 1                    jit (waits) ─ native ──
+//! charged    run         inference          native     run
+//! ```
+//!
+//! A moment is run time only when no thread is in another phase. So on one thread the phases add up to the wall
+//! time, and on several they exceed it by the work that overlapped.
+
+use rustc_hash::FxHashMap;
+
+use super::timeline::{Timeline, Work};
+use super::{Activity, Child, ChildKind, NameId, Nanos, Node, NodeId, Phase};
+
+pub(super) struct Swept {
+    /// In pre-order.
+    pub nodes: Vec<Node>,
+    /// The final id of each of the timeline's nodes, unless it began after the end.
+    pub new_ids: Vec<Option<NodeId>>,
+    pub lock_wait: Nanos,
+}
+
+pub(super) fn sweep(mut timeline: Timeline, children: &[Child], end: Nanos) -> Swept {
+    let lock_wait = charge(&mut timeline, children, end);
+    for work in std::mem::take(&mut timeline.work) {
+        take_from_host(&mut timeline.nodes, &work);
+    }
+    let (nodes, new_ids) = into_pre_order(timeline.nodes, end);
+    Swept { nodes, new_ids, lock_wait }
+}
+
+enum Event {
+    Switch(u16, Option<NodeId>),
+    Precompiling(NameId, bool),
+}
+
+/// Returns the time that threads waited for each other.
+fn charge(timeline: &mut Timeline, children: &[Child], end: Nanos) -> Nanos {
+    let switches = std::mem::take(&mut timeline.switches).into_iter();
+    let mut events: Vec<_> = switches.map(|switch| (switch.at, Event::Switch(switch.thread, switch.node))).collect();
+    for child in children {
+        if let ChildKind::Precompile { package } = child.kind {
+            events.push((child.start, Event::Precompiling(package, true)));
+            events.push((child.end, Event::Precompiling(package, false)));
+        }
+    }
+    events.push((end, Event::Switch(0, None)));
+    events.sort_by_key(|&(at, _)| at);
+
+    let mut moment = Moment::default();
+    let mut clock = 0;
+    for (at, event) in events.into_iter().take_while(|&(at, _)| at <= end) {
+        moment.charge(timeline, clock, at - clock);
+        clock = at;
+        match event {
+            Event::Switch(thread, node) => {
+                moment.working.retain(|&(other, _)| other != thread);
+                moment.working.extend(node.map(|node| (thread, node)));
+            }
+            Event::Precompiling(package, true) => moment.precompiling.push(package),
+            Event::Precompiling(package, false) => moment.precompiling.retain(|&other| other != package),
+        }
+    }
+    moment.lock_wait
+}
+
+#[derive(Default)]
+struct Moment {
+    /// Each thread's node, in the order in which they got there.
+    working: Vec<(u16, NodeId)>,
+    precompiling: Vec<NameId>,
+    precompile_nodes: FxHashMap<(NodeId, NameId), NodeId>,
+    lock_wait: Nanos,
+}
+
+impl Moment {
+    fn charge(&mut self, timeline: &mut Timeline, start: Nanos, time: Nanos) {
+        let asks_for_code = |node: &Node| matches!(node.activity, Activity::Jit(_));
+        let mut compiler_is_busy = self.working.iter().any(|&(_, id)| {
+            let node = &timeline.nodes[id.index()];
+            node.phase.is_compile() && !asks_for_code(node)
+        });
+        let mut charged = false;
+        for index in 0..self.working.len() {
+            let id = self.working[index].1;
+            let node = &timeline.nodes[id.index()];
+            if asks_for_code(node) && std::mem::replace(&mut compiler_is_busy, true) {
+                self.lock_wait += time;
+            } else if node.phase != Phase::Run {
+                self.charge_node(timeline, id, start, time);
+                charged = true;
+            }
+        }
+        if !charged {
+            let main = self.working.iter().min().map_or(NodeId::ROOT, |&(_, node)| node);
+            self.charge_node(timeline, main, start, time);
+        }
+    }
+
+    /// A node that waits while children precompile shares its time evenly between them.
+    fn charge_node(&mut self, timeline: &mut Timeline, id: NodeId, start: Nanos, time: Nanos) {
+        let node = &mut timeline.nodes[id.index()];
+        if self.precompiling.is_empty() || !matches!(node.phase, Phase::Load | Phase::Run) {
+            node.own += time;
+            return;
+        }
+        let count = self.precompiling.len() as Nanos;
+        for (&package, position) in self.precompiling.iter().zip(0..) {
+            let create = || timeline.push(id, Activity::Precompile { package }, start);
+            let child = *self.precompile_nodes.entry((id, package)).or_insert_with(create);
+            let child = &mut timeline.nodes[child.index()];
+            child.own += time / count + Nanos::from(position < time % count);
+            child.timed = false;
+        }
+    }
+}
+
+/// Durations from another clock can exceed what the host took. They are scaled down, so that times still add up.
+fn take_from_host(nodes: &mut [Node], work: &Work) {
+    let wanted: u128 = nodes[work.nodes.clone()].iter().map(|node| u128::from(node.own)).sum();
+    let available = u128::from(nodes[work.host.index()].own);
+    let mut taken = 0;
+    for node in &mut nodes[work.nodes.clone()] {
+        if wanted > available {
+            node.own = (u128::from(node.own) * available / wanted) as Nanos;
+        }
+        taken += node.own;
+    }
+    nodes[work.host.index()].own -= taken;
+}
+
+/// Also sums the totals, and drops what began after `end`.
+fn into_pre_order(mut nodes: Vec<Node>, end: Nanos) -> (Vec<Node>, Vec<Option<NodeId>>) {
+    let mut kept = vec![true; nodes.len()];
+    for (index, node) in nodes.iter().enumerate().skip(1) {
+        kept[index] = kept[node.parent.index()] && (node.start <= end || node.own > 0);
+    }
+    for index in (0..nodes.len()).rev().filter(|&index| kept[index]) {
+        let node = &mut nodes[index];
+        node.total += node.own;
+        if !node.timed {
+            node.end = node.start + node.total;
+        }
+        let (parent, total, count) = (node.parent.index(), node.total, node.count);
+        if index > 0 {
+            nodes[parent].total += total;
+            nodes[parent].count += count;
+        }
+    }
+    let mut new_ids = vec![Some(NodeId::ROOT); nodes.len()];
+    let mut next_child = vec![1; nodes.len()];
+    for (index, node) in nodes.iter_mut().enumerate().skip(1) {
+        let parent = node.parent.index();
+        new_ids[index] = kept[index].then(|| {
+            let id = next_child[parent];
+            next_child[parent] += node.count;
+            next_child[index] = id + 1;
+            NodeId(id)
+        });
+        node.parent = new_ids[parent].unwrap_or(NodeId::ROOT);
+    }
+    // Permuting in place keeps one copy of the nodes in memory. Dropped ones go to the end.
+    let count = nodes[0].count;
+    let mut dropped = count..;
+    let mut targets: Vec<usize> =
+        new_ids.iter().filter_map(|id| id.map(|id| id.0).or_else(|| dropped.next())).map(|id| id as usize).collect();
+    for index in 0..nodes.len() {
+        while targets[index] != index {
+            let target = targets[index];
+            nodes.swap(index, target);
+            targets.swap(index, target);
+        }
+    }
+    nodes.truncate(count as usize);
+    (nodes, new_ids)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::sketch::Sketch;
+    use crate::model::*;
+
+    fn phases(profile: &Profile) -> Vec<(&'static str, Nanos)> {
+        let time = |phase| profile.nodes.iter().filter(|node| node.phase == phase).map(|node| node.own).sum::<Nanos>();
+        Phase::ALL
+            .map(|phase| (phase.name(), time(phase) / MILLISECOND))
+            .into_iter()
+            .filter(|&(_, ms)| ms > 0)
+            .collect()
+    }
+
+    #[test]
+    fn nested_spans_get_exclusive_times_that_add_up_to_the_wall() {
+        let mut sketch = Sketch::new("");
+        let f = sketch.call("f", 1, &[]);
+        let statement = sketch.statement(3);
+        sketch.pass(5);
+        let infer = sketch.begin(Activity::Infer(f), None);
+        sketch.pass(10);
+        let generate = sketch.begin(Activity::Generate(f), None);
+        sketch.span(Activity::Lower { location: None }, 7);
+        sketch.end(generate);
+        sketch.span(Activity::Optimize(f), 3);
+        sketch.end(infer);
+        sketch.end(statement);
+        sketch.pass(1);
+        let profile = sketch.finish();
+        assert_eq!(phases(&profile), [("inference", 10), ("optimize", 3), ("generated", 7), ("run", 6)]);
+        assert_eq!((profile.nodes[0].total, profile.wall), (26 * MILLISECOND, 26 * MILLISECOND));
+        assert!(profile.nodes[2..].iter().all(|node| node.line.unwrap().line == 3));
+    }
+
+    #[test]
+    fn waiting_for_another_thread_is_not_work() {
+        let mut sketch = Sketch::new("");
+        let f = sketch.call("f", 1, &[]);
+        let first = sketch.begin(Activity::Jit(f), None);
+        sketch.begin(Activity::Native(None), None);
+        sketch.place = Place { thread: 1, task: 1 };
+        let second = sketch.begin(Activity::Jit(f), None);
+        sketch.pass(20);
+        sketch.begin(Activity::LlvmOptimize(None), None);
+        sketch.pass(5);
+        sketch.end(first);
+        sketch.end(second);
+        let profile = sketch.finish();
+        assert_eq!(phases(&profile), [("llvm_opt", 5), ("native", 25)]);
+        assert_eq!(profile.lock_wait, 20 * MILLISECOND);
+    }
+
+    #[test]
+    fn tasks_on_one_thread_take_turns_and_the_tree_stays_in_pre_order() {
+        let mut sketch = Sketch::new("");
+        let (f, package) = (sketch.call("f", 1, &[]), sketch.name("A"));
+        let import = sketch.begin(Activity::Import { package }, None);
+        sketch.pass(2);
+        sketch.add(Record::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
+        sketch.pass(30);
+        sketch.place.task = 1;
+        sketch.span(Activity::Infer(f), 4);
+        sketch.add(Record::ChildEnded { at: sketch.now, child: ChildId(0) });
+        sketch.place.task = 0;
+        sketch.span(Activity::Init { module: package }, 6);
+        sketch.end(import);
+        let profile = sketch.finish();
+        assert_eq!(phases(&profile), [("load", 2), ("precompile", 30), ("init", 6), ("inference", 4)]);
+        let inside: Vec<_> = profile.children_of(NodeId(2)).map(|child| profile[child].phase).collect();
+        assert_eq!((inside, profile[NodeId(2)].total), (vec![Phase::Init, Phase::Precompile], 38 * MILLISECOND));
+    }
+
+    #[test]
+    fn durations_are_taken_out_of_their_host_and_never_exceed_it() {
+        let mut sketch = Sketch::new("");
+        let (f, g) = (sketch.call("f", 1, &[]), sketch.call("g", 2, &[]));
+        let step = |activity, depth, ms| Step { activity, depth, exclusive: ms * MILLISECOND };
+        let entry = sketch.begin(Activity::InferenceEntry(f), None);
+        sketch.pass(10);
+        let steps = vec![step(Activity::Infer(f), 0, 15), step(Activity::Infer(g), 1, 5)];
+        sketch.add(Record::Work { place: sketch.place, stack: None, steps });
+        sketch.end(entry);
+        sketch.pass(9);
+        let steps = vec![step(Activity::Jit(f), 0, 0), step(Activity::LlvmOptimize(Some(g)), 1, 8)];
+        sketch.add(Record::Work { place: sketch.place, stack: None, steps });
+        let profile = sketch.finish();
+        assert_eq!(phases(&profile), [("inference", 10), ("llvm_opt", 8), ("run", 1)]);
+        assert_eq!(profile.nodes[4].own, 2_500_000);
+    }
+
+    #[test]
+    fn a_timeout_names_what_was_open_and_leaves_out_the_shutdown() {
+        let mut sketch = Sketch::new("");
+        let f = sketch.call("f", 1, &[]);
+        sketch.statement(2);
+        let generate = sketch.begin(Activity::Generate(f), None);
+        sketch.pass(60);
+        let cut_at = Some(sketch.now);
+        sketch.pass(1);
+        sketch.span(Activity::Infer(f), 5);
+        sketch.end(generate);
+        let outcome = Outcome { at: sketch.now, status: Status::Timeout, exit_code: 124, cut_at };
+        let profile = sketch.finish_with(Some(outcome));
+        assert_eq!(phases(&profile), [("generated", 60)]);
+        assert_eq!((profile.nodes.len(), profile.unfinished), (4, vec![NodeId(2), NodeId(3)]));
+    }
+}

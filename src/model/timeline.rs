@@ -1,0 +1,152 @@
+//! Turns begin and end records into nodes, with one stack of open spans for each task.
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+
+use super::{Activity, Nanos, Node, NodeId, Place, SpanId, StackId, Step};
+
+/// From `at` on, `thread` works on `node`.
+pub(super) struct Switch {
+    pub at: Nanos,
+    pub thread: u16,
+    pub node: Option<NodeId>,
+}
+
+/// Nodes known by duration only, whose time is yet to be taken out of `host`.
+pub(super) struct Work {
+    pub host: NodeId,
+    pub nodes: std::ops::Range<usize>,
+}
+
+pub(super) struct Timeline {
+    pub nodes: Vec<Node>,
+    pub switches: Vec<Switch>,
+    pub work: Vec<Work>,
+    /// The latest time in any record.
+    pub now: Nanos,
+    spans: Vec<(NodeId, u32)>,
+    tasks: FxHashMap<u32, Task>,
+    /// For each thread, its tasks that have open spans. The one that was seen last is taken to be running.
+    threads: FxHashMap<u16, Vec<u32>>,
+}
+
+#[derive(Default)]
+struct Task {
+    thread: u16,
+    open: Vec<NodeId>,
+    last_entry: Option<NodeId>,
+}
+
+impl Default for Timeline {
+    fn default() -> Self {
+        let root = Node::under(NodeId::ROOT, None, Activity::Session, 0);
+        let startup = Node::under(NodeId::ROOT, Some(&root), Activity::Startup, 0);
+        Self {
+            nodes: vec![root, startup],
+            switches: vec![Switch { at: 0, thread: 0, node: Some(Self::STARTUP) }],
+            work: Vec::new(),
+            now: 0,
+            spans: Vec::new(),
+            tasks: FxHashMap::default(),
+            threads: FxHashMap::default(),
+        }
+    }
+}
+
+impl Timeline {
+    const STARTUP: NodeId = NodeId(1);
+
+    pub fn end_startup(&mut self) {
+        self.nodes[Self::STARTUP.index()].end = self.now;
+        self.switch(0);
+    }
+
+    pub fn innermost(&self, task: u32) -> NodeId {
+        self.tasks.get(&task).and_then(|task| task.open.last().copied()).unwrap_or(NodeId::ROOT)
+    }
+
+    /// The open spans of each task.
+    pub fn open(&self) -> impl Iterator<Item = &[NodeId]> {
+        self.threads.values().flatten().map(|task| self.tasks[task].open.as_slice())
+    }
+
+    pub fn begin(&mut self, place: Place, activity: Activity, stack: Option<StackId>) {
+        let node = self.push(self.innermost(place.task), activity, self.now);
+        self.nodes[node.index()] = Node { stack, thread: place.thread, ..self.nodes[node.index()].clone() };
+        self.spans.push((node, place.task));
+        self.leave_thread(place.task);
+        let task = self.tasks.entry(place.task).or_default();
+        task.open.push(node);
+        let before = std::mem::replace(&mut task.thread, place.thread);
+        if before != place.thread {
+            self.switch(before);
+        }
+        self.resume(place.task);
+    }
+
+    pub fn end(&mut self, span: SpanId, size: Option<u32>) -> Result<()> {
+        let &(node, number) = self.spans.get(span.0 as usize).context("a span ends before it begins")?;
+        let task = self.tasks.entry(number).or_default();
+        let depth = task.open.iter().rposition(|&open| open == node).context("a span ends twice")?;
+        for ended in task.open.drain(depth..) {
+            self.nodes[ended.index()].end = self.now;
+        }
+        self.nodes[node.index()].size = size;
+        if matches!(self.nodes[node.index()].activity, Activity::InferenceEntry(_)) {
+            task.last_entry = Some(node);
+        }
+        self.leave_thread(number);
+        self.resume(number);
+        Ok(())
+    }
+
+    pub fn add_work(&mut self, place: Place, stack: Option<StackId>, steps: &[Step]) -> Result<()> {
+        // LLVM's time is learnt late. It was spent right after the entry into inference returned.
+        let is_llvm = matches!(steps.first(), Some(Step { activity: Activity::Jit(_), .. }));
+        let entry = self.tasks.get(&place.task).and_then(|task| task.last_entry).filter(|_| is_llvm);
+        let (host, start) = match entry.map(|entry| &self.nodes[entry.index()]) {
+            Some(entry) => (entry.parent, entry.end),
+            None => (self.innermost(place.task), self.now),
+        };
+        let first = self.nodes.len();
+        let mut path = vec![host];
+        for step in steps {
+            let parent = *path.get(step.depth as usize).context("a step has no caller")?;
+            path.truncate(step.depth as usize + 1);
+            let id = self.push(parent, step.activity, start);
+            path.push(id);
+            let node = &mut self.nodes[id.index()];
+            (node.timed, node.own, node.thread) = (false, step.exclusive, place.thread);
+            node.stack = stack.filter(|_| step.depth == 0);
+        }
+        self.work.push(Work { host, nodes: first..self.nodes.len() });
+        Ok(())
+    }
+
+    pub fn push(&mut self, parent: NodeId, activity: Activity, start: Nanos) -> NodeId {
+        self.nodes.push(Node::under(parent, Some(&self.nodes[parent.index()]), activity, start));
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    fn leave_thread(&mut self, task: u32) {
+        let tasks = self.tasks.get(&task).and_then(|task| self.threads.get_mut(&task.thread));
+        if let Some(tasks) = tasks
+            && let Some(position) = tasks.iter().rposition(|&other| other == task)
+        {
+            tasks.remove(position);
+        }
+    }
+
+    fn resume(&mut self, number: u32) {
+        let task = &self.tasks[&number];
+        if !task.open.is_empty() {
+            self.threads.entry(task.thread).or_default().push(number);
+        }
+        self.switch(task.thread);
+    }
+
+    fn switch(&mut self, thread: u16) {
+        let node = self.threads.get(&thread).and_then(|tasks| tasks.last()).map(|&task| self.innermost(task));
+        self.switches.push(Switch { at: self.now, thread, node });
+    }
+}
