@@ -8,6 +8,7 @@ mod cli;
 mod model;
 mod rules;
 mod session;
+mod syntax;
 mod toolchain;
 
 fn main() -> std::process::ExitCode {
