@@ -5,6 +5,7 @@
 mod analysis;
 mod capture;
 mod cli;
+mod experiments;
 mod model;
 mod rules;
 mod session;

@@ -14,6 +14,7 @@ use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 
 use crate::capture::launch::JLAT_FAILED;
+use crate::experiments::Interrupted;
 
 /// The exit status for bad usage or input, in commands that do not pass on a script's status.
 const BAD_INPUT: u8 = 2;
@@ -56,7 +57,7 @@ pub fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         output::print_error(&error);
-        failure.into()
+        error.downcast_ref::<Interrupted>().map_or(failure, |interrupted| interrupted.exit_code as u8).into()
     })
 }
 

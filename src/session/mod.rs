@@ -23,6 +23,7 @@ use crate::capture::record::{Nanos, Outcome, Record, Run};
 use crate::capture::writer::Writer;
 use crate::toolchain::Toolchain;
 pub use request::{Program, Request, Stream};
+pub use signals::Catcher;
 
 /// Runs `request` once and leaves a whole profile at `capture`, however the script ends.
 ///

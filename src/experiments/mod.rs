@@ -1,0 +1,11 @@
+//! Questions that take more runs to answer. Each trial is a fresh Julia process.
+
+mod series;
+pub mod statistics;
+#[cfg(test)]
+mod statistics_tests;
+mod trial;
+
+pub use series::{Progress, Rounds, Sample, Series, interleave};
+pub use statistics::{Ratio, Verdict};
+pub use trial::{Interrupted, Runner, Trial};

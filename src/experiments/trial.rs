@@ -1,0 +1,147 @@
+//! One run of a script, with its output kept and its profile in a temporary folder.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::model::{Nanos, Outcome, Profile, Status};
+use crate::session::{self, Catcher, Request, Stream};
+use crate::toolchain::Toolchain;
+
+/// Output is held in memory to be compared.
+const MAX_STDOUT_BYTES: u64 = 256 << 20;
+const STDERR_TAIL_BYTES: u64 = 64 << 10;
+const QUOTED_LINES: usize = 6;
+
+/// The error for Ctrl-C or SIGTERM. Pass it up, and jlat exits as the signal asks.
+#[derive(Debug, Clone, Copy)]
+pub struct Interrupted {
+    pub exit_code: i32,
+}
+
+impl fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("interrupted")
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+/// Runs trials. While it lives, a stop signal becomes an [`Interrupted`] error, so that temporary files are removed.
+pub struct Runner {
+    toolchain: Toolchain,
+    folder: TempDir,
+    signal: Arc<AtomicI32>,
+    _catcher: Catcher,
+}
+
+pub struct Trial {
+    pub profile: Profile,
+    pub outcome: Outcome,
+    pub stdout: Vec<u8>,
+    /// Only the end of it.
+    pub stderr: String,
+    folder: TempDir,
+}
+
+impl Runner {
+    pub fn new(toolchain: Toolchain) -> Result<Self> {
+        let signal = Arc::new(AtomicI32::new(0));
+        let caught = signal.clone();
+        let _catcher = Catcher::new(move |number| caught.store(number, Ordering::SeqCst))?;
+        let folder = tempfile::Builder::new().prefix("jlat-").tempdir();
+        let folder = folder.context("cannot make a temporary folder (choose another place with TMPDIR)")?;
+        Ok(Self { toolchain, folder, signal, _catcher })
+    }
+
+    pub fn toolchain(&self) -> &Toolchain {
+        &self.toolchain
+    }
+
+    /// A place for variants of a script. It goes when the runner does.
+    pub fn scratch(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Fails once a stop signal has come. Call it before doing anything that cannot be undone.
+    pub fn check_interrupt(&self) -> Result<()> {
+        match self.signal.load(Ordering::SeqCst) {
+            0 => Ok(()),
+            signal => Err(Interrupted { exit_code: 128 + signal }.into()),
+        }
+    }
+
+    /// A script that fails, crashes or passes `request.timeout` is a trial like any other: see its `outcome`.
+    ///
+    /// Stdin is empty unless the request names a file, because only the first trial could read jlat's own.
+    pub fn run(&self, request: &Request, mut on_tick: impl FnMut(Nanos)) -> Result<Trial> {
+        self.check_interrupt()?;
+        let folder = tempfile::tempdir_in(self.scratch()).context("cannot make a folder for the trial")?;
+        let [capture, stdout, stderr] = [Trial::CAPTURE, "stdout", "stderr"].map(|name| folder.path().join(name));
+        let request = Request {
+            stdin: if let Stream::File(_) = request.stdin { request.stdin.clone() } else { Stream::Null },
+            stdout: Stream::File(stdout.clone()),
+            stderr: Stream::File(stderr.clone()),
+            ..request.clone()
+        };
+        let outcome = session::record(&self.toolchain, &request, &capture, |elapsed| {
+            // The signal may have come just before the session began to listen.
+            if self.check_interrupt().is_err() {
+                request.cancel.store(true, Ordering::SeqCst);
+            }
+            on_tick(elapsed);
+        })?;
+        self.check_interrupt()?;
+        if outcome.status == Status::Interrupted {
+            return Err(Interrupted { exit_code: outcome.exit_code }.into());
+        }
+        ensure!(
+            fs::metadata(&stdout)?.len() <= MAX_STDOUT_BYTES,
+            "the script printed more than {} MiB, which is too much to compare; give it a smaller input",
+            MAX_STDOUT_BYTES >> 20
+        );
+        let profile = Profile::open(&capture)?;
+        Ok(Trial { profile, outcome, stdout: fs::read(stdout)?, stderr: read_tail(&stderr)?, folder })
+    }
+}
+
+impl Trial {
+    const CAPTURE: &str = "profile.jlat";
+
+    /// The profile on disk, for as long as the trial and its runner live.
+    pub fn capture(&self) -> PathBuf {
+        self.folder.path().join(Self::CAPTURE)
+    }
+
+    /// `None` if it succeeded. Otherwise what follows the script's name in a sentence, then Julia's own message.
+    pub fn failure(&self) -> Option<String> {
+        let what = match self.outcome.status {
+            Status::Ok => return None,
+            Status::Timeout => return Some("did not end within the time limit".into()),
+            Status::Interrupted => return Some("was interrupted".into()),
+            Status::Error => format!("exited with status {}", self.outcome.exit_code),
+            Status::Crashed => format!("crashed with signal {}", self.outcome.exit_code - 128),
+        };
+        Some(error_lines(&self.stderr).fold(what, |text, line| text + "\n  " + line))
+    }
+}
+
+fn error_lines(stderr: &str) -> impl Iterator<Item = &str> {
+    let lines = || stderr.lines().filter(|line| !line.trim().is_empty());
+    let error = lines().position(|line| line.starts_with("ERROR"));
+    lines().skip(error.unwrap_or_else(|| lines().count().saturating_sub(QUOTED_LINES))).take(QUOTED_LINES)
+}
+
+fn read_tail(path: &Path) -> Result<String> {
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(STDERR_TAIL_BYTES)))?;
+    let mut tail = Vec::new();
+    file.take(STDERR_TAIL_BYTES).read_to_end(&mut tail)?;
+    Ok(String::from_utf8_lossy(&tail).into_owned())
+}
