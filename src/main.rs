@@ -11,6 +11,7 @@ mod rules;
 mod session;
 mod syntax;
 mod toolchain;
+mod views;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -2,6 +2,7 @@
 
 mod entries;
 pub mod functions;
+pub mod packages;
 pub mod recompilation;
 pub mod variation;
 

@@ -3,8 +3,10 @@
 mod completions;
 mod doctor;
 mod flags;
+mod input;
 mod output;
 mod profile;
+mod report;
 
 use std::io;
 use std::process::ExitCode;
@@ -39,6 +41,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Profile(profile::Args),
+    Report(report::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
     let failure = if matches!(cli.command, Command::Profile(_)) { JLAT_FAILED } else { BAD_INPUT };
     let result = match cli.command {
         Command::Profile(args) => profile::run(args),
+        Command::Report(args) => report::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     };

@@ -2,9 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+
+pub use crate::views::escape::terminal as printable;
 
 /// Writes text that may hold colours to stdout.
 pub fn print(text: impl Display) -> Result<()> {
@@ -33,8 +36,14 @@ pub fn print_error(error: &anyhow::Error) {
     eprint(format_args!("{style}error:{style:#} {}\n", lines.join("\n       ")));
 }
 
-/// Keeps a path or a name from moving the cursor or changing colours.
-pub fn printable(text: impl Display) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    text.to_string().chars().map(escape).collect()
+pub fn print_warning(message: impl Display) {
+    let style = anstyle::AnsiColor::Yellow.on_default().bold();
+    eprint(format_args!("{style}warning:{style:#} {}\n", printable(message)));
+}
+
+/// The columns to fill: `COLUMNS`, or else the width of the terminal that `stream` is, or else 100.
+pub fn width(stream: impl AsFd) -> usize {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let terminal = || terminal_size::terminal_size_of(stream).map(|(width, _)| usize::from(width.0));
+    asked.or_else(terminal).unwrap_or(100).clamp(40, 400)
 }

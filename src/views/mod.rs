@@ -1,0 +1,8 @@
+//! What users read: a profile and its findings as text, data and pictures.
+//!
+//! Names, paths and source come from the user's program, so every view passes them through `escape`.
+
+pub mod escape;
+pub mod format;
+pub mod report;
+pub mod table;

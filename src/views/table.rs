@@ -1,0 +1,147 @@
+//! Tables that fit a terminal, and the same tables in Markdown. Cells are escaped here.
+
+use anstyle::Style;
+
+use super::escape;
+use super::format::{columns, count, fit, fit_end};
+
+pub const HEADING: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+const INDENT: &str = "  ";
+const GAP: &str = "  ";
+/// A column is not squeezed below this.
+const NARROWEST: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Column {
+    /// Aligned right and never cut.
+    Number,
+    /// Plain text, with any code in backticks.
+    Text,
+    Code,
+    /// Cut at its start.
+    Path,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Table {
+    /// May be empty.
+    pub title: String,
+    pub columns: Vec<(&'static str, Column)>,
+    pub rows: Vec<Vec<String>>,
+    /// How many rows were left out.
+    pub omitted: usize,
+}
+
+impl Table {
+    pub fn new(title: impl Into<String>, columns: &[(&'static str, Column)]) -> Self {
+        Self { title: title.into(), columns: columns.into(), ..Self::default() }
+    }
+
+    /// Adds a row for each of the first `limit` items, and counts the rest.
+    pub fn with_rows<T, R: Into<Vec<String>>>(
+        mut self,
+        items: impl IntoIterator<Item = T>,
+        limit: usize,
+        row: impl FnMut(T) -> R,
+    ) -> Self {
+        let mut items = items.into_iter();
+        self.rows.extend(items.by_ref().take(limit).map(row).map(Into::into));
+        self.omitted += items.count();
+        self
+    }
+
+    /// Lines with colours, or nothing if it has no rows. The widest columns give way first.
+    pub fn terminal(&self, width: usize) -> String {
+        let (kinds, cells) = self.filled_columns(|cell, _| escape::terminal(cell));
+        if kinds.is_empty() {
+            return String::new();
+        }
+        let widest = |index: usize| cells.iter().map(|row| columns(&row[index])).max().unwrap_or(0);
+        let mut widths: Vec<usize> = (0..kinds.len()).map(|index| widest(index).min(width)).collect();
+        let room = width.saturating_sub(INDENT.len() + GAP.len() * (kinds.len() - 1));
+        while widths.iter().sum::<usize>() > room {
+            let flexible = widths.iter_mut().zip(&kinds).filter(|(_, kind)| **kind != Column::Number);
+            let Some(width) = flexible.map(|(width, _)| width).filter(|width| **width > NARROWEST).max() else { break };
+            *width -= 1;
+        }
+        let line = |row: &Vec<String>| {
+            let cells = row.iter().zip(&kinds).zip(&widths).map(|((cell, &kind), &width)| {
+                let cell = if kind == Column::Path { fit_end(cell, width) } else { fit(cell, width) };
+                let padding = " ".repeat(width.saturating_sub(columns(&cell)));
+                if kind == Column::Number { padding + &cell } else { cell + &padding }
+            });
+            fit(format!("{INDENT}{}", cells.collect::<Vec<_>>().join(GAP)).trim_end(), width)
+        };
+        let mut text = String::new();
+        if !self.title.is_empty() {
+            let extent = self.extent();
+            let title = fit(&escape::terminal(&self.title), width.saturating_sub(extent.len()));
+            text += &format!("{HEADING}{title}{HEADING:#}{FAINT}{extent}{FAINT:#}\n");
+        }
+        text += &format!("{FAINT}{}{FAINT:#}\n", line(&cells[0]));
+        cells[1..].iter().for_each(|row| text += &(line(row) + "\n"));
+        text
+    }
+
+    /// With its title as a heading of the second level, or nothing if it has no rows.
+    pub fn markdown(&self) -> String {
+        let (kinds, cells) = self.filled_columns(|cell, kind| match kind {
+            Column::Number | Column::Text => escape::markdown_prose(cell),
+            Column::Code | Column::Path => escape::markdown_code(cell),
+        });
+        if kinds.is_empty() {
+            return String::new();
+        }
+        // A table reads `\|` as a bar before it reads anything else, also within code.
+        let line = |row: &Vec<String>| {
+            let cells: Vec<_> = row.iter().map(|cell| cell.replace("\\|", "|").replace('|', "\\|")).collect();
+            format!("| {} |\n", cells.join(" | "))
+        };
+        let mut text = String::new();
+        if !self.title.is_empty() {
+            text += &format!("## {}{}\n\n", escape::markdown_prose(&self.title), self.extent());
+        }
+        let rule = kinds.iter().map(|&kind| if kind == Column::Number { "--:" } else { "---" }.to_owned()).collect();
+        text.extend([&cells[0], &rule].into_iter().chain(&cells[1..]).map(line));
+        text
+    }
+
+    fn extent(&self) -> String {
+        match self.omitted {
+            0 => String::new(),
+            _ => format!(" ({} of {})", count(self.rows.len()), count(self.rows.len() + self.omitted)),
+        }
+    }
+
+    /// The kinds and the cells, headings first, of the columns that have something in them.
+    fn filled_columns(&self, escape: impl Fn(&str, Column) -> String) -> (Vec<Column>, Vec<Vec<String>>) {
+        let is_filled = |&index: &usize| self.rows.iter().any(|row| !row[index].is_empty());
+        let filled: Vec<usize> = (0..self.columns.len()).filter(is_filled).collect();
+        let headings = filled.iter().map(|&index| self.columns[index].0.to_owned()).collect();
+        let cells =
+            |row: &Vec<String>| filled.iter().map(|&index| escape(&row[index], self.columns[index].1)).collect();
+        let kinds = filled.iter().map(|&index| self.columns[index].1).collect();
+        (kinds, std::iter::once(headings).chain(self.rows.iter().map(cells)).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_widest_text_gives_way_and_empty_columns_go() {
+        let columns =
+            [("time", Column::Number), ("size", Column::Number), ("name", Column::Code), ("at", Column::Path)];
+        let rows = [["5 ms", "", "a|b\x1b", "some/long/folder/main.jl:12"], ["120 ms", "", "g", "b.jl:1"], [""; 4]];
+        let table = Table::new("Methods", &columns).with_rows(rows, 2, |row| row.map(String::from));
+        assert_eq!(
+            anstream::adapter::strip_str(&table.terminal(34)).to_string(),
+            "Methods (2 of 3)\n    time  name       at\n    5 ms  a|b\\u{1b}  …r/main.jl:12\n  120 ms  g          b.jl:1\n"
+        );
+        assert!(
+            table.markdown().contains("| --: | --- | --- |\n| 5 ms | `a\\|b\\u{1b}` | `some/long/folder/main.jl:12` |")
+        );
+    }
+}
