@@ -1,0 +1,16 @@
+module Climate
+
+export observed, anomaly
+
+struct Year
+    daily::Vector{Float64}
+end
+
+observed(readings::Vector{Float64}) = Year(readings)
+
+function anomaly(year::Year, normal::Year)
+    departure = (year.daily .- normal.daily) ./ sqrt.(normal.daily)
+    return maximum(abs.(departure))
+end
+
+end

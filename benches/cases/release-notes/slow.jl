@@ -1,0 +1,18 @@
+using Markdown
+
+include("text.jl")
+
+const NOTES = """
+# Version 2.1
+
+Exports are **faster** and the `sync` command can resume.
+
+- New [guide](guide.html)
+- Fixed *two* crashes
+
+"""
+
+page = Markdown.parse(NOTES)
+println(Markdown.html(page))
+println(Markdown.plain(page))
+println(word_count("one\u200btwo three"), " words in the footer")
