@@ -1,9 +1,12 @@
 //! What a profile's time adds up to: by phase, instance, method, function and line.
 
+pub mod call_tree;
 mod entries;
 pub mod functions;
 pub mod packages;
 pub mod recompilation;
+mod sampled_tree;
+pub mod tracks;
 pub mod variation;
 
 use std::cmp::Reverse;

@@ -2,7 +2,10 @@
 
 mod completions;
 mod doctor;
+mod export;
+mod files;
 mod flags;
+mod flamegraph;
 mod input;
 mod output;
 mod profile;
@@ -42,6 +45,8 @@ struct Cli {
 enum Command {
     Profile(profile::Args),
     Report(report::Args),
+    Flamegraph(flamegraph::Args),
+    Export(export::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -53,6 +58,8 @@ pub fn main() -> ExitCode {
     let result = match cli.command {
         Command::Profile(args) => profile::run(args),
         Command::Report(args) => report::run(args),
+        Command::Flamegraph(args) => flamegraph::run(args),
+        Command::Export(args) => export::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     };

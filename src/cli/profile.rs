@@ -99,6 +99,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// Tells the user about the run that was just saved at `profile`.
 fn present(profile: &Path) -> Result<()> {
+    super::files::write_beside(profile, &super::input::open(profile)?)?;
     output::eprint(format_args!("jlat: the profile is in {}\n", output::printable(profile.display())));
     Ok(())
 }

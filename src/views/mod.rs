@@ -3,6 +3,9 @@
 //! Names, paths and source come from the user's program, so every view passes them through `escape`.
 
 pub mod escape;
+pub mod flamegraph;
 pub mod format;
+pub mod perfetto;
 pub mod report;
 pub mod table;
+pub mod trace_compile;

@@ -103,7 +103,7 @@ impl PlaceRow {
 }
 
 /// The bytes of each line, without its ending or a byte order mark.
-pub(super) fn line_ranges(source: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn line_ranges(source: &str) -> impl Iterator<Item = Range<usize>> {
     let text = source.strip_prefix('\u{feff}').unwrap_or(source);
     text.split_inclusive('\n').scan(source.len() - text.len(), |next, line| {
         let start = std::mem::replace(next, *next + line.len());

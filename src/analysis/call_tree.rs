@@ -1,0 +1,407 @@
+//! A run's work as a tree of calls, rooted at the user's lines: what a flamegraph draws.
+//!
+//! ```text
+//! all ─ main.jl:32 ─ hcat(::A, ::A) ─┬─ typed_hcat(…) ─ LLVM optimisation
+//!                                    └─ IR emission
+//! ```
+//!
+//! An instance's own time is its inference. Its other phases are leaves under it, wherever Julia did that work.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::*;
+
+/// Folded stacks repeat every caller on every line, so their size grows with the square of the depth.
+pub const MAX_DEPTH: u16 = 200;
+/// Most calls have few children, and scanning them is faster than a large table.
+const SCANNED_CHILDREN: usize = 6;
+const ROOT: u32 = 0;
+
+/// Which phases a tree counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Scope {
+    /// All but start-up and running.
+    #[default]
+    Latency,
+    Inference,
+    Everything,
+}
+
+impl Scope {
+    fn covers(self, phase: Phase) -> bool {
+        match self {
+            Self::Latency => !matches!(phase, Phase::Startup | Phase::Run),
+            Self::Inference => phase == Phase::Inference,
+            Self::Everything => true,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Label {
+    All,
+    /// `None` for work that no line of the user's led to.
+    Line(Option<Location>),
+    Instance(InstanceId),
+    /// `None` for top-level code.
+    Method(Option<MethodId>),
+    /// Work on a file, a macro or a package.
+    Work(Activity),
+    Phase(Phase),
+    /// A function in sampled stacks, by the first of its frames.
+    Sampled(FrameId),
+    /// Everything below `MAX_DEPTH`.
+    Deeper,
+    /// This many siblings, each too small to show.
+    Folded(u32),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Call {
+    pub label: Label,
+    /// The phase of its own time, where that is one phase.
+    pub phase: Option<Phase>,
+    pub owner: Option<Owner>,
+    /// The first piece of work that it stands for.
+    pub node: NodeId,
+    /// 0 for the root.
+    pub depth: u16,
+    /// Nanoseconds, or samples in a sampled tree.
+    pub own: u64,
+    pub total: u64,
+}
+
+impl Call {
+    pub(super) fn new(label: Label) -> Self {
+        Self { label, phase: None, owner: None, node: NodeId::ROOT, depth: 0, own: 0, total: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Links {
+    parent: u32,
+    /// `ROOT` ends a list.
+    first_child: u32,
+    next_sibling: u32,
+}
+
+/// Callers come before their callees, and the children of a call have distinct labels.
+pub struct CallTree {
+    calls: Vec<Call>,
+    links: Vec<Links>,
+    unscanned: FxHashMap<(u32, Label), u32>,
+}
+
+impl CallTree {
+    pub fn of_work(profile: &Profile, scope: Scope) -> Self {
+        let mut tree = Self::empty();
+        // Where the children of each node go.
+        let mut positions = vec![ROOT; profile.nodes.len()];
+        let mut inferred_at: Vec<Option<(u32, Option<Location>)>> = vec![None; profile.instances.len()];
+        for id in profile.node_ids() {
+            let node = &profile[id];
+            let call = |label, phase, owner| Call { phase, owner, node: id, ..Call::new(label) };
+            let mut at = positions[node.parent.index()];
+            let is_julia_itself = matches!(node.activity, Activity::Session | Activity::Startup);
+            if !is_julia_itself && (at == ROOT || node.line != profile[node.parent].line) {
+                at = tree.child(ROOT, call(Label::Line(node.line), None, None));
+            }
+            if let Some(instance) = node.instance.filter(|_| !is_front_end(node.activity)) {
+                let label = profile[instance].method.map_or(Label::Method(None), |_| Label::Instance(instance));
+                let known = &mut inferred_at[instance.0 as usize];
+                let is_later_step =
+                    matches!(node.phase, Phase::Optimize | Phase::Codegen | Phase::LlvmOpt | Phase::Native);
+                match *known {
+                    _ if tree.call(at).label == label => {}
+                    Some((inferred, line)) if is_later_step && line == node.line => at = inferred,
+                    _ => {
+                        at = tree.child(at, call(label, Some(Phase::Inference), Some(profile.owner(instance))));
+                        // Later visits from the same line are constant propagation, which makes no code.
+                        if known.is_none_or(|(_, line)| line != node.line) {
+                            *known = Some((at, node.line));
+                        }
+                    }
+                }
+            }
+            if let Some((label, owner)) = work_label(profile, node) {
+                let phase = Some(node.phase).filter(|_| node.activity != Activity::Eval);
+                at = tree.child(at, call(label, phase, owner.or(tree.call(at).owner)));
+            }
+            positions[id.index()] = at;
+            if node.own > 0 && scope.covers(node.phase) {
+                if tree.call(at).phase != Some(node.phase) {
+                    let owner = tree.call(at).owner.or(node.line.map(|_| Owner::User));
+                    at = tree.child(at, call(Label::Phase(node.phase), Some(node.phase), owner));
+                }
+                tree.charge(at, node.own);
+            }
+        }
+        tree.summed()
+    }
+
+    pub fn total(&self) -> u64 {
+        self.call(ROOT).total
+    }
+
+    /// With one frame for all the instances of a method that have the same callers.
+    pub fn by_method(&self, profile: &Profile) -> Self {
+        self.relabelled(|label| match label {
+            Label::Instance(instance) => Some(Label::Method(profile[instance].method)),
+            other => Some(other),
+        })
+    }
+
+    /// With the time of each phase counted as its instance's own.
+    pub fn without_phases(&self) -> Self {
+        self.relabelled(|label| Some(label).filter(|label| !matches!(label, Label::Phase(_))))
+    }
+
+    /// Rooted at where time was spent, with callers as children. A frame under `least` does not get its callers.
+    pub fn inverted(&self, least: u64) -> Self {
+        let mut tree = Self::empty();
+        tree.charge(ROOT, self.call(ROOT).own);
+        let spent = (1..self.calls.len() as u32).filter(|&call| self.call(call).own > 0);
+        let mut walks: Vec<_> = spent.map(|call| (call, ROOT, self.call(call).own)).collect();
+        while !walks.is_empty() {
+            for (call, at, time) in &mut walks {
+                *at = tree.child(*at, *self.call(*call));
+                tree.calls[*at as usize].total += *time;
+                *call = self.parent(*call);
+            }
+            walks.retain(|&(call, at, time)| {
+                let goes_on = call != ROOT && tree.call(at).total >= least;
+                tree.charge(at, if goes_on { 0 } else { time });
+                goes_on
+            });
+        }
+        tree.summed()
+    }
+
+    /// The calls in pre-order, costliest first. At most `limit` are kept, each of at least `least`; the time of the
+    /// others is in `Folded` frames, so that widths still add up.
+    pub fn frames(&self, limit: usize, least: u64) -> Vec<Call> {
+        let least = least_kept(self.calls.iter().map(|call| call.total), limit, least);
+        let mut frames = Vec::new();
+        let mut pending = vec![(*self.call(ROOT), Some(ROOT))];
+        while let Some((frame, call)) = pending.pop() {
+            frames.push(frame);
+            let Some(call) = call else { continue };
+            let (mut kept, mut count, mut total) = (Vec::new(), 0, 0);
+            for child in self.children(call) {
+                match self.call(child).total {
+                    0 => {}
+                    time if time >= least => kept.push(child),
+                    time => (count, total) = (count + 1, total + time),
+                }
+            }
+            if count > 0 {
+                let folded = Call { depth: frame.depth + 1, own: total, total, ..Call::new(Label::Folded(count)) };
+                pending.push((folded, None));
+            }
+            kept.sort_unstable_by_key(|&child| (self.call(child).total, Reverse(child)));
+            pending.extend(kept.into_iter().map(|child| (*self.call(child), Some(child))));
+        }
+        frames
+    }
+
+    fn relabelled(&self, relabel: impl Fn(Label) -> Option<Label>) -> Self {
+        let mut tree = Self::empty();
+        let mut positions = vec![ROOT; self.calls.len()];
+        for (index, call) in self.calls.iter().enumerate().filter(|(_, call)| call.total > 0) {
+            let parent = positions[self.links[index].parent as usize];
+            let label = relabel(call.label).filter(|_| index > 0);
+            positions[index] = label.map_or(parent, |label| tree.child(parent, Call { label, ..*call }));
+            tree.charge(positions[index], call.own);
+        }
+        tree.summed()
+    }
+
+    pub(super) fn empty() -> Self {
+        Self { calls: vec![Call::new(Label::All)], links: vec![Links::default()], unscanned: FxHashMap::default() }
+    }
+
+    pub(super) fn call(&self, call: u32) -> &Call {
+        &self.calls[call as usize]
+    }
+
+    pub(super) fn parent(&self, call: u32) -> u32 {
+        self.links[call as usize].parent
+    }
+
+    fn children(&self, call: u32) -> impl Iterator<Item = u32> {
+        let listed = |call: u32| Some(call).filter(|&call| call != ROOT);
+        let first = listed(self.links[call as usize].first_child);
+        std::iter::successors(first, move |&child| listed(self.links[child as usize].next_sibling))
+    }
+
+    /// The child that has the label of `like`. It is added if there is none.
+    pub(super) fn child(&mut self, parent: u32, mut like: Call) -> u32 {
+        match self.call(parent).depth {
+            depth if depth > MAX_DEPTH => return parent,
+            MAX_DEPTH => like = Call::new(Label::Deeper),
+            _ => {}
+        }
+        let (mut last, mut scanned) = (None, 0);
+        for child in self.children(parent).take(SCANNED_CHILDREN) {
+            if self.call(child).label == like.label {
+                return child;
+            }
+            (last, scanned) = (Some(child), scanned + 1);
+        }
+        let new = self.calls.len() as u32;
+        if scanned == SCANNED_CHILDREN {
+            let child = *self.unscanned.entry((parent, like.label)).or_insert(new);
+            if child != new {
+                return child;
+            }
+        }
+        let link = match last {
+            Some(last) => &mut self.links[last as usize].next_sibling,
+            None => &mut self.links[parent as usize].first_child,
+        };
+        let next_sibling = std::mem::replace(link, new);
+        self.links.push(Links { parent, first_child: ROOT, next_sibling });
+        self.calls.push(Call { depth: self.call(parent).depth + 1, own: 0, total: 0, ..like });
+        new
+    }
+
+    pub(super) fn charge(&mut self, call: u32, amount: u64) {
+        self.calls[call as usize].own += amount;
+    }
+
+    pub(super) fn summed(mut self) -> Self {
+        self.unscanned = FxHashMap::default();
+        self.calls.iter_mut().for_each(|call| call.total = call.own);
+        for index in (1..self.calls.len()).rev() {
+            self.calls[self.links[index].parent as usize].total += self.calls[index].total;
+        }
+        self
+    }
+}
+
+/// The smallest size, from `least` up, that no more than `limit` of `sizes` reach.
+pub fn least_kept(sizes: impl Iterator<Item = u64>, limit: usize, least: u64) -> u64 {
+    let mut sizes: Vec<u64> = sizes.filter(|&size| size >= least).collect();
+    if sizes.len() <= limit { least } else { *sizes.select_nth_unstable_by_key(limit, |&size| Reverse(size)).1 + 1 }
+}
+
+/// Inside a generator these are charged to its instance, but they are not work on that instance's code.
+fn is_front_end(activity: Activity) -> bool {
+    use Activity::*;
+    matches!(activity, Statement(_) | Eval | Parse { .. } | Lower { .. } | Macro { .. })
+}
+
+/// The frame that a node adds, besides that of its instance.
+fn work_label(profile: &Profile, node: &Node) -> Option<(Label, Option<Owner>)> {
+    let work = Label::Work(node.activity);
+    match node.activity {
+        Activity::Generate(_) => Some((Label::Phase(Phase::Generated), None)),
+        _ if node.phase.is_compile() => None,
+        Activity::Eval => Some((work, node.line.map(|_| Owner::User))),
+        Activity::Parse { file } => Some((work, Some(profile.source(file).map_or(Owner::Package, |_| Owner::User)))),
+        Activity::Macro { method, .. } => {
+            Some((Label::Work(Activity::Macro { method, call: None }), Some(profile.method_owner(method))))
+        }
+        Activity::Import { .. } | Activity::LoadImage { .. } | Activity::Precompile { .. } | Activity::Init { .. } => {
+            Some((work, Some(Owner::Package)))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::sketch::Sketch;
+
+    /// Each frame with its total in milliseconds, indented by depth.
+    fn outline(profile: &Profile, frames: &[Call]) -> Vec<String> {
+        let name = |label| match label {
+            Label::Line(line) => format!("line {}", line.map_or(0, |line| line.line)),
+            Label::Instance(instance) => profile.show_signature(instance, 80),
+            Label::Method(Some(method)) => profile.function_name(method),
+            Label::Phase(phase) => phase.name().into(),
+            other => format!("{other:?}"),
+        };
+        let line =
+            |call: &Call| format!("{}{} {}", " ".repeat(call.depth.into()), name(call.label), call.total / MILLISECOND);
+        frames.iter().map(line).collect()
+    }
+
+    fn two_lines() -> Profile {
+        let mut sketch = Sketch::new("");
+        let (int, float) = (sketch.core("Int64", &[]), sketch.core("Float64", &[]));
+        let (f_int, f_float) = (sketch.call("f", 1, &[int]), sketch.call("f", 1, &[float]));
+        let (sum_int, sum_float) = (sketch.base_call("sum", &[int]), sketch.base_call("sum", &[float]));
+        let statement = sketch.statement(9);
+        sketch.span(Activity::Lower { location: None }, 4);
+        sketch.compile(&[("main", 7)], &[(f_int, 10, 20), (sum_int, 5, 50)]);
+        sketch.pass(100);
+        sketch.compile(&[("main", 7)], &[(f_float, 1, 0), (sum_float, 2, 0)]);
+        sketch.end(statement);
+        sketch.finish()
+    }
+
+    #[test]
+    fn work_hangs_from_its_line_and_llvm_time_from_its_instance() {
+        let profile = two_lines();
+        assert_eq!(
+            outline(&profile, &CallTree::of_work(&profile, Scope::Latency).frames(100, 0)),
+            [
+                "All 92",
+                " line 7 88",
+                "  f(::Int64) 85",
+                "   sum(::Int64) 55",
+                "    llvm_opt 50",
+                "   llvm_opt 20",
+                "  f(::Float64) 3",
+                "   sum(::Float64) 2",
+                " line 9 4",
+                "  lower 4",
+            ]
+        );
+        assert_eq!(CallTree::of_work(&profile, Scope::Everything).total(), profile.wall);
+    }
+
+    #[test]
+    fn merging_and_inverting_keep_the_total() {
+        let profile = two_lines();
+        let merged = CallTree::of_work(&profile, Scope::Inference).by_method(&profile);
+        assert_eq!(outline(&profile, &merged.frames(100, 0)), ["All 18", " line 7 18", "  f 18", "   sum 7"]);
+        let inverted = CallTree::of_work(&profile, Scope::Latency).by_method(&profile).without_phases().inverted(0);
+        assert_eq!(
+            outline(&profile, &inverted.frames(100, 0)),
+            ["All 92", " sum 57", "  f 57", "   line 7 57", " f 31", "  line 7 31", " line 9 4"]
+        );
+    }
+
+    #[test]
+    fn small_frames_are_folded_and_counted() {
+        let mut sketch = Sketch::new("");
+        for size in (1..=20).chain(1..=20) {
+            let argument = sketch.int(size);
+            let instance = sketch.call("f", 1, &[argument]);
+            sketch.compile(&[("main", 7)], &[(instance, size as u64, 0)]);
+        }
+        let profile = sketch.finish();
+        assert_eq!(
+            outline(&profile, &CallTree::of_work(&profile, Scope::Latency).frames(4, 0)),
+            ["All 420", " line 7 420", "  f(::20) 40", "  f(::19) 38", "  Folded(18) 342"]
+        );
+    }
+
+    #[test]
+    fn a_very_deep_chain_is_cut_and_keeps_its_time() {
+        let mut sketch = Sketch::new("");
+        let chain: Vec<_> = (0..5000).map(|line| (sketch.call("f", line, &[]), 1, 1)).collect();
+        sketch.compile(&[("main", 7)], &chain);
+        let profile = sketch.finish();
+        let tree = CallTree::of_work(&profile, Scope::Latency);
+        for frames in [tree.frames(usize::MAX, 0), tree.inverted(0).frames(usize::MAX, 0)] {
+            assert_eq!(frames.iter().map(|frame| frame.depth).max(), Some(MAX_DEPTH + 1));
+            assert_eq!(frames.iter().map(|frame| frame.own).sum::<u64>(), 10_000 * MILLISECOND);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! A run along its clock: a track for each thread, and tracks for test sets and child processes.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::model::{Activity, Nanos, Node, NodeId, Profile};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TrackKind {
+    TestSets,
+    Thread(u16),
+    Children,
+}
+
+#[derive(Debug)]
+pub struct Track {
+    pub kind: TrackKind,
+    /// Spans that overlap without nesting, as those of two tasks can, go on further lanes.
+    pub lane: usize,
+    /// By start. Each lies within the last one before it that is less deep.
+    pub spans: Vec<Span>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Span {
+    pub subject: Subject,
+    pub start: Nanos,
+    pub end: Nanos,
+    pub depth: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Subject {
+    Node(NodeId),
+    /// An index into `Profile::test_sets`.
+    TestSet(usize),
+    /// An index into `Profile::children`.
+    Child(usize),
+}
+
+impl Track {
+    pub fn name(&self) -> String {
+        match (self.kind, self.lane) {
+            (TrackKind::TestSets, _) => "test sets".into(),
+            (TrackKind::Thread(thread), 0) => format!("thread {}", u32::from(thread) + 1),
+            (TrackKind::Thread(thread), _) => format!("thread {}, another task", u32::from(thread) + 1),
+            (TrackKind::Children, _) => "child processes".into(),
+        }
+    }
+}
+
+/// Every span of the run, in no order and with no depth.
+pub fn spans(profile: &Profile) -> impl Iterator<Item = (TrackKind, Span)> {
+    let span = |subject, start, end: Nanos| Span { subject, start, end: end.max(start), depth: 0 };
+    let nodes = profile.node_ids().skip(1).filter(|&id| has_place(&profile[id])).map(move |id| {
+        let node = &profile[id];
+        (TrackKind::Thread(node.thread), span(Subject::Node(id), node.start, node.end))
+    });
+    let sets = profile.test_sets.iter().enumerate();
+    let children = profile.children.iter().enumerate();
+    nodes
+        .chain(sets.map(move |(index, set)| (TrackKind::TestSets, span(Subject::TestSet(index), set.start, set.end))))
+        .chain(children.map(move |(index, it)| (TrackKind::Children, span(Subject::Child(index), it.start, it.end))))
+}
+
+/// Of the work that is known by duration only, just LLVM's has a known start: right after its inference.
+fn has_place(node: &Node) -> bool {
+    node.timed || matches!(node.activity, Activity::Jit(_))
+}
+
+/// The spans that last at least `least`, in lanes.
+pub fn tracks(profile: &Profile, least: Nanos) -> Vec<Track> {
+    let mut by_kind: BTreeMap<TrackKind, Vec<Span>> = BTreeMap::new();
+    for (kind, span) in spans(profile).filter(|(_, span)| span.end - span.start >= least) {
+        by_kind.entry(kind).or_default().push(span);
+    }
+    by_kind.into_iter().flat_map(|(kind, spans)| into_lanes(kind, spans)).collect()
+}
+
+fn into_lanes(kind: TrackKind, mut spans: Vec<Span>) -> Vec<Track> {
+    spans.sort_by_key(|span| (span.start, Reverse(span.end)));
+    let mut tracks: Vec<Track> = Vec::new();
+    // For each lane, the ends of its open spans.
+    let mut open: Vec<Vec<Nanos>> = Vec::new();
+    for span in spans {
+        let fits = |ends: &mut Vec<Nanos>| {
+            while ends.pop_if(|end| *end <= span.start).is_some() {}
+            ends.last().is_none_or(|&end| span.end <= end && kind != TrackKind::Children)
+        };
+        let lane = open.iter_mut().position(fits).unwrap_or_else(|| {
+            tracks.push(Track { kind, lane: open.len(), spans: Vec::new() });
+            open.push(Vec::new());
+            open.len() - 1
+        });
+        tracks[lane].spans.push(Span { depth: open[lane].len() as u32, ..span });
+        open[lane].push(span.end);
+    }
+    tracks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::sketch::Sketch;
+    use crate::model::{MILLISECOND, Place, Record, TestSet};
+
+    #[test]
+    fn spans_nest_on_their_thread_and_overlapping_tasks_get_a_lane() {
+        let mut sketch = Sketch::new("");
+        let f = sketch.call("f", 1, &[]);
+        let statement = sketch.statement(1);
+        sketch.span(Activity::Infer(f), 5);
+        sketch.place.task = 1;
+        let other_task = sketch.begin(Activity::Eval, None);
+        sketch.place = Place { thread: 1, task: 2 };
+        sketch.span(Activity::Infer(f), 3);
+        sketch.end(statement);
+        sketch.pass(2);
+        sketch.end(other_task);
+        sketch.add(Record::TestSet(TestSet { name: "all".into(), depth: 0, start: 0, end: 9 * MILLISECOND }));
+        let row = |track: Track| {
+            let spans = track.spans.iter().map(|span| (span.depth, span.start / MILLISECOND, span.end / MILLISECOND));
+            (track.name(), spans.collect::<Vec<_>>())
+        };
+        assert_eq!(
+            tracks(&sketch.finish(), 1).into_iter().map(row).collect::<Vec<_>>(),
+            [
+                ("test sets".into(), vec![(0, 0, 9)]),
+                ("thread 1".into(), vec![(0, 0, 8), (1, 0, 5)]),
+                ("thread 1, another task".into(), vec![(0, 5, 10)]),
+                ("thread 2".into(), vec![(0, 5, 8)]),
+            ]
+        );
+    }
+}

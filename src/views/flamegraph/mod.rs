@@ -1,0 +1,51 @@
+//! Flamegraphs: which tree to draw, and its frames as folded stacks or as an SVG.
+
+pub mod folded;
+pub mod labels;
+pub mod palette;
+pub mod svg;
+
+use anyhow::{Result, ensure};
+
+use crate::analysis::call_tree::{CallTree, Scope};
+use crate::model::Profile;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Coloring {
+    #[default]
+    Owner,
+    Phase,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Shape {
+    pub scope: Scope,
+    /// The stacks of `--sample` in place of timed work.
+    pub sampled: bool,
+    pub merged: bool,
+    pub inverted: bool,
+    pub coloring: Coloring,
+}
+
+impl Shape {
+    /// Frames under one part in `resolution` of the whole may be left without callers in an inverted tree.
+    pub fn tree(&self, profile: &Profile, resolution: u64) -> Result<CallTree> {
+        ensure!(
+            !self.sampled || !profile.samples.is_empty(),
+            "this run has no samples; record some with `jlat profile --sample SCRIPT`"
+        );
+        let mut tree =
+            if self.sampled { CallTree::of_samples(profile) } else { CallTree::of_work(profile, self.scope) };
+        if self.merged {
+            tree = tree.by_method(profile);
+        }
+        if self.inverted {
+            // Phases are leaves, so they would be the roots, with the costly functions spread among them.
+            if self.coloring == Coloring::Owner {
+                tree = tree.without_phases();
+            }
+            tree = tree.inverted(tree.total() / resolution);
+        }
+        Ok(tree)
+    }
+}

@@ -1,0 +1,120 @@
+//! The timeline in Chrome's trace format, which Perfetto and speedscope open.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::flamegraph::labels;
+use super::report::{SIGNATURE_WIDTH, Site};
+use crate::analysis::tracks::{Span, Subject, tracks};
+use crate::model::{ChildKind, Nanos, Profile};
+
+const PROCESS: u32 = 1;
+
+/// A complete event. Times are microseconds since Julia was started.
+#[derive(Serialize)]
+struct Event {
+    name: String,
+    cat: &'static str,
+    ph: &'static str,
+    ts: f64,
+    dur: f64,
+    pid: u32,
+    tid: usize,
+    args: Details,
+}
+
+#[derive(Default, Serialize)]
+struct Details {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signature: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    line: String,
+    /// Its length was measured, but not its start.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    start_estimated: bool,
+}
+
+pub fn write(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
+    let metadata =
+        |name, tid, args| json!({"name": name, "ph": "M", "ts": 0, "pid": PROCESS, "tid": tid, "args": args});
+    let process = metadata("process_name", 0, json!({"name": format!("julia {}", profile.run.script)}));
+    write!(out, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{process}")?;
+    for (track, tid) in tracks(profile, 0).iter().zip(1..) {
+        write!(out, ",\n{}", metadata("thread_name", tid, json!({"name": track.name()})))?;
+        write!(out, ",\n{}", metadata("thread_sort_index", tid, json!({"sort_index": tid})))?;
+        for span in &track.spans {
+            out.write_all(b",\n")?;
+            serde_json::to_writer(&mut *out, &event(profile, span, tid))?;
+        }
+    }
+    out.write_all(b"\n]}\n")
+}
+
+fn event(profile: &Profile, span: &Span, tid: usize) -> Event {
+    let (cat, args) = match span.subject {
+        Subject::Node(node) => {
+            let node = &profile[node];
+            let signature = node.instance.map(|instance| profile.show_signature(instance, SIGNATURE_WIDTH));
+            let line = Site::new(profile, node.line).short;
+            (node.phase.name(), Details { signature, line, start_estimated: !node.timed })
+        }
+        Subject::TestSet(_) => ("testset", Details::default()),
+        Subject::Child(_) => ("child", Details::default()),
+    };
+    let microseconds = |time: Nanos| time as f64 / 1e3;
+    let (ts, dur) = (microseconds(span.start), microseconds(span.end - span.start));
+    Event { name: span_name(profile, span.subject), cat, ph: "X", ts, dur, pid: PROCESS, tid, args }
+}
+
+/// `sum (inference)`, `using Dates` or the name of a test set.
+pub fn span_name(profile: &Profile, subject: Subject) -> String {
+    match subject {
+        Subject::Node(node) => {
+            let (node, name) = (&profile[node], labels::work(profile, profile[node].activity));
+            if node.phase.is_compile() { format!("{name} ({})", node.phase.description()) } else { name }
+        }
+        Subject::TestSet(index) => profile.test_sets[index].name.clone(),
+        Subject::Child(index) => match profile.children[index].kind {
+            ChildKind::Precompile { package } => format!("precompile {}", &profile[package]),
+            ChildKind::Julia => "julia (not profiled)".to_owned(),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::model::sketch::Sketch;
+    use crate::model::{Activity, MILLISECOND, Place, Record, TestSet};
+
+    #[test]
+    fn each_thread_and_the_test_sets_have_a_track_with_real_times() {
+        let mut sketch = Sketch::new("");
+        let f = sketch.call("f", 1, &[]);
+        sketch.pass(2);
+        sketch.span(Activity::Infer(f), 5);
+        sketch.place = Place { thread: 3, task: 1 };
+        sketch.span(Activity::Native(Some(f)), 1);
+        sketch.add(Record::TestSet(TestSet { name: "a \"set\"".into(), depth: 0, start: 0, end: 8 * MILLISECOND }));
+        let mut out = Vec::new();
+        write(&sketch.finish(), &mut out).unwrap();
+
+        let trace: Value = serde_json::from_slice(&out).unwrap();
+        let events = trace["traceEvents"].as_array().unwrap();
+        let track = |tid| &events.iter().find(|it| it["name"] == "thread_name" && it["tid"] == tid).unwrap()["args"];
+        let spans = events.iter().filter(|event| event["dur"].as_f64().is_some_and(|duration| duration > 0.0));
+        let rows = spans.map(|it| json!([track(it["tid"].clone())["name"], it["name"], it["ts"], it["dur"]]));
+        assert_eq!(
+            rows.collect::<Value>(),
+            json!([
+                ["test sets", "a \"set\"", 0.0, 8000.0],
+                ["thread 1", "f (inference)", 2000.0, 5000.0],
+                ["thread 4", "f (native emission)", 7000.0, 1000.0],
+            ])
+        );
+    }
+}
