@@ -1,11 +1,4 @@
-//! A run's work as a tree of calls, rooted at the user's lines: what a flamegraph draws.
-//!
-//! ```text
-//! all ─ main.jl:32 ─ hcat(::A, ::A) ─┬─ typed_hcat(…) ─ LLVM optimisation
-//!                                    └─ IR emission
-//! ```
-//!
-//! An instance's own time is its inference. Its other phases are leaves under it, wherever Julia did that work.
+//! A tree of calls with their costs, which is what a flamegraph draws, and the ways to reshape it.
 
 use std::cmp::Reverse;
 
@@ -17,7 +10,7 @@ use crate::model::*;
 pub const MAX_DEPTH: u16 = 200;
 /// Most calls have few children, and scanning them is faster than a large table.
 const SCANNED_CHILDREN: usize = 6;
-const ROOT: u32 = 0;
+pub(super) const ROOT: u32 = 0;
 
 /// Which phases a tree counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -30,7 +23,7 @@ pub enum Scope {
 }
 
 impl Scope {
-    fn covers(self, phase: Phase) -> bool {
+    pub(super) fn covers(self, phase: Phase) -> bool {
         match self {
             Self::Latency => !matches!(phase, Phase::Startup | Phase::Run),
             Self::Inference => phase == Phase::Inference,
@@ -95,59 +88,13 @@ pub struct CallTree {
 }
 
 impl CallTree {
-    pub fn of_work(profile: &Profile, scope: Scope) -> Self {
-        let mut tree = Self::empty();
-        // Where the children of each node go.
-        let mut positions = vec![ROOT; profile.nodes.len()];
-        let mut inferred_at: Vec<Option<(u32, Option<Location>)>> = vec![None; profile.instances.len()];
-        for id in profile.node_ids() {
-            let node = &profile[id];
-            let call = |label, phase, owner| Call { phase, owner, node: id, ..Call::new(label) };
-            let mut at = positions[node.parent.index()];
-            let is_julia_itself = matches!(node.activity, Activity::Session | Activity::Startup);
-            if !is_julia_itself && (at == ROOT || node.line != profile[node.parent].line) {
-                at = tree.child(ROOT, call(Label::Line(node.line), None, None));
-            }
-            if let Some(instance) = node.instance.filter(|_| !is_front_end(node.activity)) {
-                let label = profile[instance].method.map_or(Label::Method(None), |_| Label::Instance(instance));
-                let known = &mut inferred_at[instance.0 as usize];
-                let is_later_step =
-                    matches!(node.phase, Phase::Optimize | Phase::Codegen | Phase::LlvmOpt | Phase::Native);
-                match *known {
-                    _ if tree.call(at).label == label => {}
-                    Some((inferred, line)) if is_later_step && line == node.line => at = inferred,
-                    _ => {
-                        at = tree.child(at, call(label, Some(Phase::Inference), Some(profile.owner(instance))));
-                        // Later visits from the same line are constant propagation, which makes no code.
-                        if known.is_none_or(|(_, line)| line != node.line) {
-                            *known = Some((at, node.line));
-                        }
-                    }
-                }
-            }
-            if let Some((label, owner)) = work_label(profile, node) {
-                let phase = Some(node.phase).filter(|_| node.activity != Activity::Eval);
-                at = tree.child(at, call(label, phase, owner.or(tree.call(at).owner)));
-            }
-            positions[id.index()] = at;
-            if node.own > 0 && scope.covers(node.phase) {
-                if tree.call(at).phase != Some(node.phase) {
-                    let owner = tree.call(at).owner.or(node.line.map(|_| Owner::User));
-                    at = tree.child(at, call(Label::Phase(node.phase), Some(node.phase), owner));
-                }
-                tree.charge(at, node.own);
-            }
-        }
-        tree.summed()
-    }
-
     pub fn total(&self) -> u64 {
         self.call(ROOT).total
     }
 
     /// With one frame for all the instances of a method that have the same callers.
     pub fn by_method(&self, profile: &Profile) -> Self {
-        self.relabelled(|label| match label {
+        self.relabelled(|_, label| match label {
             Label::Instance(instance) => Some(Label::Method(profile[instance].method)),
             other => Some(other),
         })
@@ -155,7 +102,10 @@ impl CallTree {
 
     /// With the time of each phase counted as its instance's own.
     pub fn without_phases(&self) -> Self {
-        self.relabelled(|label| Some(label).filter(|label| !matches!(label, Label::Phase(_))))
+        self.relabelled(|parent, label| match (parent, label) {
+            (Label::Instance(_) | Label::Method(_), Label::Phase(_)) => None,
+            _ => Some(label),
+        })
     }
 
     /// Rooted at where time was spent, with callers as children. A frame under `least` does not get its callers.
@@ -206,12 +156,13 @@ impl CallTree {
         frames
     }
 
-    fn relabelled(&self, relabel: impl Fn(Label) -> Option<Label>) -> Self {
+    /// `relabel` gets the parent's label and the call's. For `None`, the call becomes part of its parent.
+    fn relabelled(&self, relabel: impl Fn(Label, Label) -> Option<Label>) -> Self {
         let mut tree = Self::empty();
         let mut positions = vec![ROOT; self.calls.len()];
         for (index, call) in self.calls.iter().enumerate().filter(|(_, call)| call.total > 0) {
             let parent = positions[self.links[index].parent as usize];
-            let label = relabel(call.label).filter(|_| index > 0);
+            let label = relabel(tree.call(parent).label, call.label).filter(|_| index > 0);
             positions[index] = label.map_or(parent, |label| tree.child(parent, Call { label, ..*call }));
             tree.charge(positions[index], call.own);
         }
@@ -226,7 +177,13 @@ impl CallTree {
         &self.calls[call as usize]
     }
 
-    pub(super) fn parent(&self, call: u32) -> u32 {
+    /// A call and its callers, without the root.
+    pub(super) fn path(&self, call: u32) -> impl Iterator<Item = (u32, &Call)> {
+        let calls = std::iter::successors(Some(call), |&call| Some(self.parent(call)));
+        calls.take_while(|&call| call != ROOT).map(|call| (call, self.call(call)))
+    }
+
+    fn parent(&self, call: u32) -> u32 {
         self.links[call as usize].parent
     }
 
@@ -287,30 +244,6 @@ pub fn least_kept(sizes: impl Iterator<Item = u64>, limit: usize, least: u64) ->
     if sizes.len() <= limit { least } else { *sizes.select_nth_unstable_by_key(limit, |&size| Reverse(size)).1 + 1 }
 }
 
-/// Inside a generator these are charged to its instance, but they are not work on that instance's code.
-fn is_front_end(activity: Activity) -> bool {
-    use Activity::*;
-    matches!(activity, Statement(_) | Eval | Parse { .. } | Lower { .. } | Macro { .. })
-}
-
-/// The frame that a node adds, besides that of its instance.
-fn work_label(profile: &Profile, node: &Node) -> Option<(Label, Option<Owner>)> {
-    let work = Label::Work(node.activity);
-    match node.activity {
-        Activity::Generate(_) => Some((Label::Phase(Phase::Generated), None)),
-        _ if node.phase.is_compile() => None,
-        Activity::Eval => Some((work, node.line.map(|_| Owner::User))),
-        Activity::Parse { file } => Some((work, Some(profile.source(file).map_or(Owner::Package, |_| Owner::User)))),
-        Activity::Macro { method, .. } => {
-            Some((Label::Work(Activity::Macro { method, call: None }), Some(profile.method_owner(method))))
-        }
-        Activity::Import { .. } | Activity::LoadImage { .. } | Activity::Precompile { .. } | Activity::Init { .. } => {
-            Some((work, Some(Owner::Package)))
-        }
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -339,7 +272,10 @@ mod tests {
         sketch.span(Activity::Lower { location: None }, 4);
         sketch.compile(&[("main", 7)], &[(f_int, 10, 20), (sum_int, 5, 50)]);
         sketch.pass(100);
-        sketch.compile(&[("main", 7)], &[(f_float, 1, 0), (sum_float, 2, 0)]);
+        sketch.compile(
+            &[("top-level scope", 9), ("main", 7), ("g", 3), ("main", 7)],
+            &[(f_float, 1, 0), (sum_float, 2, 0)],
+        );
         sketch.end(statement);
         sketch.finish()
     }
@@ -351,14 +287,14 @@ mod tests {
             outline(&profile, &CallTree::of_work(&profile, Scope::Latency).frames(100, 0)),
             [
                 "All 92",
-                " line 7 88",
-                "  f(::Int64) 85",
-                "   sum(::Int64) 55",
-                "    llvm_opt 50",
-                "   llvm_opt 20",
-                "  f(::Float64) 3",
-                "   sum(::Float64) 2",
-                " line 9 4",
+                " line 9 92",
+                "  line 7 88",
+                "   f(::Int64) 85",
+                "    sum(::Int64) 55",
+                "     llvm_opt 50",
+                "    llvm_opt 20",
+                "   f(::Float64) 3",
+                "    sum(::Float64) 2",
                 "  lower 4",
             ]
         );
@@ -369,11 +305,25 @@ mod tests {
     fn merging_and_inverting_keep_the_total() {
         let profile = two_lines();
         let merged = CallTree::of_work(&profile, Scope::Inference).by_method(&profile);
-        assert_eq!(outline(&profile, &merged.frames(100, 0)), ["All 18", " line 7 18", "  f 18", "   sum 7"]);
+        assert_eq!(
+            outline(&profile, &merged.frames(100, 0)),
+            ["All 18", " line 9 18", "  line 7 18", "   f 18", "    sum 7"]
+        );
         let inverted = CallTree::of_work(&profile, Scope::Latency).by_method(&profile).without_phases().inverted(0);
         assert_eq!(
             outline(&profile, &inverted.frames(100, 0)),
-            ["All 92", " sum 57", "  f 57", "   line 7 57", " f 31", "  line 7 31", " line 9 4"]
+            [
+                "All 92",
+                " sum 57",
+                "  f 57",
+                "   line 7 57",
+                "    line 9 57",
+                " f 31",
+                "  line 7 31",
+                "   line 9 31",
+                " lower 4",
+                "  line 9 4"
+            ]
         );
     }
 

@@ -8,6 +8,7 @@ pub mod recompilation;
 mod sampled_tree;
 pub mod tracks;
 pub mod variation;
+mod work_tree;
 
 use std::cmp::Reverse;
 

@@ -45,9 +45,8 @@ impl CallTree {
 
     /// Inference calls itself for each callee, hundreds of frames deep. Each function of the compiler is shown once.
     fn recursion(&self, call: u32, label: Label) -> Option<u32> {
-        let callers = std::iter::successors(Some(call), |&call| Some(self.parent(call)));
-        let mut in_compiler = callers.take_while(|&call| self.call(call).phase.is_some_and(Phase::is_compile));
-        in_compiler.find(|&call| self.call(call).label == label)
+        let mut in_compiler = self.path(call).take_while(|(_, call)| call.phase.is_some_and(Phase::is_compile));
+        in_compiler.find(|(_, call)| call.label == label).map(|(call, _)| call)
     }
 }
 

@@ -27,7 +27,7 @@ impl<'p> Labels<'p> {
             Label::Line(None) => "outside your code".to_owned(),
             Label::Line(Some(line)) => {
                 let source = fit(self.source(line), SOURCE_WIDTH);
-                format!("{}:{}  {source}", profile.short_path(line.file), line.line).trim_end().to_owned()
+                format!("{}  {source}", profile.brief_location(line)).trim_end().to_owned()
             }
             Label::Instance(instance) => return profile.show_signature(instance, SIGNATURE_WIDTH),
             Label::Method(None) => TOP_LEVEL.to_owned(),

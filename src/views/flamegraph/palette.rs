@@ -14,7 +14,7 @@ pub struct Paint {
     pub color: &'static str,
 }
 
-const LINE: Paint = Paint { rank: 0, name: "your line", color: "#fde7a8" };
+const LINE: Paint = Paint { rank: 0, name: "your line", color: "#fdf0c4" };
 const COMPILER: Paint = Paint { rank: 4, name: "compiler", color: "#d3b9f0" };
 const RUNTIME: Paint = Paint { rank: 5, name: "C and the runtime", color: "#d9c9b4" };
 const OTHER: Paint = Paint { rank: u8::MAX, name: "other", color: "#d8dce2" };
@@ -52,7 +52,7 @@ impl Paint {
             Phase::Inference => "#8fbcf0",
             Phase::Optimize => "#a9e0ee",
             Phase::Generated => "#b2b1f6",
-            Phase::Codegen => "#f3cd72",
+            Phase::Codegen => "#f1c95c",
             Phase::LlvmOpt => "#f6ab72",
             Phase::Native => "#f0918b",
             Phase::CompileOther => "#d6bba0",

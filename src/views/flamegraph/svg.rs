@@ -22,6 +22,7 @@ const RESOLUTION: u64 = 4000;
 /// inferno colours by name, and hides these endings. So one name can have several colours.
 const HIDDEN_ENDINGS: [&str; 5] = ["", "_[k]", "_[w]", "_[i]", "_[j]"];
 const MICROSECONDS: &str = "µs";
+const STYLE: &str = "<style>#search { opacity: 0.7 } #frames rect { stroke: #fff; stroke-width: 0.3 }</style>";
 const WIDTH: usize = 1200;
 const LEGEND_CHARACTER_WIDTH: f64 = 6.1;
 
@@ -33,7 +34,7 @@ pub fn render(profile: &Profile, shape: &Shape) -> Result<String> {
     colors.insert("", color(Paint::of_call(&frames[0], shape.coloring)));
     let name = |frame: &Call| {
         let mut text = labels.text(frame.label);
-        if let (1, Label::Line(_), Some((place, source))) = (frame.depth, frame.label, text.split_once("  ")) {
+        if let (Label::Line(_), Some((place, source))) = (frame.label, text.split_once("  ")) {
             text = format!("{place} · {} · {source}", milliseconds(frame.total / 1000));
         }
         let (text, paint) = (folded::frame_name(&text), Paint::of_call(frame, shape.coloring));
@@ -57,7 +58,10 @@ pub fn render(profile: &Profile, shape: &Shape) -> Result<String> {
     let mut svg = Vec::new();
     flamegraph::from_lines(&mut options, String::from_utf8(stacks)?.lines().rev(), &mut svg)?;
     let svg = in_milliseconds(&String::from_utf8(svg)?).replace(folded::SEMICOLON, ";");
-    Ok(format!("{}{}</svg>\n", svg.trim_end().strip_suffix("</svg>").unwrap_or(&svg), draw_legend(&legend)))
+    let unclosed = svg.trim_end().strip_suffix("</svg>").unwrap_or(&svg);
+    // The root is drawn last, and inferno leaves it without a label.
+    let (before, after) = unclosed.rsplit_once("></text>").unwrap_or((unclosed, ""));
+    Ok(format!("{before}>all</text>{after}{STYLE}{}</svg>\n", draw_legend(&legend)))
 }
 
 /// The look of jlat's flamegraphs. They grow downwards, so that the user's lines are the first thing seen.

@@ -1,0 +1,120 @@
+//! A run's timed work as a call tree, under the lines of the user's code that led to it.
+//!
+//! ```text
+//! all ─ main.jl:40 ─ main.jl:32 ─ hcat(::A, ::A) ─┬─ typed_hcat(…) ─ LLVM optimisation
+//!                                                 └─ IR emission
+//! ```
+//!
+//! An instance's own time is its inference. Its other phases are leaves under it, wherever Julia did that work.
+
+use super::call_tree::{Call, CallTree, Label, ROOT, Scope};
+use crate::model::*;
+
+/// Where the children of a node go.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    call: u32,
+    /// The innermost line above it.
+    line: u32,
+}
+
+impl CallTree {
+    pub fn of_work(profile: &Profile, scope: Scope) -> Self {
+        let mut tree = Self::empty();
+        let (user_stacks, stack_positions) = user_stacks(profile);
+        let mut positions = vec![Position::default(); profile.nodes.len()];
+        let mut inferred_at: Vec<Option<Position>> = vec![None; profile.instances.len()];
+        for id in profile.node_ids() {
+            let node = &profile[id];
+            let call = |label, phase, owner| Call { phase, owner, node: id, ..Call::new(label) };
+            let mut at = positions[node.parent.index()];
+            let is_julia_itself = matches!(node.activity, Activity::Session | Activity::Startup);
+            if !is_julia_itself && (at.call == ROOT || node.line != profile[node.parent].line) {
+                let innermost = node.stack.map_or(ROOT, |stack| stack_positions[stack.0 as usize]);
+                let mut lines: Vec<Label> = user_stacks.path(innermost).map(|(_, call)| call.label).collect();
+                at.line = if tree.call(at.line).label == Label::Line(None) { ROOT } else { at.line };
+                while let Some(line) = lines.pop() {
+                    if tree.find_caller(at.line, line).is_none() {
+                        at.line = tree.child(at.line, call(line, None, None));
+                    }
+                }
+                at.line = tree.caller_or_child(at.line, call(Label::Line(node.line), None, None));
+                at.call = at.line;
+            }
+            if let Some(instance) = node.instance.filter(|_| !is_front_end(node.activity)) {
+                let label = profile[instance].method.map_or(Label::Method(None), |_| Label::Instance(instance));
+                let is_later_step =
+                    matches!(node.phase, Phase::Optimize | Phase::Codegen | Phase::LlvmOpt | Phase::Native);
+                let first = &mut inferred_at[instance.0 as usize];
+                match first.filter(|first| first.line == at.line) {
+                    _ if tree.call(at.call).label == label => {}
+                    Some(first) if is_later_step => at = first,
+                    // A second visit from one line is constant propagation, which makes no code.
+                    earlier => {
+                        at.call =
+                            tree.child(at.call, call(label, Some(Phase::Inference), Some(profile.owner(instance))));
+                        *first = earlier.or(Some(at));
+                    }
+                }
+            }
+            if let Some((label, owner)) = work_label(profile, node) {
+                let phase = Some(node.phase).filter(|_| node.activity != Activity::Eval);
+                at.call = tree.child(at.call, call(label, phase, owner.or(tree.call(at.call).owner)));
+            }
+            positions[id.index()] = at;
+            if node.own > 0 && scope.covers(node.phase) {
+                if tree.call(at.call).phase != Some(node.phase) {
+                    let owner = tree.call(at.call).owner.or(node.line.map(|_| Owner::User));
+                    at.call = tree.child(at.call, call(Label::Phase(node.phase), Some(node.phase), owner));
+                }
+                tree.charge(at.call, node.own);
+            }
+        }
+        tree.summed()
+    }
+
+    fn find_caller(&self, call: u32, label: Label) -> Option<u32> {
+        self.path(call).find(|(_, call)| call.label == label).map(|(call, _)| call)
+    }
+
+    /// A line that calls itself again is shown once.
+    fn caller_or_child(&mut self, call: u32, like: Call) -> u32 {
+        self.find_caller(call, like.label).unwrap_or_else(|| self.child(call, like))
+    }
+}
+
+/// The call stacks with only the user's lines left in them, and the place of each stack in that tree.
+fn user_stacks(profile: &Profile) -> (CallTree, Vec<u32>) {
+    let mut tree = CallTree::empty();
+    let mut positions: Vec<u32> = Vec::with_capacity(profile.stacks.len());
+    for stack in &profile.stacks {
+        let caller = stack.caller.map_or(ROOT, |caller| positions[caller.0 as usize]);
+        let line = profile[stack.frame].location.filter(|&line| profile.is_user_line(line));
+        positions.push(line.map_or(caller, |_| tree.caller_or_child(caller, Call::new(Label::Line(line)))));
+    }
+    (tree, positions)
+}
+
+/// Inside a generator these are charged to its instance, but they are not work on that instance's code.
+fn is_front_end(activity: Activity) -> bool {
+    use Activity::*;
+    matches!(activity, Statement(_) | Eval | Parse { .. } | Lower { .. } | Macro { .. })
+}
+
+/// The frame that a node adds, besides that of its instance.
+fn work_label(profile: &Profile, node: &Node) -> Option<(Label, Option<Owner>)> {
+    let work = Label::Work(node.activity);
+    match node.activity {
+        Activity::Generate(_) => Some((Label::Phase(Phase::Generated), None)),
+        _ if node.phase.is_compile() => None,
+        Activity::Eval => Some((work, node.line.map(|_| Owner::User))),
+        Activity::Parse { file } => Some((work, Some(profile.source(file).map_or(Owner::Package, |_| Owner::User)))),
+        Activity::Macro { method, .. } => {
+            Some((Label::Work(Activity::Macro { method, call: None }), Some(profile.method_owner(method))))
+        }
+        Activity::Import { .. } | Activity::LoadImage { .. } | Activity::Precompile { .. } | Activity::Init { .. } => {
+            Some((work, Some(Owner::Package)))
+        }
+        _ => None,
+    }
+}
