@@ -5,6 +5,7 @@ mod entries;
 pub mod functions;
 pub mod packages;
 pub mod recompilation;
+mod run_time;
 mod sampled_tree;
 pub mod tracks;
 pub mod variation;

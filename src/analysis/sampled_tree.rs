@@ -50,7 +50,7 @@ impl CallTree {
     }
 }
 
-fn is_compiler_entry(profile: &Profile, frame: &Frame) -> bool {
+pub(super) fn is_compiler_entry(profile: &Profile, frame: &Frame) -> bool {
     let name = profile[frame.function].trim_start_matches('i').strip_prefix("jl_").unwrap_or_default();
     frame.kind == FrameKind::Native && COMPILER_ENTRIES.iter().any(|entry| name.starts_with(entry))
 }

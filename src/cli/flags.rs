@@ -53,3 +53,9 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number of seconds, such as 30 or 0.5")
 }
+
+/// A `value_parser` for `--top`.
+pub fn rows(text: &str) -> Result<usize, &'static str> {
+    let number = if text == "all" { Some(usize::MAX) } else { text.parse().ok() };
+    number.filter(|&rows| rows > 0).ok_or("expected a positive number of rows, or `all`")
+}

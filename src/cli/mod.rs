@@ -10,6 +10,7 @@ mod input;
 mod output;
 mod profile;
 mod report;
+mod status_line;
 
 use std::io;
 use std::process::ExitCode;

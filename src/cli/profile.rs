@@ -1,4 +1,5 @@
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -7,10 +8,16 @@ use anyhow::{Context, Result};
 use clap::ValueHint;
 
 use super::flags::{JuliaFlags, seconds};
-use super::output;
+use super::status_line::StatusLine;
+use super::{files, input, output};
+use crate::analysis::Analysis;
 use crate::capture::record::Tier;
+use crate::rules::{self, Settings};
 use crate::session::store::{self, Store};
 use crate::session::{self, Program, Request};
+use crate::views::format::list;
+use crate::views::report::Report;
+use crate::views::summary::{self, Detail};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,6 +54,9 @@ pub struct Args {
     /// Record the specializations of every function, not only of those that gained one
     #[arg(long)]
     all_instances: bool,
+    /// Do not show live status on the terminal's bottom row
+    #[arg(long)]
+    no_status: bool,
     #[command(flatten)]
     julia: JuliaFlags,
     /// The script, then its arguments
@@ -87,19 +97,32 @@ impl Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let request = args.request()?;
     request.check()?;
+    let script = args.command.first().filter(|_| args.eval.is_none());
+    let settings = Settings::for_script(script.map_or(Path::new(""), Path::new))?;
     let store = Store::create(&args.output.unwrap_or_else(|| store::default_folder(&request.program)))?;
     let toolchain = args.julia.toolchain()?;
 
     let partial = store.begin()?;
-    let outcome = session::record(&toolchain, &request, partial.path(), |_| {})?;
+    let mut status = StatusLine::new(partial.path(), !args.no_status);
+    // The closure owns the status line, so the row is given back as soon as the worker is gone.
+    let outcome = session::record(&toolchain, &request, partial.path(), move |now| status.update(now))?;
     let saved = partial.save()?;
-    present(&saved.profile)?;
+    present(&saved.profile, &settings)?;
     Ok(ExitCode::from(outcome.exit_code as u8))
 }
 
-/// Tells the user about the run that was just saved at `profile`.
-fn present(profile: &Path) -> Result<()> {
-    super::files::write_beside(profile, &super::input::open(profile)?)?;
-    output::eprint(format_args!("jlat: the profile is in {}\n", output::printable(profile.display())));
+/// Tells the user about the run that was just saved at `path`.
+pub(super) fn present(path: &Path, settings: &Settings) -> Result<()> {
+    let profile = input::open(path)?;
+    let analysis = Analysis::new(&profile);
+    let report = Report::new(&analysis, &rules::diagnose(&analysis, settings));
+    let summary = summary::text(&profile, &report, Detail::Brief, output::width(io::stderr()));
+    output::eprint(format_args!("\n{}", summary.finish()));
+
+    let written = files::write_beside(path, &profile)?;
+    let names: Vec<_> = written.iter().map(PathBuf::as_path).chain([path]).filter_map(Path::file_name).collect();
+    let names: Vec<_> = names.into_iter().map(OsStr::to_string_lossy).collect();
+    let folder = output::printable(path.with_file_name("").display());
+    output::eprint(format_args!("Wrote {} to {folder}\n", list(&names)));
     Ok(())
 }

@@ -1,14 +1,21 @@
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::flags::rows;
 use super::input::{self, ProfileArg};
 use super::output;
 use crate::analysis::Analysis;
 use crate::views::report::Report;
+use crate::views::sarif;
+use crate::views::summary::{self, Detail};
 
 const EXAMPLES: &str = "\
 Examples:
+  jlat report                     The newest run, with every finding
+  jlat report jlat-out/main --top 30
+  jlat report --format sarif > jlat.sarif
   jlat report --format json | jq '.findings[0]'";
 
 /// Show the findings and costs of a recorded run
@@ -20,12 +27,18 @@ pub struct Args {
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// How many rows each table has, in text and Markdown
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = rows)]
+    top: usize,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
     #[default]
+    Text,
     Json,
+    Markdown,
+    Sarif,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -33,7 +46,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let analysis = Analysis::new(&profile);
     let report = Report::new(&analysis, &input::diagnose(&analysis)?);
     match args.format {
+        Format::Text => {
+            let width = output::width(io::stdout());
+            output::print(summary::text(&profile, &report, Detail::Rows(args.top), width).finish())?;
+        }
         Format::Json => output::print_json(&report)?,
+        Format::Markdown => output::print(summary::markdown::render(&profile, &report, args.top))?,
+        Format::Sarif => output::print_json(&sarif::render(&report))?,
     }
     Ok(ExitCode::SUCCESS)
 }

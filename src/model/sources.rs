@@ -85,7 +85,10 @@ impl Profile {
         let after = |marker: &str| path.rsplit_once(marker).map(|(_, rest)| rest);
         let shorter = match self.source(file) {
             Some(_) => within(&self.run.working_dir),
-            None => after("/stdlib/").and_then(|rest| Some(rest.split_once('/')?.1)).or_else(|| after("/packages/")),
+            None => after("/stdlib/")
+                .and_then(|rest| Some(rest.split_once('/')?.1))
+                .or_else(|| after("/packages/"))
+                .or_else(|| after("/base/")),
         };
         shorter.or_else(|| within(".")).unwrap_or(path)
     }

@@ -1,5 +1,6 @@
 //! Numbers for people, and text that fits a width.
 
+use std::borrow::Borrow;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -65,6 +66,19 @@ pub fn percent(part: Nanos, whole: Nanos) -> String {
     if part > 0 && share <= 0.5 { "<1%".to_owned() } else { format!("{share:.0}%") }
 }
 
+/// `a`, `a and b`, or `a, b and c`.
+pub fn list<T: Borrow<str>>(items: &[T]) -> String {
+    match items {
+        [first @ .., last] if !first.is_empty() => format!("{} and {}", first.join(", "), last.borrow()),
+        _ => items.join(""),
+    }
+}
+
+/// An empty cell for what was not measured.
+pub fn cell(value: Option<impl fmt::Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
 /// The terminal columns that text without escapes takes.
 pub fn columns(text: &str) -> usize {
     text.width()
@@ -78,13 +92,19 @@ pub fn fit(text: &str, width: usize) -> String {
     within(text.chars(), width.saturating_sub(1)).chain((width > 0).then_some('…')).collect()
 }
 
-/// Like `fit`, but keeps the end, which matters most in a path.
+/// Like `fit`, but keeps the end.
 pub fn fit_end(text: &str, width: usize) -> String {
     if columns(text) <= width {
         return text.to_owned();
     }
     let kept: Vec<char> = within(text.chars().rev(), width.saturating_sub(1)).collect();
     (width > 0).then_some('…').into_iter().chain(kept.into_iter().rev()).collect()
+}
+
+/// Leaves out whole folders where it can.
+pub fn fit_path(path: &str, width: usize) -> String {
+    let cut = fit_end(path, width);
+    cut.find('/').filter(|_| cut != path).map_or_else(|| cut.clone(), |slash| format!("…{}", &cut[slash..]))
 }
 
 fn within(chars: impl Iterator<Item = char>, mut room: usize) -> impl Iterator<Item = char> {

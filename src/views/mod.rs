@@ -5,7 +5,11 @@
 pub mod escape;
 pub mod flamegraph;
 pub mod format;
+pub mod page;
 pub mod perfetto;
 pub mod report;
+pub mod sarif;
+pub mod status;
+pub mod summary;
 pub mod table;
 pub mod trace_compile;

@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use super::escape;
-use super::format::{columns, count, fit, fit_end};
+use super::format::{columns, count, fit, fit_path};
 
 pub const HEADING: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -67,7 +67,7 @@ impl Table {
         }
         let line = |row: &Vec<String>| {
             let cells = row.iter().zip(&kinds).zip(&widths).map(|((cell, &kind), &width)| {
-                let cell = if kind == Column::Path { fit_end(cell, width) } else { fit(cell, width) };
+                let cell = if kind == Column::Path { fit_path(cell, width) } else { fit(cell, width) };
                 let padding = " ".repeat(width.saturating_sub(columns(&cell)));
                 if kind == Column::Number { padding + &cell } else { cell + &padding }
             });
@@ -138,7 +138,7 @@ mod tests {
         let table = Table::new("Methods", &columns).with_rows(rows, 2, |row| row.map(String::from));
         assert_eq!(
             anstream::adapter::strip_str(&table.terminal(34)).to_string(),
-            "Methods (2 of 3)\n    time  name       at\n    5 ms  a|b\\u{1b}  …r/main.jl:12\n  120 ms  g          b.jl:1\n"
+            "Methods (2 of 3)\n    time  name       at\n    5 ms  a|b\\u{1b}  …/main.jl:12\n  120 ms  g          b.jl:1\n"
         );
         assert!(
             table.markdown().contains("| --: | --- | --- |\n| 5 ms | `a\\|b\\u{1b}` | `some/long/folder/main.jl:12` |")

@@ -23,7 +23,11 @@ pub struct MethodRow {
     /// Inference, Julia's optimiser and generators.
     pub julia_s: Seconds,
     /// From IR emission on.
-    pub llvm_s: Seconds,
+    pub llvm_s: Option<Seconds>,
+    /// Estimated from samples, with `--sample`.
+    pub run_s: Option<Seconds>,
+    /// How many of its specializations a sample found running.
+    pub specializations_sampled: Option<usize>,
     #[serde(flatten)]
     pub sizes: Sizes,
 }
@@ -89,7 +93,9 @@ pub(super) fn methods(analysis: &Analysis) -> Vec<MethodRow> {
             *in_llvm.entry(profile[instance].method).or_default() += node.own;
         }
     }
+    let run_times = analysis.run_times();
     let row = |cost: &MethodCost| {
+        let sampled = run_times.as_ref().map(|times| cost.specializations.iter().filter_map(|id| times.get(id)));
         let llvm = in_llvm.get(&cost.method).copied().unwrap_or(0);
         MethodRow {
             name: cost.method.map_or_else(|| TOP_LEVEL.to_owned(), |method| profile.function_name(method)),
@@ -99,7 +105,9 @@ pub(super) fn methods(analysis: &Analysis) -> Vec<MethodRow> {
             specializations: cost.specializations.len(),
             total_s: Seconds(cost.total),
             julia_s: Seconds(cost.total - llvm),
-            llvm_s: Seconds(llvm),
+            llvm_s: analysis.phase(Phase::LlvmOpt).map(|_| Seconds(llvm)),
+            run_s: sampled.clone().map(|times| Seconds(times.sum())),
+            specializations_sampled: sampled.map(Iterator::count),
             sizes: Sizes::of(profile, &cost.specializations),
         }
     };

@@ -55,6 +55,7 @@ pub struct PlaceRow {
 pub struct Excerpt {
     pub text: String,
     pub marked: Range<usize>,
+    pub next_line: String,
 }
 
 impl FindingRow {
@@ -90,13 +91,14 @@ impl PlaceRow {
             Some(span) => span.start - line.start..span.end.min(line.end) - line.start,
             None => text.trim_end().len() - text.trim().len()..text.trim_end().len(),
         };
+        let next_line = source[line.end..].lines().nth(1).unwrap_or_default();
         let through = span.as_ref().map(|span| &source[line.start..span.end]);
         Self {
             column: span.map(|_| text[..marked.start].chars().count() + 1),
             end_line: through.map(|through| number + through.matches('\n').count()),
             end_column: through.map(|through| through.chars().rev().take_while(|&c| c != '\n').count() + 1),
             source: Some(fit(text, SOURCE_WIDTH)),
-            excerpt: Some(Excerpt { text: text.to_owned(), marked }),
+            excerpt: Some(Excerpt { text: text.to_owned(), marked, next_line: fit(next_line, SOURCE_WIDTH) }),
             ..row
         }
     }

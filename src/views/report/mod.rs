@@ -3,6 +3,7 @@
 //! Its field names are a promise: `docs/json.md` lists them.
 
 mod costs;
+mod details;
 mod findings;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use crate::analysis::Analysis;
 use crate::model::{InstanceId, JuliaOptions, Location, Phase, ProbeState, Profile, Status, Tier};
 use crate::rules::Diagnosis;
 pub use costs::*;
+pub use details::*;
 pub use findings::*;
 
 pub const SCHEMA: u32 = 1;
@@ -26,6 +28,7 @@ pub struct Report {
     pub jlat_version: String,
     pub script: String,
     pub script_args: Vec<String>,
+    pub working_dir: String,
     pub started_unix_ms: u64,
     pub status: Status,
     /// Absent when jlat was killed too.
@@ -56,6 +59,8 @@ pub struct Report {
     pub methods: Vec<MethodRow>,
     pub lines: Vec<LineRow>,
     pub packages: Vec<PackageRow>,
+    pub macros: Vec<MacroRow>,
+    pub llvm_passes: Vec<PassesRow>,
     pub children: Vec<ChildRow>,
 }
 
@@ -114,6 +119,7 @@ impl Report {
             jlat_version: run.jlat_version.clone(),
             script: run.script.clone(),
             script_args: run.script_args.clone(),
+            working_dir: run.working_dir.clone(),
             started_unix_ms: run.started_unix_ms,
             status: profile.status(),
             exit_code: profile.outcome.map(|outcome| outcome.exit_code),
@@ -143,6 +149,8 @@ impl Report {
             methods: costs::methods(analysis),
             lines: costs::lines(analysis),
             packages: costs::packages(analysis),
+            macros: details::macros(profile),
+            llvm_passes: details::llvm_passes(profile),
             children: costs::children(profile),
         }
     }

@@ -1,0 +1,68 @@
+//! Terminal text that is built block by block, and never wider than the terminal. Text is escaped here.
+
+use anstyle::Style;
+
+use super::escape;
+use super::format::{columns, wrap};
+use super::table::{FAINT, HEADING, Table};
+
+pub struct Page {
+    pub width: usize,
+    text: String,
+}
+
+impl Page {
+    pub fn new(width: usize) -> Self {
+        Self { width, text: String::new() }
+    }
+
+    /// Leaves one empty line, unless the page is empty.
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    /// Whole lines that are already escaped and fitted.
+    pub fn raw(&mut self, lines: &str) {
+        self.text.push_str(lines);
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
+        self.styled(HEADING, text);
+    }
+
+    pub fn paragraph(&mut self, text: &str) {
+        self.styled(Style::new(), text);
+    }
+
+    pub fn hint(&mut self, text: &str) {
+        self.styled(FAINT, text);
+    }
+
+    pub fn styled(&mut self, style: Style, text: &str) {
+        for line in wrap(&escape::terminal(text), self.width) {
+            self.text += &format!("{style}{line}{style:#}\n");
+        }
+    }
+
+    /// `label` is jlat's own text. The lines after the first are indented by its width.
+    pub fn labelled(&mut self, style: Style, label: &str, text: &str) {
+        let indent = columns(label);
+        let lines = wrap(&escape::terminal(text), self.width.saturating_sub(indent));
+        self.text += &format!("{style}{label}{style:#}{}\n", lines.join(&format!("\n{:indent$}", "")));
+    }
+
+    /// After a gap, if it has a title and rows.
+    pub fn table(&mut self, table: &Table) {
+        if !table.title.is_empty() && !table.rows.is_empty() {
+            self.gap();
+        }
+        self.text += &table.terminal(self.width);
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}

@@ -1,0 +1,92 @@
+//! What a run is doing now, from the part of its capture that has been written.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::escape;
+use super::format::{columns, duration, fit, fit_end};
+use super::report::Site;
+use super::summary::main_step;
+use crate::capture::reader::Reader;
+use crate::model::{Activity, Builder, Nanos, seconds};
+
+/// Reads a capture as it grows.
+pub struct Follower {
+    capture: PathBuf,
+    reader: Option<Reader<File>>,
+    builder: Builder,
+}
+
+impl Follower {
+    pub fn new(capture: &Path) -> Self {
+        Self { capture: capture.to_owned(), reader: None, builder: Builder::default() }
+    }
+
+    /// Catches up, and describes the run at the time `now` in one line of escaped text.
+    pub fn status(&mut self, now: Nanos, width: usize) -> Result<String> {
+        let reader = match &mut self.reader {
+            Some(reader) => reader,
+            None => self.reader.insert(Reader::new(File::open(&self.capture)?)?),
+        };
+        reader.read_available(|record| self.builder.add(record))?;
+        Ok(describe(&self.builder, now, width))
+    }
+}
+
+/// `12.3 s · main.jl:5 · 3.20 s in inference of f(::Int64)`
+fn describe(builder: &Builder, now: Nanos, width: usize) -> String {
+    let profile = builder.profile();
+    let mut line = if seconds(now) < 100.0 { format!("{:.1} s", seconds(now)) } else { duration(now) };
+    let statement = builder.in_progress().rev().find_map(|node| match node.activity {
+        Activity::Statement(location) if profile.is_user_line(location) => Some(location),
+        _ => None,
+    });
+    if statement.is_some() {
+        line += &format!(" · {}", fit_end(&escape::terminal(Site::new(profile, statement).short), width / 4));
+    }
+    let age = |start: Nanos| now.saturating_sub(start);
+    match main_step(builder.in_progress().map(|node| (node, node.phase, age(node.start)))) {
+        Some(node) => {
+            line += &format!(" · {} in {} of ", duration(age(node.start)), node.phase.description());
+            let room = width.saturating_sub(columns(&line));
+            let signature = node.instance.map(|instance| profile.show_signature(instance, room));
+            line += &escape::terminal(signature.unwrap_or_else(|| profile.subject(node)));
+        }
+        None if profile.runtime.is_some() => line += " · running",
+        None => line += " · starting Julia",
+    }
+    fit(&line, width)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::model::MILLISECOND;
+    use crate::model::sketch::Sketch;
+
+    #[test]
+    fn it_follows_a_capture_that_grows_by_pieces_of_a_record() {
+        let mut sketch = Sketch::new("");
+        let int = sketch.core("Int64", &[]);
+        let f = sketch.call("f\x1b", 1, &[int]);
+        sketch.statement(5);
+        sketch.pass(1000);
+        sketch.begin(Activity::Infer(f), None);
+        let bytes = sketch.into_bytes(None);
+
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let mut follower = Follower::new(file.path());
+        let statuses = [&bytes[..30], &bytes[30..]].map(|piece| {
+            file.write_all(piece).unwrap();
+            follower.status(4200 * MILLISECOND, 80).unwrap()
+        });
+        assert_eq!(
+            statuses,
+            ["4.2 s · starting Julia", r"4.2 s · main.jl:5 · 3.20 s in inference of f\u{1b}(::Int64)"]
+        );
+    }
+}

@@ -1,0 +1,96 @@
+//! The report for people, on a terminal or in Markdown.
+
+mod diagnostics;
+pub mod markdown;
+mod overview;
+mod tables;
+
+use anstyle::{AnsiColor, Style};
+
+use super::escape;
+use super::format::{columns, duration, fit, percent, plural};
+use super::page::Page;
+use super::report::Report;
+use super::table::{FAINT, HEADING};
+use crate::model::Profile;
+pub use overview::main_step;
+
+const STOPPED: Style = AnsiColor::Red.on_default().bold();
+const NOTE: Style = AnsiColor::Green.on_default().bold();
+
+/// How much to show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// About one screen: what is small is left out.
+    Brief,
+    /// Every phase and finding, and this many rows of each table.
+    Rows(usize),
+}
+
+pub fn text(profile: &Profile, report: &Report, detail: Detail, width: usize) -> Page {
+    let mut page = Page::new(width);
+    let title = fit(&escape::terminal(overview::title(report)), width.saturating_sub(12));
+    let room = width.min(100).saturating_sub(columns(&title) + 10);
+    let memory = overview::memory(report).map(|memory| format!(" {memory} ──")).unwrap_or_default();
+    let (rule, below) = if columns(&memory) < room { (memory.as_str(), None) } else { ("", overview::memory(report)) };
+    page.raw(&format!("{FAINT}──{FAINT:#} {HEADING}jlat: {title}{HEADING:#} {FAINT}{rule:─>room$}{FAINT:#}\n"));
+
+    if let Some(sentence) = overview::ending(profile, report) {
+        page.labelled(STOPPED, "stopped: ", &sentence);
+        page.table(&tables::unfinished(profile, report, detail, width));
+        page.gap();
+    }
+    page.paragraph(&overview::totals(report));
+    phase_bars(&mut page, report, detail);
+    below.iter().for_each(|memory| page.hint(memory));
+    for note in overview::notes(report) {
+        page.labelled(NOTE, "note: ", &note);
+    }
+
+    let mut findings = report.findings.iter();
+    for (position, finding) in findings.by_ref().take(if detail == Detail::Brief { 3 } else { usize::MAX }).enumerate()
+    {
+        page.gap();
+        let is_whole = detail != Detail::Brief || position == 0;
+        page.raw(&diagnostics::render(profile, report, finding, is_whole, width));
+    }
+    page.gap();
+    if findings.len() > 0 {
+        page.paragraph(&format!("`jlat report` shows {}.", plural(findings.len(), "more finding")));
+    }
+    overview::verdict(report).iter().for_each(|sentence| page.paragraph(sentence));
+
+    tables::costs(report, detail, width).iter().for_each(|table| page.table(table));
+    page.gap();
+    page.hint(&overview::next_steps(report));
+    page
+}
+
+/// One line for each stage of the run, with its phases beside it.
+fn phase_bars(page: &mut Page, report: &Report, detail: Detail) {
+    let stages = overview::stages(report);
+    let whole = stages.iter().map(|stage| stage.time).sum::<u64>().max(1);
+    let bar_width = (page.width / 4).saturating_sub(10).min(20);
+    for stage in stages.iter().filter(|stage| detail != Detail::Brief || stage.time >= whole / 100) {
+        let (time, share) = (duration(stage.time), percent(stage.time, whole));
+        let start = format!("  {:<9} {time:>7} {share:>4} ", stage.name);
+        let length = (stage.time as f64 / whole as f64 * bar_width as f64).round() as usize;
+        let (filled, empty) = ("━".repeat(length), "·".repeat(bar_width - length));
+        let indent = columns(&start) + bar_width + 1;
+        let mut lines: Vec<String> = Vec::new();
+        for (phase, time) in stage.phases.iter().filter(|_| stage.has_parts) {
+            let part = format!("{} {}", overview::part_name(*phase), duration(*time));
+            match lines.last_mut().filter(|line| indent + columns(line) + 2 + columns(&part) <= page.width) {
+                Some(line) => line.extend([", ", &part]),
+                None => lines.push(fit(&part, page.width.saturating_sub(indent))),
+            }
+        }
+        lines.truncate(if detail == Detail::Brief { 1 } else { usize::MAX });
+        let parts: Vec<_> = lines.iter().map(|line| format!(" {line}")).collect();
+        let (parts, colour) = (parts.join(&format!("\n{:1$}", "", indent - 1)), stage.colour.on_default());
+        page.raw(&format!("{start}{colour}{filled}{colour:#}{FAINT}{empty}{parts}{FAINT:#}\n"));
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,165 @@
+//! The sentences of the summary. They are plain text, with code in backticks.
+
+use std::cmp::Reverse;
+
+use anstyle::AnsiColor;
+
+use crate::model::{INLINE_FILE, Nanos, Phase, Profile, Status, TOP_LEVEL, Tier};
+use crate::views::format::{Seconds, bytes, count, list, percent, plural};
+use crate::views::report::Report;
+
+/// Phases that belong together.
+pub struct Stage {
+    pub name: &'static str,
+    pub colour: AnsiColor,
+    pub time: Nanos,
+    /// Those that took any time, costliest first.
+    pub phases: Vec<(Phase, Nanos)>,
+    /// Whether more than one of its phases was measured.
+    pub has_parts: bool,
+}
+
+/// The stages that took any time, in their natural order.
+pub fn stages(report: &Report) -> Vec<Stage> {
+    let stages = [
+        ("start-up", AnsiColor::White, Phase::Startup..=Phase::Startup),
+        ("packages", AnsiColor::Cyan, Phase::Load..=Phase::Init),
+        ("front end", AnsiColor::Magenta, Phase::Parse..=Phase::Lower),
+        ("Julia IR", AnsiColor::Yellow, Phase::Inference..=Phase::Generated),
+        ("LLVM", AnsiColor::Red, Phase::Codegen..=Phase::CompileOther),
+        ("running", AnsiColor::Green, Phase::Run..=Phase::Run),
+    ];
+    let stages = stages.into_iter().map(|(name, colour, range)| {
+        let has_parts = report.phases.range(range.clone()).count() > 1;
+        let mut phases: Vec<_> = report.phases.range(range).map(|(&phase, time)| (phase, time.0)).collect();
+        phases.retain(|&(_, time)| time > 0);
+        phases.sort_by_key(|&(_, time)| Reverse(time));
+        Stage { name, colour, time: phases.iter().map(|&(_, time)| time).sum(), phases, has_parts }
+    });
+    stages.filter(|stage| stage.time > 0).collect()
+}
+
+/// A phase's name beside that of its stage.
+pub fn part_name(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Macro => "macros",
+        Phase::Load => "loading",
+        Phase::Optimize => "optimiser",
+        Phase::Generated => "@generated",
+        Phase::Codegen => "IR emission",
+        Phase::LlvmOpt => "optimiser",
+        Phase::Native => "native code",
+        other => other.description(),
+    }
+}
+
+pub fn title(report: &Report) -> String {
+    let script = if report.script == INLINE_FILE { "-e" } else { report.script.rsplit('/').next().unwrap_or_default() };
+    format!("{script} on Julia {}", report.julia.version)
+}
+
+pub fn totals(report: &Report) -> String {
+    let (wall, compile) = (report.wall_s, report.compile_phases_s);
+    let share = if compile <= wall { format!(" ({})", percent(compile.0, wall.0)) } else { String::new() };
+    format!("{wall} in all, {compile}{share} compiling {}.", plural(report.specializations, "specialization"))
+}
+
+pub fn memory(report: &Report) -> Option<String> {
+    report.peak_memory_bytes.map(|peak| format!("GC {}, peak memory {}", report.gc_s, bytes(peak)))
+}
+
+/// Of nested steps, outermost first, the innermost that accounts for most of the wait.
+///
+/// The very innermost is often a small callee that happened to be next.
+pub fn main_step<T>(steps: impl Iterator<Item = (T, Phase, Nanos)>) -> Option<T> {
+    let mut longest = 0;
+    let material = steps.filter(|&(_, phase, elapsed)| {
+        longest = longest.max(if phase == Phase::Run { 0 } else { elapsed });
+        phase != Phase::Run && elapsed >= longest / 2
+    });
+    material.last().map(|(step, ..)| step)
+}
+
+/// How a run was cut short, and what it was doing.
+pub fn ending(profile: &Profile, report: &Report) -> Option<String> {
+    let how = match (report.status, report.exit_code) {
+        (Status::Ok | Status::Error, _) => return None,
+        (Status::Timeout, _) => "timed out".to_owned(),
+        (Status::Interrupted, _) => "interrupted".to_owned(),
+        (Status::Crashed, Some(137)) => "killed (by SIGKILL, or for lack of memory)".to_owned(),
+        (Status::Crashed, Some(code)) => format!("Julia crashed with signal {}", code.saturating_sub(128)),
+        (Status::Crashed, None) => "the recording breaks off".to_owned(),
+    };
+    let steps = report.unfinished.iter().map(|step| (step, step.phase, step.elapsed_s.0));
+    let doing = match (main_step(steps), report.unfinished.iter().rfind(|step| step.site.line.is_some())) {
+        (Some(step), _) => {
+            let subject = step.instance.map_or_else(|| step.function.clone(), |id| profile.show_signature(id, 60));
+            let subject = if subject == TOP_LEVEL { "top-level code".to_owned() } else { format!("`{subject}`") };
+            let site = step.site.line.map(|_| format!(" at {}", step.site.short)).unwrap_or_default();
+            format!(", {} into {} of {subject}{site}", step.elapsed_s, step.phase.description())
+        }
+        (None, Some(step)) => format!(", while running {}", step.site.short),
+        (None, None) => String::new(),
+    };
+    Some(format!("{how} after {}{doing}.", report.wall_s))
+}
+
+/// What a reader must know to take the numbers in the right way.
+pub fn notes(report: &Report) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let (Status::Error, Some(code)) = (report.status, report.exit_code) {
+        notes.push(format!("The script ended with status {code}. This profile covers it until then."));
+    }
+    let unmeasured: Vec<_> = report.unmeasured_phases.iter().map(|phase| phase.description()).collect();
+    match report.tier {
+        None => notes.push("Julia did not get as far as the script, so only its start-up was measured.".to_owned()),
+        Some(tier) if !unmeasured.is_empty() => notes.push(format!(
+            "Not measured{}: {}. That time is counted in other phases.",
+            if tier == Tier::Portable { " by the portable probes" } else { "" },
+            list(&unmeasured)
+        )),
+        Some(_) => {}
+    }
+    for state in &report.probes {
+        if let (Some(why), Ok(serde_json::Value::String(probe))) = (&state.failure, serde_json::to_value(state.probe)) {
+            notes.push(format!("The `{probe}` probe dropped out: {why}."));
+        }
+    }
+    let (wall, summed) = (report.wall_s, Seconds(report.phases.values().map(|time| time.0).sum()));
+    if report.compile_phases_s > wall {
+        notes.push("Compile time is summed over threads that worked at once, so it exceeds the wall time.".to_owned());
+    } else if summed.0 > wall.0 + wall.0 / 50 {
+        notes.push(format!("Threads worked at once, so the phases add up to {summed}, more than the wall time."));
+    }
+    if report.lock_wait_s.0 > wall.0 / 50 {
+        notes.push(format!("Threads waited {} for each other's compilation. It is in no phase.", report.lock_wait_s));
+    }
+    let children = || report.children.iter().filter(|child| child.package.is_none());
+    let time = Seconds(children().fold(0, |sum, child| sum.saturating_add(child.elapsed_s.0)));
+    match children().count() {
+        0 => {}
+        1 => notes.push(format!("A child Julia process ran for {time}, and was not profiled.")),
+        many => {
+            notes.push(format!("{} child Julia processes ran for {time} in all, and were not profiled.", count(many)))
+        }
+    }
+    notes
+}
+
+pub fn verdict(report: &Report) -> Vec<String> {
+    let silenced = Some(report.silenced_findings).filter(|&silenced| silenced > 0);
+    let silenced =
+        silenced.map(|silenced| format!("{} silenced by a comment or `jlat.toml`.", plural(silenced, "finding")));
+    report.advice.iter().cloned().chain(silenced).collect()
+}
+
+pub fn next_steps(report: &Report) -> String {
+    let explain = report.findings.first().map(|finding| format!("jlat explain {}", finding.rule));
+    // A name that a shell would read is not offered for pasting.
+    let is_plain =
+        |name: &&str| !name.is_empty() && name.len() < 30 && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let costliest = report.methods.iter().map(|method| method.name.as_str()).find(|&name| name != TOP_LEVEL);
+    let why = format!("jlat why {}", costliest.filter(is_plain).unwrap_or("NAME"));
+    let commands: Vec<_> = explain.into_iter().chain([why, "jlat specializations".to_owned()]).collect();
+    format!("More: `{}`", commands.join("`, `"))
+}

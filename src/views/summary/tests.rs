@@ -1,0 +1,129 @@
+use super::*;
+use crate::analysis::Analysis;
+use crate::model::sketch::Sketch;
+use crate::model::*;
+use crate::rules::{Diagnosis, Finding, Place, Rule, Severity};
+use crate::views::sarif;
+
+static RULE: Rule = Rule { name: "splat-arity", kind: "", summary: "", explanation: "", bad: "", better: "" };
+const SOURCE: &str = "function track(αs)\n    m = hcat(αs...)\n    println(m)\n    sum(m)\nend\n";
+
+fn run(source: &str) -> (Profile, Diagnosis) {
+    let mut sketch = Sketch::new(source);
+    let int = sketch.core("Int64", &[]);
+    let samples: Vec<_> = (1..=2).map(|count| sketch.base_call("hcat", &vec![int; count])).collect();
+    samples.iter().for_each(|&hcat| sketch.compile(&[("track", 2)], &[(hcat, 100, 300)]));
+    sketch.pass(200);
+    let place = |location, code: &str, label: &str| Place {
+        location,
+        span: source.find(code).map(|start| start..start + code.len()),
+        label: label.to_owned(),
+    };
+    let in_base = Location { file: sketch.name("base.jl"), line: 1 };
+    let finding = Finding {
+        rule: &RULE,
+        severity: Severity::Warning,
+        function: "hcat".to_owned(),
+        place: Some(place(sketch.line(2), "hcat(αs...)", "2 argument counts")),
+        related: vec![place(sketch.line(4), "sum(m)", "compiled again"), place(in_base, "?", "defined here")],
+        cost: 800 * MILLISECOND,
+        phases: vec![(Phase::LlvmOpt, 600 * MILLISECOND), (Phase::Inference, 200 * MILLISECOND)],
+        message: "`hcat` was compiled for each number of arguments that this splat gave it".to_owned(),
+        evidence: vec!["argument count 1..2".to_owned()],
+        samples,
+        help: "use `stack(αs)`".to_owned(),
+        cure: None,
+        nodes: Vec::new(),
+    };
+    (sketch.finish(), Diagnosis { findings: vec![finding], ..Diagnosis::default() })
+}
+
+fn report((profile, diagnosis): &(Profile, Diagnosis)) -> Report {
+    Report::new(&Analysis::new(profile), diagnosis)
+}
+
+fn plain(run: &(Profile, Diagnosis), width: usize) -> String {
+    anstream::adapter::strip_str(&text(&run.0, &report(run), Detail::Brief, width).finish()).to_string()
+}
+
+#[test]
+fn the_summary_at_80_columns() {
+    let text = plain(&run(SOURCE), 80);
+    assert_eq!(text, include_str!("at_80_columns.txt"), "\n{text}");
+}
+
+#[test]
+fn a_file_saved_on_windows_reads_the_same() {
+    let windows = run(&format!("\u{feff}{}", SOURCE.replace('\n', "\r\n")));
+    assert_eq!(plain(&windows, 80), plain(&run(SOURCE), 80));
+}
+
+#[test]
+fn a_long_line_is_cut_around_its_mark() {
+    let padding = "\t\x1b日本, ".repeat(5000);
+    let long = run(&SOURCE.replace("m = hcat(αs...)", &format!("{padding}hcat(αs...){padding}")));
+    for width in [40, 61, 80, 120] {
+        let text = plain(&long, width);
+        assert!(text.lines().all(|line| columns(line) <= width), "{text}");
+        let mut lines = text.lines().skip_while(|line| !line.starts_with("2 |"));
+        let [code, marks] =
+            ["hcat(αs...)", "^^^^^^^^^^^"].map(|part| lines.next().unwrap().split_once(part).unwrap().0);
+        assert_eq!(columns(code), columns(marks), "{text}");
+        assert!(text.contains("argument counts") && text.contains("--> main.jl:2"), "{text}");
+    }
+}
+
+#[test]
+fn sarif_and_markdown_point_at_the_expression() {
+    let run = run(SOURCE);
+    let result = &sarif::render(&report(&run))["runs"][0]["results"][0];
+    let expected = serde_json::json!({
+        "artifactLocation": { "uri": "main.jl", "uriBaseId": "WORKDIR" },
+        "region": { "startLine": 2, "startColumn": 9, "endLine": 2, "endColumn": 20 },
+    });
+    assert_eq!(result["locations"][0]["physicalLocation"], expected);
+    assert_eq!((&result["level"], result["relatedLocations"].as_array().unwrap().len()), (&"warning".into(), 1));
+    let markdown = markdown::render(&run.0, &report(&run), 10);
+    assert!(markdown.contains("At `main.jl:2`: 2 argument counts\n\n```julia\nm = hcat(αs...)\n```"), "{markdown}");
+}
+
+#[test]
+fn a_run_that_was_cut_short_leads_with_the_step_that_took_the_time() {
+    let mut sketch = Sketch::new("");
+    let [outer, stuck, small] = [("outer", 1), ("stuck", 2), ("small", 3)].map(|(name, at)| sketch.call(name, at, &[]));
+    sketch.statement(9);
+    sketch.begin(Activity::InferenceEntry(outer), None);
+    for (instance, milliseconds) in [(outer, 100), (stuck, 5890), (small, 10)] {
+        sketch.begin(Activity::Infer(instance), None);
+        sketch.pass(milliseconds);
+    }
+    let outcome = Outcome { at: sketch.now, status: Status::Timeout, exit_code: 124, cut_at: None };
+    let run = (sketch.finish_with(Some(outcome)), Diagnosis::default());
+    assert_eq!(
+        plain(&run, 100).lines().nth(1).unwrap(),
+        "stopped: timed out after 6.00 s, 5.90 s into inference of `stuck()` at main.jl:2."
+    );
+    let steps: Vec<_> = report(&run).unfinished.into_iter().map(|step| step.function).collect();
+    assert_eq!(steps, ["toplevel", "outer", "stuck", "small"]);
+}
+
+#[test]
+fn notes_say_what_the_numbers_leave_out() {
+    let mut sketch = Sketch::new("");
+    sketch.runtime().probes.iter_mut().find(|state| state.probe == Probe::Macros).unwrap().failure = Some("no".into());
+    sketch.add(Record::ChildStarted { at: 0, kind: ChildKind::Julia });
+    for thread in 0..2 {
+        sketch.place = crate::model::Place { thread, task: thread.into() };
+        sketch.begin(Activity::LlvmOptimize(None), None);
+    }
+    sketch.pass(500);
+    assert_eq!(
+        overview::notes(&report(&(sketch.finish(), Diagnosis::default()))),
+        [
+            "Not measured: macro expansion. That time is counted in other phases.",
+            "The `macros` probe dropped out: no.",
+            "Compile time is summed over threads that worked at once, so it exceeds the wall time.",
+            "A child Julia process ran for 500 ms, and was not profiled.",
+        ]
+    );
+}
