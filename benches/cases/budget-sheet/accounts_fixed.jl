@@ -129,13 +129,28 @@ const ACCOUNTS = [
     ("5270", 0.69, 531),
     ("5280", 1.06, 584),
     ("5290", 0.53, 637),
+    ("5300", 0.9, 690),
+    ("5310", 1.27, 743),
+    ("5320", 0.74, 796),
+    ("5330", 1.11, 149),
+    ("5340", 0.58, 202),
+    ("5350", 0.95, 255),
+    ("5360", 1.32, 308),
+    ("5370", 0.79, 361),
+    ("5380", 1.16, 414),
+    ("5390", 0.63, 467),
+    ("5400", 1.0, 520),
+    ("5410", 1.37, 573),
+    ("5420", 0.84, 626),
+    ("5430", 1.21, 679),
+    ("5440", 0.68, 732),
 ]
 
-function review(spending::Dict{String,Float64}, notes::Vector{String})
+function review(spending::Dict{String,Float64}, charged::Dict{String,Float64}, notes::Vector{String})
     total = 0.0
     for (account, weight, limit) in ACCOUNTS
-        total += share = weight * get(spending, account, 0.0)
-        share > limit && push!(notes, "account $account is over by $(round(share - limit; digits = 2))")
+        total += share = charged[account] = weight * get(spending, account, 0.0) + get(charged, account, 0.0)
+        share > limit && push!(notes, "account $account is over by $(round(share - limit; digits = 2)), or $(round(Int, 100share / limit))% of its limit")
     end
     return total
 end

@@ -25,4 +25,4 @@ function survey(moduli::UnitRange{Int})
     println("longest period ", longest, " for modulus ", holder, ", ", resets, " resets in all")
 end
 
-survey(2:60)
+survey(2:36)

@@ -1,22 +1,20 @@
-using TOML
+using Markdown
 
-const MINUTES = """
-title = "Spring meeting"
-present = ["chair", "treasurer", "secretary"]
-
-[motions.roof]
-for = 12
-against = 3
-
-[motions.fees]
-for = 6
-against = 9
-"""
-
-carried(votes::Dict{String,Any}) = votes["for"] > votes["against"]
-
-minutes = TOML.parse(MINUTES)
-for name in ("roof", "fees")
-    minutes["motions"][name]["carried"] = carried(minutes["motions"][name])
+struct Motion
+    title::String
+    ayes::Int
+    noes::Int
 end
-TOML.print(stdout, minutes; sorted = true)
+
+outcome(m::Motion) = m.ayes > m.noes ? "**carried**" : "*lost*"
+
+function minutes(heading::String, motions::Vector{Motion})
+    io = IOBuffer()
+    println(io, "# ", heading, "\n\nSee the [agenda](agenda.html) and `rule 4`.\n")
+    for m in motions
+        println(io, "- ", m.title, ": ", outcome(m), ", ", m.ayes, " to ", m.noes)
+    end
+    return Markdown.parse(String(take!(io)))
+end
+
+print(Markdown.html(minutes("Spring meeting", [Motion("Mend the roof", 12, 3), Motion("Raise the fees", 6, 9)])))

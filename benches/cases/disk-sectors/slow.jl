@@ -1,4 +1,4 @@
-const SECTOR_BYTES = 768
+const SECTOR_BYTES = 1536
 
 struct Sector
     number::Int

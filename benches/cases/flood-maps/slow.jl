@@ -13,4 +13,4 @@ function main(years::Int)
     end
 end
 
-main(16)
+main(8)

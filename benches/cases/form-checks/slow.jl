@@ -32,4 +32,4 @@ function audit(entries::Vector{String}, checks::Vector{Check})
     end
 end
 
-audit(["harbour lane 14", "quick brown fox", "unit 7"], policy(60))
+audit(["harbour lane 14", "quick brown fox", "unit 7"], policy(76))

@@ -16,7 +16,7 @@ function within_budget(p::Matrix{Float64}, budget::Float64)
     return plans
 end
 
-prices = price_list(14)
-for budget in (85.0, 95.0, 105.0)
+prices = price_list(18)
+for budget in (115.0, 125.0, 135.0)
     println(within_budget(prices, budget), " plans cost at most ", budget)
 end

@@ -1,11 +1,8 @@
 function advance!(next::Array{Float64,3}, u::Array{Float64,3}, k::Array{Float64,3}, dt::Float64)
     c = 2:size(u, 1)-1
     for z in c, y in c, x in c
-        flow = 0.0
-        for (i, j, l) in ((x + 1, y, z), (x - 1, y, z), (x, y + 1, z), (x, y - 1, z), (x, y, z + 1), (x, y, z - 1))
-            flow += (k[i, j, l] + k[x, y, z]) * (u[i, j, l] - u[x, y, z])
-        end
-        next[x, y, z] = u[x, y, z] + dt * flow
+        around = u[x+1, y, z] + u[x-1, y, z] + u[x, y+1, z] + u[x, y-1, z] + u[x, y, z+1] + u[x, y, z-1]
+        next[x, y, z] = u[x, y, z] + dt * k[x, y, z] * (around - 6u[x, y, z])
     end
     return next
 end

@@ -1,12 +1,8 @@
 function advance!(next::Array{Float64,3}, u::Array{Float64,3}, k::Array{Float64,3}, dt::Float64)
     c, lo, hi = 2:size(u, 1)-1, 1:size(u, 1)-2, 3:size(u, 1)
-    @views next[c, c, c] .= u[c, c, c] .+ dt .* (
-        (k[hi, c, c] .+ k[c, c, c]) .* (u[hi, c, c] .- u[c, c, c]) .+
-        (k[lo, c, c] .+ k[c, c, c]) .* (u[lo, c, c] .- u[c, c, c]) .+
-        (k[c, hi, c] .+ k[c, c, c]) .* (u[c, hi, c] .- u[c, c, c]) .+
-        (k[c, lo, c] .+ k[c, c, c]) .* (u[c, lo, c] .- u[c, c, c]) .+
-        (k[c, c, hi] .+ k[c, c, c]) .* (u[c, c, hi] .- u[c, c, c]) .+
-        (k[c, c, lo] .+ k[c, c, c]) .* (u[c, c, lo] .- u[c, c, c]))
+    @views next[c, c, c] .= u[c, c, c] .+ dt .* k[c, c, c] .* (
+        u[hi, c, c] .+ u[lo, c, c] .+ u[c, hi, c] .+ u[c, lo, c] .+
+        u[c, c, hi] .+ u[c, c, lo] .- 6 .* u[c, c, c])
     return next
 end
 

@@ -19,4 +19,4 @@ function main(largest::Int)
     end
 end
 
-main(18)
+main(13)

@@ -18,4 +18,4 @@ function main(largest::Int)
     end
 end
 
-main(18)
+main(13)

@@ -10,6 +10,10 @@ macro measures(table::Expr)
     end
     for (from, a) in units, (to, b) in units
         push!(code.args, :(express(::Type{$to}, x::$from) = $to(x.amount * $a / $b)))
+        push!(code.args, :(combine(x::$from, y::$to) = $from(x.amount + y.amount * $b / $a)))
+        push!(code.args, :(remainder(x::$from, y::$to) = $from(x.amount - y.amount * $b / $a)))
+        push!(code.args, :(servings(x::$from, y::$to) = floor(Int, x.amount * $a / (y.amount * $b))))
+        push!(code.args, :(fits(x::$from, y::$to) = x.amount * $a <= y.amount * $b))
     end
     return esc(code)
 end
@@ -43,6 +47,12 @@ end
     Peck = 8809.77
     Bushel = 35239.07
     Firkin = 40914.8
+    Kilderkin = 81829.6
+    Barrel = 163659.2
+    Hogshead = 245488.9
+    Puncheon = 327318.5
+    Butt = 490977.7
+    Tun = 981955.4
 end
 
 end

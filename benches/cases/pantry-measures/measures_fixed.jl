@@ -15,6 +15,10 @@ macro measures(table::Expr)
 end
 
 express(::Type{T}, x::Measure) where {T<:Measure} = T(x.amount * millilitres(typeof(x)) / millilitres(T))
+combine(x::T, y::Measure) where {T<:Measure} = T(x.amount + express(T, y).amount)
+remainder(x::T, y::Measure) where {T<:Measure} = T(x.amount - express(T, y).amount)
+servings(x::T, y::Measure) where {T<:Measure} = floor(Int, x.amount / express(T, y).amount)
+fits(x::T, y::Measure) where {T<:Measure} = x.amount <= express(T, y).amount
 
 @measures begin
     Drop = 0.05
@@ -45,6 +49,12 @@ express(::Type{T}, x::Measure) where {T<:Measure} = T(x.amount * millilitres(typ
     Peck = 8809.77
     Bushel = 35239.07
     Firkin = 40914.8
+    Kilderkin = 81829.6
+    Barrel = 163659.2
+    Hogshead = 245488.9
+    Puncheon = 327318.5
+    Butt = 490977.7
+    Tun = 981955.4
 end
 
 end

@@ -5,4 +5,4 @@ function order_value(parts::Dict{String,Vector{Any}}, codes::Vector{String})
 end
 
 parts = catalog()
-println(length(parts), " parts, order worth ", order_value(parts, ["B1000", "N1101", "W1502"]))
+println(length(parts), " parts, order worth ", order_value(parts, ["B1000", "N1101", "W1302"]))

@@ -10,9 +10,9 @@ Exports are **faster** and the `sync` command can resume.
 - New [guide](guide.html)
 - Fixed *two* crashes
 
+Back up first.
 """
 
 page = Markdown.parse(NOTES)
 println(Markdown.html(page))
-println(Markdown.plain(page))
 println(word_count("one\u200btwo three"), " words in the footer")

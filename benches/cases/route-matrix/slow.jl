@@ -6,5 +6,5 @@ function timetable(stops::Int)
     return Links{stops}(minutes)
 end
 
-links = relax(relax(timetable(11)))
+links = relax(relax(timetable(9)))
 println("longest journey ", maximum(links.minutes), " minutes, total ", sum(links.minutes))

@@ -1,9 +1,9 @@
 module Matched
 
-const TAPS = 1000
+const TAPS = 750
 
 macro straight(loop::Expr)
-    push!(loop.args[2].args, Expr(:loopinfo, (Symbol("llvm.loop.unroll.full"),)))
+    push!(loop.args[2].args, Expr(:loopinfo, (Symbol("llvm.loop.unroll.count"), TAPS)))
     return esc(loop)
 end
 

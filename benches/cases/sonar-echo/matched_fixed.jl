@@ -1,6 +1,6 @@
 module Matched
 
-const TAPS = 1000
+const TAPS = 750
 
 function correlate(trace::Vector{Float64}, pulse::Vector{Float64}, delay::Int)
     total = 0.0

@@ -11,4 +11,4 @@ function expand(sections::Int)
     println("depth ", depth(scope), ", checksum ", checksum)
 end
 
-expand(40)
+expand(76)

@@ -11,4 +11,4 @@ function draw(tickets::Vector{Int}, rounds::Int)
     end
 end
 
-draw(collect(2:500), 22)
+draw(collect(2:500), 30)

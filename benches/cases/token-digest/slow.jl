@@ -37,6 +37,7 @@ function digest(text::String)
         permute!(s, i % 8)
     end
     permute!(s, 0)
+    permute!(s, 6)
     permute!(s, 12)
     return s[1] ⊻ s[20]
 end

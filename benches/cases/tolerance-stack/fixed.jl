@@ -9,6 +9,10 @@ function reach(angle::Span, arm::Span)
     p = link(p, c, s, arm)
     p = link(p, c, s, arm)
     p = link(p, c, s, arm)
+    p = link(p, c, s, arm)
+    p = link(p, c, s, arm)
+    p = link(p, c, s, arm)
+    p = link(p, c, s, arm)
     return p[1] * p[1] + p[2] * p[2]
 end
 

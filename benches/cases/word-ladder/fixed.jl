@@ -1,3 +1,5 @@
+using Test
+
 const WORDS = split("cold cord card ward warm word worm corm wold bold bolt boat coat cart wart")
 
 adjacent(a::AbstractString, b::AbstractString) = count(i -> a[i] != b[i], eachindex(a)) == 1
@@ -18,5 +20,11 @@ function ladder(from::String, to::String)
     return String[]
 end
 
-println(join(ladder("cold", "warm"), " > "))
+Test.TESTSET_PRINT_ENABLE[] = false
+
+@testset "ladders" begin
+    @test adjacent("cold", "cord")
+    @test length(ladder("cold", "warm")) == 5
+    @test isempty(ladder("cold", "zinc"))
+end
 println(join(ladder("boat", "wart"), " > "))
