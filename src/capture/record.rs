@@ -133,6 +133,15 @@ pub enum Record {
     },
     /// A finished `@testset`, in pre-order.
     TestSet(TestSet),
+    /// A project or manifest file that Julia had read when it began to precompile.
+    Environment {
+        path: String,
+    },
+    /// What a package that was precompiled depends on, written by `jlat` from those files.
+    Requires {
+        package: NameId,
+        dependencies: Vec<NameId>,
+    },
 }
 
 /// What the user asked for.

@@ -74,6 +74,8 @@ impl Builder {
             Record::Passes { instance, passes } => profile.passes.push(Passes { instance, times: passes }),
             Record::Sample { thread, stack } => profile.samples.push((thread, stack)),
             Record::TestSet(set) => profile.test_sets.push(set),
+            Record::Environment { .. } => {}
+            Record::Requires { package, dependencies } => _ = profile.dependencies.insert(package, dependencies),
         }
         Ok(())
     }
@@ -207,6 +209,8 @@ impl Profile {
             }
             Record::Sample { stack, .. } => self.defines(&[stack]),
             Record::TestSet(set) => set.start.max(set.end) <= MAX_TIME,
+            Record::Requires { package, dependencies } => self.defines(&[package, dependencies]),
+            Record::Environment { .. } => true,
             Record::Run(_) | Record::Runtime(_) | Record::Outcome(_) | Record::Tick { .. } => true,
             Record::Source { .. } | Record::Name(_) | Record::Type(Type::Int(_)) => true,
             Record::End { .. } | Record::InstancesListed { .. } | Record::ChildStarted { .. } => true,

@@ -72,6 +72,8 @@ pub struct Profile {
     /// The thread and its stack.
     pub samples: Vec<(u16, StackId)>,
     pub test_sets: Vec<TestSet>,
+    /// Among the packages that were precompiled.
+    pub dependencies: FxHashMap<NameId, Vec<NameId>>,
 
     aliases: FxHashMap<TypeNameId, Vec<(NameId, TypeId)>>,
     sources: sources::Sources,

@@ -6,22 +6,27 @@ use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Program;
+use super::{Program, requirements};
 use crate::capture::reader::Reader;
-use crate::capture::record::{Outcome, Record, Run};
+use crate::capture::record::{ChildKind, INLINE_FILE, Outcome, Record, Run};
 use crate::capture::writer::{MAX_SOURCE_BYTES, Writer};
 
-/// Drops a cut tail, adds the user's files that the worker never saw parsed, and ends with `outcome`.
+/// Drops a cut tail, adds what is only on disk (the user's unparsed files, dependencies), and ends with `outcome`.
 pub fn finish(capture: &Path, run: &Run, program: &Program, outcome: Outcome) -> Result<()> {
     let file = File::options().read(true).append(true).open(capture)?;
     let mut reader = Reader::new(BufReader::new(&file))?;
     let mut names = Vec::new();
     let mut method_files = FxHashSet::default();
     let mut recorded = FxHashSet::default();
+    let (mut environments, mut precompiled) = (Vec::new(), FxHashMap::default());
     let read = reader.read_available(|record| {
         match record {
+            Record::Environment { path } => environments.push(path),
+            Record::ChildStarted { kind: ChildKind::Precompile { package }, .. } => {
+                precompiled.extend(names.get(package.0 as usize).cloned().map(|name| (name, package)));
+            }
             Record::Name(name) => names.push(name),
             Record::Method(method) => _ = method_files.insert(method.location.file),
             Record::Source { path, .. } => _ = recorded.insert(path),
@@ -36,6 +41,7 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, outcome: Outcome) ->
 
     let mut writer = Writer::new(&file);
     if let Program::Code(code) = program
+        && run.script == INLINE_FILE
         && !recorded.contains(&run.script)
     {
         writer.append(&Record::Source { path: run.script.clone(), text: code.clone() })?;
@@ -47,6 +53,13 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, outcome: Outcome) ->
     for path in users_files.chain([&run.script]).filter(|path| !recorded.contains(*path)).collect::<BTreeSet<_>>() {
         if let Some(text) = read_source(Path::new(path)) {
             writer.append(&Record::Source { path: path.clone(), text })?;
+        }
+    }
+    let requirements = environments.iter().filter_map(|path| read_source(Path::new(path)));
+    for (name, needs) in requirements.flat_map(|text| requirements::parse(&text)) {
+        let dependencies = needs.iter().filter_map(|name| precompiled.get(name).copied()).collect();
+        if let Some(&package) = precompiled.get(&name) {
+            writer.append(&Record::Requires { package, dependencies })?;
         }
     }
     // The outcome gets a chunk to itself, where the store finds it without reading the rest.

@@ -3,6 +3,7 @@
 mod descendants;
 mod finish;
 mod request;
+mod requirements;
 mod signals;
 pub mod store;
 mod supervise;

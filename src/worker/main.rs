@@ -25,7 +25,7 @@ use capture::launch::{JLAT_FAILED, Launch};
 #[unsafe(no_mangle)]
 extern "C" fn main() -> c_int {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    let launch = (arguments.len() > 1).then(|| arguments.remove(1)).unwrap_or_default();
+    let launch = if arguments.len() > 1 { arguments.remove(1) } else { OsString::new() };
     let Ok(launch) = serde_json::from_slice::<Launch>(launch.as_encoded_bytes()) else {
         fail("jlat-worker is started by jlat; run `jlat profile SCRIPT`")
     };

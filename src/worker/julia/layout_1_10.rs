@@ -53,8 +53,8 @@ fn table_of_type(of: Object) -> Option<Object> {
     Object::new(methods::data_type(of)?.type_name()).field("mt")
 }
 
-/// Tables that hold every method of these functions, given as `TypeName`s, or of all functions.
-pub fn method_tables(functions: Option<&[Object]>) -> Vec<Object> {
+/// Table nodes that hold every method of these functions, given as `TypeName`s, or of all functions.
+pub fn method_tables(functions: Option<&FxHashSet<Object>>) -> Vec<Object> {
     let Some(globals) = GLOBALS.get() else { return Vec::new() };
     let mut tables = globals.shared_tables.clone();
     if let Some(functions) = functions {
@@ -73,7 +73,7 @@ pub fn method_tables(functions: Option<&[Object]>) -> Vec<Object> {
     }
     let mut seen = FxHashSet::default();
     tables.retain(|table| table.is("MethodTable") && seen.insert(*table));
-    tables
+    tables.into_iter().filter_map(|table| table.field("defs")).collect()
 }
 
 /// Rejected package code is in the main invalidation log here.
@@ -85,12 +85,17 @@ pub fn track_newly_inferred() -> Result<(), String> {
     switch_on(runtime::global(&["Core", "Compiler", "track_newly_inferred"])?.data().field("x").map(|flag| flag.data()))
 }
 
-/// Starts the compiler's own timers, and returns the vector that their finished trees join.
+/// Starts the compiler's own timers, and returns their stack.
 pub fn start_timings() -> Result<Object, String> {
-    let root = runtime::global(&["Core", "Compiler", "Timings", "_timings"])?.elements().next();
-    let trees = root.and_then(|root| root.field("children")?.boxed()).ok_or("Timings has an unknown layout")?;
+    let timers = runtime::global(&["Core", "Compiler", "Timings", "_timings"])?;
+    finished_timings(timers).ok_or("Timings has an unknown layout")?;
     switch_on(runtime::global(&["Core", "Compiler", "__measure_typeinf__"])?.elements().next())?;
-    Ok(super::roots::keep(trees))
+    Ok(timers)
+}
+
+/// The vector that finished trees join. A precompile workload or another profiler may put a new one in its place.
+pub fn finished_timings(timers: Object) -> Option<Object> {
+    timers.elements().next()?.field("children")?.boxed()
 }
 
 fn switch_on(flag: Option<Data>) -> Result<(), String> {

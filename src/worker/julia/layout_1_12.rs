@@ -2,8 +2,11 @@
 
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
+
 use super::library::functions;
-use super::{Object, Scope, runtime};
+use super::object::preload;
+use super::{Object, Scope, methods, runtime};
 
 pub const INIT_FUNCTION: &str = "jl_init_with_image_file";
 pub const INFERENCE_ENTRY: &[&str] = &["Base", "Compiler", "typeinf_ext_toplevel"];
@@ -13,7 +16,10 @@ pub const VERIFIED: (i32, std::ops::RangeInclusive<i32>) = (12, 5..=5);
 
 pub fn is_exported(binding: Object) -> bool {
     const EXPORTED: i64 = 0x10;
-    partition_kind(binding).is_some_and(|kind| kind & EXPORTED != 0)
+    const PUBLIC: i64 = 4;
+    // Few bindings are public, and the flag is nearer than the partition.
+    binding.integer_field("flags").is_some_and(|flags| flags & PUBLIC != 0)
+        && partition_kind(binding).is_some_and(|kind| kind & EXPORTED != 0)
 }
 
 /// The value of a constant that the binding's own module defines.
@@ -35,9 +41,22 @@ pub fn prepare() -> Result<(), String> {
     Ok(())
 }
 
-/// Tables that hold every method of these functions, or of all functions.
-pub fn method_tables(_functions: Option<&[Object]>) -> Vec<Object> {
-    Vec::from_iter(METHOD_TABLE.get().copied())
+/// Table nodes that hold every method of these functions, given as `TypeName`s, or of all functions.
+pub fn method_tables(functions: Option<&FxHashSet<Object>>) -> Vec<Object> {
+    let Some(root) = METHOD_TABLE.get().and_then(|table| table.field("defs")) else { return Vec::new() };
+    let [by_function, others @ ..] = methods::BRANCHES.map(|name| root.field(name));
+    let Some((functions, by_function)) = functions.zip(by_function) else { return vec![root] };
+    // Keyword sorters and bodies belong to another function than the one that they are filed under.
+    let may_hold_one = |key: Object| {
+        let name = if key.is("TypeName") { Some(key) } else { key.field("name") };
+        let is_keyword = |name: &[u8]| name == b"#kwcall" || name.starts_with(b"##");
+        name.is_none_or(|name| {
+            functions.contains(&name) || name.field("name").and_then(Object::bytes).is_none_or(is_keyword)
+        })
+    };
+    preload(methods::hash_table(by_function).map(|(key, _)| key));
+    let chosen = methods::hash_table(by_function).filter(|&(key, _)| may_hold_one(key)).map(|(_, node)| node);
+    chosen.chain(others.into_iter().flatten()).collect()
 }
 
 /// The log of cached package code that was rejected as it loaded.
@@ -92,5 +111,5 @@ fn file_of(info: Object) -> Option<Object> {
     if definition.is("Symbol") {
         return Some(definition);
     }
-    super::methods::method_of(definition).unwrap_or(definition).field("file")
+    methods::method_of(definition).unwrap_or(definition).field("file")
 }

@@ -8,6 +8,7 @@ use jlrs::prelude::DataType;
 
 use super::Object;
 use super::library::functions;
+use super::object::preload;
 
 unsafe extern "C" {
     fn jl_apply_tuple_type_v(parameters: *const Object, count: usize) -> Object;
@@ -38,6 +39,7 @@ pub fn method_for(function: Object, argument_types: &[Object]) -> Result<Object,
 pub fn instances(method: Object) -> impl Iterator<Item = Object> {
     // The field is one bare instance, or a vector with gaps.
     let stored = method.field("specializations");
+    preload(stored.into_iter().flat_map(Object::objects));
     stored.into_iter().chain(stored.into_iter().flat_map(Object::objects)).filter(|item| item.is("MethodInstance"))
 }
 
@@ -55,23 +57,41 @@ pub fn method_of(instance: Object) -> Option<Object> {
     instance.field("def").filter(|definition| definition.is("Method"))
 }
 
-/// Every method in a table, replaced and deleted ones too.
-pub fn methods_in(table: Object) -> Vec<Object> {
+/// Every method under the nodes of a table, replaced and deleted ones too.
+pub fn methods_under(mut pending: Vec<Object>) -> Vec<Object> {
     let mut methods = Vec::new();
-    let mut pending = Vec::from_iter(table.field("defs"));
+    preload(pending.iter().copied());
     while let Some(node) = pending.pop() {
         if node.is("TypeMapEntry") {
             methods.extend(node.field("func").filter(|method| method.is("Method")));
             pending.extend(node.field("next"));
         } else if node.is("TypeMapLevel") {
-            pending
-                .extend(["arg1", "targ", "name1", "tname", "list", "any"].iter().filter_map(|name| node.field(name)));
+            pending.extend(BRANCHES.iter().filter_map(|name| node.field(name)));
         } else {
-            // A hash table, with its values in the odd slots.
-            pending.extend(node.items().iter().skip(1).step_by(2).flatten());
+            preload(hash_table(node).map(|(_, value)| value));
+            pending.extend(hash_table(node).map(|(_, value)| value));
         }
     }
+    preload(methods.iter().copied());
     methods
+}
+
+/// The fields of a `TypeMapLevel`. The first is hashed by the concrete type of an argument.
+pub const BRANCHES: [&str; 6] = ["arg1", "targ", "name1", "tname", "list", "any"];
+
+/// The keys and values of one of the runtime's identity tables.
+pub fn hash_table(table: Object) -> impl Iterator<Item = (Object, Object)> {
+    table.items().chunks_exact(2).filter_map(|entry| entry[0].zip(entry[1]))
+}
+
+/// Preloads what it takes to describe the signatures of these instances.
+pub fn preload_signatures(instances: &[Object]) {
+    let mut level = instances.to_vec();
+    for field in ["specTypes", "parameters"] {
+        level = level.iter().filter_map(|object| object.field(field)).collect();
+        preload(level.iter().copied());
+    }
+    preload(level.into_iter().flat_map(Object::objects));
 }
 
 pub fn is_forced_inline(method: Object) -> bool {

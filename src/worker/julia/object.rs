@@ -135,6 +135,7 @@ impl Object {
         // SAFETY: a module starts with its name, its parent and a `SimpleVector` of bindings.
         let table =
             self.downcast::<Module>().and_then(|_| unsafe { Self::at((self.address() as *const usize).add(2).read()) });
+        table.inspect(|table| preload(table.objects()));
         table.into_iter().flat_map(Self::objects).filter(|binding| binding.is("Binding"))
     }
 
@@ -163,6 +164,11 @@ impl Object {
         let inline = Object::new(element).downcast::<DataType>().filter(|element| element.is_inline_alloc());
         Some(Storage { address, length, inline })
     }
+}
+
+/// Brings objects into the processor's cache. Here their loads overlap; read one by one, each would wait its turn.
+pub fn preload(objects: impl IntoIterator<Item = Object>) {
+    objects.into_iter().for_each(|object| _ = object.in_image());
 }
 
 #[derive(Default)]
@@ -209,6 +215,7 @@ impl Data {
         Self { address, datatype }
     }
 
+    #[cfg(not(julia_minor = "12"))]
     pub fn address(self) -> usize {
         self.address
     }

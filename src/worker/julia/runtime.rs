@@ -1,6 +1,7 @@
 //! The state of the running Julia: its globals, options, counters and current task.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use jlrs::prelude::*;
 use jlrs::weak_handle_unchecked;
@@ -121,6 +122,38 @@ pub fn current_statement() -> Option<(&'static CStr, u32)> {
 
 /// The words of this task's backtrace, innermost first. It allocates, and so may collect garbage.
 pub fn backtrace() -> Vec<usize> {
+    if SHIELDED.load(Ordering::Relaxed) { unwind_with_loader_locked() } else { unwind() }
+}
+
+static SHIELDED: AtomicBool = AtomicBool::new(false);
+
+/// Call it when sampling starts. The sampler takes the loader's lock and then waits a second for this thread to answer
+/// a signal, while the unwinder blocks signals and then waits for the loader's lock.
+pub fn shield_backtraces() {
+    SHIELDED.store(true, Ordering::Relaxed);
+}
+
+#[cfg(target_os = "linux")]
+fn unwind_with_loader_locked() -> Vec<usize> {
+    unsafe extern "C" fn visit(_: *mut libc::dl_phdr_info, _: usize, words: *mut libc::c_void) -> c_int {
+        // SAFETY: it is the vector below.
+        unsafe { *words.cast() = unwind() };
+        1
+    }
+    let mut words: Vec<usize> = Vec::new();
+    // SAFETY: the lock is recursive. The GC is off meanwhile, since a thread that waits for the lock would hold it up.
+    unsafe {
+        let was_enabled = jl_sys::jl_gc_enable(0);
+        libc::dl_iterate_phdr(Some(visit), (&raw mut words).cast());
+        jl_sys::jl_gc_enable(was_enabled);
+    }
+    words
+}
+
+#[cfg(not(target_os = "linux"))]
+use unwind as unwind_with_loader_locked;
+
+fn unwind() -> Vec<usize> {
     // SAFETY: hooks run on Julia threads, where allocation is allowed.
     let trace = unsafe { jl_backtrace_from_here(0, 0) };
     let words = trace.objects().next().into_iter().flat_map(Object::elements);

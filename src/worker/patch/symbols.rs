@@ -31,12 +31,21 @@ struct JuliaFrame {
 functions! { Internal: FUNCTION_INFO = "jl_getFunctionInfo" fn(*mut *mut JuliaFrame, usize, c_int, c_int) -> c_int; }
 functions! { Codegen: DEMANGLE = "__cxa_demangle" fn(*const c_char, usize, usize, *mut c_int) -> *mut c_char; }
 
+pub fn prepare() {
+    _ = Image::system().map(|image| image.function_at(0));
+}
+
 /// Innermost first.
 pub fn resolve(address: usize) -> Vec<Resolved> {
     match Image::containing(address) {
+        Some(image) if is_jlat(image) => Vec::new(),
         Some(image) if !is_package(image) => Vec::from_iter(image.function_at(address).and_then(from_symbol)),
         _ => from_debug_info(address),
     }
+}
+
+fn is_jlat(image: &Image) -> bool {
+    Image::containing(is_jlat as *const () as usize).is_some_and(|own| std::ptr::eq(own, image))
 }
 
 fn is_package(image: &Image) -> bool {

@@ -1,11 +1,13 @@
 //! Child Julia processes. No probe reaches inside them, but their start and end are known.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_int};
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Installed;
 use crate::capture::record::{ChildId, ChildKind, Record};
+use crate::julia::{Object, roots, runtime};
 use crate::patch::{Calls, Original, Plan};
 use crate::recorder;
 
@@ -28,16 +30,24 @@ struct Child {
 struct Children {
     started: u32,
     running: Vec<Child>,
+    environments: BTreeSet<String>,
 }
 
 static SPAWN: Original<extern "C" fn(usize, usize, *mut Options) -> c_int> = Original::new();
 
 fn children() -> MutexGuard<'static, Children> {
-    static CHILDREN: Mutex<Children> = Mutex::new(Children { started: 0, running: Vec::new() });
+    static CHILDREN: Mutex<Children> =
+        Mutex::new(Children { started: 0, running: Vec::new(), environments: BTreeSet::new() });
     CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Where Julia keeps the project and manifest files that it has read, by path.
+static TOML_FILES: OnceLock<Object> = OnceLock::new();
+
 pub fn install() -> Installed {
+    if let Some(files) = runtime::global(&["Base", "TOML_CACHE"]).ok().and_then(|cache| cache.field("d")) {
+        TOML_FILES.get_or_init(|| roots::keep(files));
+    }
     let mut plan = Plan::default();
     // SAFETY: this is libuv's signature.
     unsafe { plan.redirect(Calls::Within("jl_spawn"), "uv_spawn", &SPAWN, spawn) }?;
@@ -66,6 +76,12 @@ extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) ->
             let kind = package.map_or(ChildKind::Julia, |name| ChildKind::Precompile { package: recorder.name(name) });
             recorder.write(&Record::ChildStarted { at: recorder.now(), kind });
             let mut children = children();
+            let paths = TOML_FILES.get().and_then(|files| files.field("keys")).filter(|_| package.is_some());
+            for path in paths.into_iter().flat_map(Object::objects).filter_map(Object::text) {
+                if !path.contains("/share/julia/stdlib/") && children.environments.insert(path.to_string()) {
+                    recorder.write(&Record::Environment { path: path.into_owned() });
+                }
+            }
             children.started += 1;
             ChildId(children.started - 1)
         });

@@ -63,7 +63,8 @@ impl Wrapper for Parser {
 }
 
 fn is_user_file(path: &str) -> bool {
-    path.starts_with('/') && !path.contains("/share/julia/stdlib/") || path.contains("/test/")
+    let is_julias = path.contains("/share/julia/stdlib/") || path.ends_with("/etc/julia/startup.jl");
+    path.starts_with('/') && !is_julias || path.contains("/test/")
 }
 
 pub fn install_definitions() -> Installed {

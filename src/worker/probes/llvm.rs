@@ -61,6 +61,7 @@ pub fn begin_jit(code: Object) -> Option<SpanId> {
         Some((inferred, stack)) if inferred == instance => stack,
         _ => entries::cause_of(methods::instance_of(code)?),
     };
+    passes::start_afresh();
     spans::begin(stack, |_| Some(Activity::Jit(instance)))
 }
 

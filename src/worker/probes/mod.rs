@@ -66,6 +66,8 @@ pub fn install(launch: &Launch) {
         let needs_llvm = || Err("it needs the exact probes".to_owned());
         add(Probe::LlvmPasses, if has_llvm { passes::install() } else { needs_llvm() });
     }
+    // The first call stack reads symbol tables, which would otherwise count as the script's compile time.
+    recorder::stacks::prepare();
     let sampling = launch.sample && add(Probe::Sampling, sampling::start());
 
     let (threads, sample_interval) = (runtime::thread_count(), sampling.then_some(sampling::INTERVAL));

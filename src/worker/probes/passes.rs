@@ -27,7 +27,8 @@ functions! { Codegen:
 static ENABLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    static TRACING_SINCE: Cell<Option<Instant>> = const { Cell::new(None) };
+    static TRACING: Cell<bool> = const { Cell::new(false) };
+    static MODULE_BEGAN: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
 pub fn install() -> Installed {
@@ -36,19 +37,29 @@ pub fn install() -> Installed {
     Ok(())
 }
 
+/// Julia 1.12 looks for a trace as it sets up its passes, so one has to be running before the module is known.
+pub fn start_afresh() {
+    if let (true, Ok(start), Ok(stop)) = (ENABLED.load(Ordering::Relaxed), &*START, &*STOP) {
+        // SAFETY: no pass is running on this thread, its old trace is stopped first, and the name is a `StringRef`.
+        unsafe {
+            if TRACING.replace(true) {
+                stop();
+            }
+            start(GRANULARITY_MICROSECONDS, "jlat".as_ptr(), 4);
+        }
+    }
+}
+
 pub fn begin_module() {
-    if let (true, None, Ok(start)) = (ENABLED.load(Ordering::Relaxed), TRACING_SINCE.get(), &*START) {
-        // SAFETY: this thread has no trace running, and the name is a `StringRef`.
-        unsafe { start(GRANULARITY_MICROSECONDS, "jlat".as_ptr(), 4) };
-        TRACING_SINCE.set(Some(Instant::now()));
+    if TRACING.get() && MODULE_BEGAN.get().is_none() {
+        MODULE_BEGAN.set(Some(Instant::now()));
     }
 }
 
 pub fn end_module(instance: Option<InstanceId>) {
-    let (Some(since), Ok(stop)) = (TRACING_SINCE.take(), &*STOP) else { return };
+    let Some(since) = MODULE_BEGAN.take() else { return };
     let trace = if since.elapsed() >= COSTLY { read_trace() } else { None };
-    // SAFETY: this thread's trace is running, and no pass is.
-    unsafe { stop() };
+    start_afresh();
     let Some(trace) = trace else { return };
     let times = exclusive_times(trace.events);
     recorder::with(|recorder| {

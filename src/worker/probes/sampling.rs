@@ -5,8 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::Installed;
 use crate::capture::record::{Nanos, Record};
-use crate::julia::backtrace;
 use crate::julia::library::functions;
+use crate::julia::{backtrace, runtime};
 use crate::recorder::{self, stacks};
 
 /// At 1 ms, sampling slows compilation by a quarter.
@@ -31,6 +31,7 @@ pub fn start() -> Installed {
     let buffer = unsafe { (init(BUFFER_WORDS, INTERVAL) == 0 && start(0) == 0).then(|| data() as usize) };
     *PROGRESS.lock().unwrap_or_else(PoisonError::into_inner) =
         Some((buffer.ok_or("Julia's profiler did not start")?, 0));
+    runtime::shield_backtraces();
     Ok(())
 }
 
@@ -38,6 +39,7 @@ pub fn stop() {
     if let (Some(_), Ok(stop)) = (drain(), &*STOP) {
         // SAFETY: the timer is running.
         unsafe { stop() };
+        *PROGRESS.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 

@@ -22,9 +22,9 @@ fn running() -> Option<Object> {
 
 /// Catches a test set that compiled nothing, through the value of its statement.
 pub fn note(value: Object) {
-    if value.is("DefaultTestSet") {
-        remember(running().unwrap_or(value));
-    }
+    // `@testset for` gives a vector of them.
+    let sets = [value].into_iter().chain(value.objects()).skip(usize::from(value.is("Array")));
+    sets.take_while(|set| set.is("DefaultTestSet")).for_each(|set| remember(running().unwrap_or(set)));
 }
 
 fn remember(set: Object) {

@@ -107,16 +107,20 @@ impl Recorder {
     /// Writes every instance of the functions that the compiler worked on, or of all functions. It creates none.
     pub fn list_instances(&mut self, all: bool) {
         let functions = std::mem::take(&mut self.methods.active_functions);
-        let function_list = Vec::from_iter(functions.iter().copied());
-        let tables = layout::method_tables((!all).then_some(&function_list));
+        let mut wanted = methods::methods_under(layout::method_tables((!all).then_some(&functions)));
         let is_wanted = |method: &Object| {
             all || function_of(*method).is_some_and(|(name, _)| functions.contains(&Object::new(name)))
         };
-        let mut wanted: Vec<Object> = tables.into_iter().flat_map(methods::methods_in).filter(is_wanted).collect();
+        wanted.retain(is_wanted);
         // Opaque closures, overlays and Julia 1.10's keyword bodies are in none of those tables.
-        wanted.extend(&self.methods.active_methods);
-        for instance in wanted.into_iter().flat_map(methods::instances) {
-            self.instance_id(instance);
+        let mut elsewhere = std::mem::take(&mut self.methods.active_methods);
+        wanted.iter().for_each(|method| _ = elsewhere.remove(method));
+        let instances: Vec<Object> = wanted.into_iter().chain(elsewhere).flat_map(methods::instances).collect();
+        self.methods.instances.reserve(instances.len());
+        self.reserve_types(instances.len() * 3 / 2);
+        for batch in instances.chunks(256) {
+            methods::preload_signatures(batch);
+            batch.iter().for_each(|&instance| _ = self.instance_id(instance));
         }
         self.write(&Record::InstancesListed { all });
     }

@@ -32,6 +32,7 @@ pub struct Open {
     pub start: Nanos,
     pub stack: Option<StackId>,
     /// The address of the object by which a later hook knows the span, or zero.
+    #[cfg_attr(not(julia_minor = "12"), allow(dead_code, reason = "only Julia 1.12 has such hooks"))]
     pub key: usize,
 }
 

@@ -19,6 +19,11 @@ pub struct Stacks {
     by_address: FxHashMap<usize, Vec<(FrameId, bool)>>,
 }
 
+pub fn prepare() {
+    current();
+    symbols::prepare();
+}
+
 /// The Julia frames of the running task. It allocates, and so may collect garbage.
 pub fn current() -> Option<StackId> {
     super::reserve_stack();

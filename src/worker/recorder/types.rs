@@ -14,6 +14,7 @@ const MAX_VALUE_DEPTH: usize = 32;
 
 #[derive(Default)]
 pub struct Types {
+    count: u32,
     by_object: FxHashMap<Object, TypeId>,
     /// Equal types get one id, even when Julia holds them twice.
     by_structure: FxHashMap<Type, TypeId>,
@@ -35,6 +36,11 @@ struct Alias {
 impl Recorder {
     pub fn set_base_module(&mut self, base: Object) {
         self.types.base = Some(base);
+        self.types.aliases.insert(base, exported_aliases(base));
+    }
+
+    pub fn reserve_types(&mut self, count: usize) {
+        self.types.by_object.reserve(count);
     }
 
     pub fn type_id(&mut self, root: Object) -> TypeId {
@@ -48,19 +54,18 @@ impl Recorder {
 
     /// Without recursion, since a type can be nested deeper than a task's stack allows.
     fn describe_tree(&mut self, root: Object) -> TypeId {
-        let mut pending = vec![(root, false)];
-        while let Some((object, parts_done)) = pending.pop() {
+        let mut pending = vec![root];
+        while let Some(object) = pending.pop() {
             if self.types.by_object.contains_key(&object) {
                 continue;
             }
             let parts = parts_of(object);
-            if parts_done {
-                let parts = parts.iter().map(|part| self.types.by_object[part]).collect();
-                let id = self.describe(object, parts);
-                self.types.by_object.insert(roots::keep(object), id);
-            } else {
-                pending.push((object, true));
-                pending.extend(parts.into_iter().map(|part| (part, false)));
+            match parts.iter().map(|part| self.types.by_object.get(part).copied()).collect() {
+                Some(parts) => {
+                    let id = self.describe(object, parts);
+                    self.types.by_object.insert(roots::keep(object), id);
+                }
+                None => pending.extend([object].into_iter().chain(parts)),
             }
         }
         self.types.by_object[&root]
@@ -106,12 +111,16 @@ impl Recorder {
     }
 
     fn intern(&mut self, node: Type) -> TypeId {
-        if let Some(&id) = self.types.by_structure.get(&node) {
-            return id;
+        let id = TypeId(self.types.count);
+        // Julia itself holds each concrete type once.
+        if !matches!(node, Type::Data { concrete: true, .. }) {
+            let known = *self.types.by_structure.entry(node.clone()).or_insert(id);
+            if known != id {
+                return known;
+            }
         }
-        let id = TypeId(self.types.by_structure.len() as u32);
-        self.write(&Record::Type(node.clone()));
-        self.types.by_structure.insert(node, id);
+        self.types.count += 1;
+        self.write(&Record::Type(node));
         id
     }
 

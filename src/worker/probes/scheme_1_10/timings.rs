@@ -5,12 +5,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::capture::record::{Activity, InstanceId, Nanos, Place, SpanId, StackId, Step};
 use crate::julia::object::Data;
-use crate::julia::{Object, layout, methods, runtime};
+use crate::julia::{Object, layout, methods, roots, runtime};
 use crate::probes::Installed;
 use crate::probes::tree::{self, Frame, Tree};
 use crate::recorder::Recorder;
 
 struct State {
+    timers: Option<Object>,
     /// Where Timings puts its finished trees.
     trees: Option<Object>,
     trees_read: usize,
@@ -23,6 +24,7 @@ struct State {
 }
 
 static STATE: Mutex<State> = Mutex::new(State {
+    timers: None,
     trees: None,
     trees_read: 0,
     inferred_read: 0,
@@ -40,7 +42,7 @@ pub fn install_tree() -> Installed {
     if runtime::thread_count() > 1 {
         return Err("Julia 1.10's inference timers are unsafe with threads; profile with one thread".to_owned());
     }
-    layout::start_timings().map(|trees| state().trees = Some(trees))
+    layout::start_timings().map(|timers| state().timers = Some(timers))
 }
 
 pub fn install_llvm_totals() -> Installed {
@@ -100,6 +102,10 @@ impl State {
         for code in tree::newly_inferred().iter().skip(self.inferred_read).map_while(|code| *code) {
             self.inferred_read += 1;
             recorder.inferred(code);
+        }
+        let trees = self.timers.and_then(layout::finished_timings);
+        if trees != self.trees {
+            (self.trees, self.trees_read) = (trees.map(roots::keep), 0);
         }
         let mut pending: Vec<(Data, Option<usize>)> =
             self.trees.iter().flat_map(|trees| trees.elements_from(self.trees_read)).map(|root| (root, None)).collect();
