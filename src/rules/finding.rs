@@ -43,12 +43,27 @@ pub struct Finding {
     pub nodes: Vec<NodeId>,
 }
 
+impl Finding {
+    /// A warning about this work. `diagnose` works out its cost, and makes it a note if that is small.
+    pub(super) fn new(rule: &'static Rule, function: String, nodes: Vec<NodeId>) -> Self {
+        let (place, related, cost, phases, message, evidence, samples, help, cure) = Default::default();
+        let severity = Severity::Warning;
+        Self { rule, severity, function, place, related, cost, phases, message, evidence, samples, help, cure, nodes }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Place {
     pub location: Location,
     /// The bytes of `Profile::source` to underline. They start on that line, and may end on a later one.
     pub span: Option<Range<usize>>,
     pub label: String,
+}
+
+impl Place {
+    pub(super) fn line(location: Location, label: impl Into<String>) -> Self {
+        Self { location, span: None, label: label.into() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

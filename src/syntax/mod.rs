@@ -11,7 +11,7 @@ pub use fatou_parser::syntax::{SyntaxKind as Kind, SyntaxNode as Node};
 use rowan::{TextRange, TextSize, WalkEvent};
 
 /// Findings in a larger file have a line, but no underline.
-const MAX_BYTES: usize = 1 << 20;
+const MAX_BYTES: usize = 4 << 20;
 /// Freeing a tree recurses.
 const MAX_DEPTH: usize = 2000;
 /// So does the parser. This is enough for all nesting that Julia's own parser accepts.

@@ -1,0 +1,172 @@
+use super::{Clues, Finding, Rule, Severity};
+use crate::model::*;
+
+pub static RULE: Rule = Rule {
+    name: "bad-config",
+    kind: "Set-up",
+    summary: "A setting of Julia keeps it from using its caches, or slows the compiler",
+    explanation: "\
+`--compiled-modules=no` loads packages from source, and `--pkgimages=no` drops their native code. \
+`--check-bounds=yes`, `-g2` and `-O3` need caches of their own, which have to be built first. Coverage and \
+`--track-allocation` add code to each line and bypass cached code. A debug build of Julia is slower throughout.
+
+The cost is the work that the setting bears on, so it is an upper bound on the saving: profile again without it, and \
+`jlat diff` measures that. Caches that were rebuilt for another reason are a note. If that happens on every run, \
+start Julia with `JULIA_DEBUG=loading` to see why. `jlat doctor` checks these settings too.",
+    bad: "julia --compiled-modules=no script.jl",
+    better: "julia script.jl",
+};
+
+pub struct SlowSetting {
+    /// As the user would write it.
+    pub name: &'static str,
+    /// Completes a sentence that starts with the name.
+    pub effect: &'static str,
+    /// Whether cached native code goes unused.
+    bypasses_caches: bool,
+    /// Whether it adds to the code that is compiled.
+    instruments: bool,
+}
+
+/// The settings among these that slow compilation, the worst first.
+pub fn slow_settings(options: &JuliaOptions) -> Vec<SlowSetting> {
+    let all = [
+        (options.no_compiled_modules, "--compiled-modules=no", "makes packages load from source", true, false),
+        (options.no_pkgimages, "--pkgimages=no", "drops the native code that packages have cached", true, false),
+        (options.coverage, "--code-coverage", "adds counters to the code, and bypasses cached code", true, true),
+        (
+            options.allocation_tracking,
+            "--track-allocation",
+            "adds counters to the code, and bypasses cached code",
+            true,
+            true,
+        ),
+        (
+            options.forced_bounds_checks,
+            "--check-bounds=yes",
+            "needs package caches of its own, and adds checks",
+            false,
+            false,
+        ),
+        (options.debug_level >= 2, "-g2", "needs package caches of its own, and adds debug information", false, false),
+        (options.debug_build, "julia-debug", "is a debug build, whose compiler is several times slower", false, true),
+    ];
+    let set = all.into_iter().filter(|&(is_set, ..)| is_set);
+    set.map(|(_, name, effect, bypasses_caches, instruments)| SlowSetting {
+        name,
+        effect,
+        bypasses_caches,
+        instruments,
+    })
+    .collect()
+}
+
+fn settings_of(profile: &Profile) -> Vec<SlowSetting> {
+    profile.runtime.as_ref().map_or_else(Vec::new, |runtime| slow_settings(&runtime.options))
+}
+
+fn about(settings: &[&SlowSetting], evidence: String, nodes: Vec<NodeId>) -> Option<Finding> {
+    let (worst, others) = settings.split_first()?;
+    let others = others.iter().map(|other| format!("`{}` {}", other.name, other.effect));
+    let names: Vec<String> = settings.iter().map(|setting| format!("`{}`", setting.name)).collect();
+    Some(Finding {
+        message: format!("`{}` {}", worst.name, worst.effect),
+        evidence: [evidence].into_iter().chain(others).collect(),
+        help: format!("run without {}; the script needs no change", names.join(" and ")),
+        ..Finding::new(&RULE, TOP_LEVEL.to_owned(), nodes)
+    })
+}
+
+/// Work that a cache would have saved. It comes before all other rules, which would blame the packages' code for it.
+pub fn detect_unused_caches(clues: &Clues) -> Vec<Finding> {
+    let profile = clues.profile;
+    let settings = settings_of(profile);
+    let mut nodes: Vec<NodeId> = profile.node_ids().filter(|&id| profile[id].phase == Phase::Precompile).collect();
+    let mut packages: Vec<String> = nodes.iter().map(|&id| profile.subject(&profile[id])).collect();
+    packages.sort_unstable();
+    packages.dedup();
+    let shown = packages.iter().take(5).cloned().collect::<Vec<_>>().join(", ");
+    let mut evidence = format!("precompiled in this run: {shown}{}", if packages.len() > 5 { ", …" } else { "" });
+    if settings.iter().any(|setting| setting.bypasses_caches) {
+        let from_source = profile.runtime.as_ref().is_some_and(|runtime| runtime.options.no_compiled_modules);
+        let is_import = |&id: &NodeId| from_source && matches!(profile[id].activity, Activity::Import { .. });
+        let was_cached =
+            |&one: &InstanceId| profile[one].in_image || from_source && profile.owner(one) == Owner::Package;
+        let cached: Vec<InstanceId> = clues.lineage.order.iter().copied().filter(was_cached).collect();
+        let with_callees = clues.lineage.offspring(&cached, |callee| profile.owner(callee) != Owner::User);
+        nodes.extend(profile.node_ids().filter(is_import).flat_map(|import| profile.subtree(import)));
+        nodes.extend(clues.work_on(with_callees));
+        evidence = format!(
+            "the cost is loading and compiling library code ({} specializations) that caches can hold",
+            cached.len()
+        );
+    }
+    if nodes.is_empty() {
+        return Vec::new();
+    }
+    let rebuilt = || Finding {
+        severity: Severity::Note,
+        message: "package caches had to be built, which later runs should not need".to_owned(),
+        evidence: vec![evidence.clone()],
+        help: "profile again; if they are built each time, `JULIA_DEBUG=loading` says why".to_owned(),
+        ..Finding::new(&RULE, TOP_LEVEL.to_owned(), nodes.clone())
+    };
+    vec![about(&settings.iter().collect::<Vec<_>>(), evidence.clone(), nodes.clone()).unwrap_or_else(rebuilt)]
+}
+
+/// Settings that make all compilation slower by a share that one run cannot show. They take what no rule explains.
+pub fn detect_instrumentation(clues: &Clues) -> Vec<Finding> {
+    let profile = clues.profile;
+    let settings = settings_of(profile);
+    let (costly, mild): (Vec<_>, Vec<_>) = settings
+        .iter()
+        .filter(|setting| setting.instruments || !setting.bypasses_caches)
+        .partition(|setting| setting.instruments);
+    let back_end = profile.node_ids().filter(|&id| (Phase::Codegen..=Phase::CompileOther).contains(&profile[id].phase));
+    let bound =
+        "the cost is the code generation that it bears on; `jlat diff` against a run without it gives its share";
+    let remark = about(&mild, "its share of the compile time was not measured".to_owned(), Vec::new());
+    let costly = (!costly.is_empty()).then(|| about(&costly, bound.to_owned(), back_end.collect())).flatten();
+    costly.into_iter().chain(remark.map(|finding| Finding { severity: Severity::Note, ..finding })).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::sketch::Sketch;
+    use crate::rules::testing::verdicts;
+
+    /// A package takes 300 ms to load, and its code 400 ms to compile. The user's takes 500 ms.
+    fn run(precompile_ms: u64, set: impl Fn(&mut JuliaOptions)) -> Sketch {
+        let mut sketch = Sketch::new("");
+        set(&mut sketch.runtime().options);
+        let (package, method) = (sketch.name("Dates"), sketch.method("Dates", "format", 1));
+        let import = sketch.begin(Activity::Import { package }, None);
+        sketch.add(Record::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
+        sketch.pass(precompile_ms);
+        sketch.add(Record::ChildEnded { at: sketch.now, child: ChildId(0) });
+        sketch.pass(300);
+        sketch.end(import);
+        let (main, format) = (sketch.call("main", 1, &[]), sketch.instance(method, &[]));
+        sketch.compile(&[], &[(main, 250, 250), (format, 200, 200)]);
+        sketch
+    }
+
+    #[test]
+    fn each_setting_is_charged_the_work_that_it_bears_on() {
+        assert_eq!(verdicts(run(0, |options| options.no_compiled_modules = true)), ["bad-config: 700 ms"]);
+        assert_eq!(verdicts(run(0, |options| options.coverage = true)), ["bad-config: 450 ms"]);
+        assert_eq!(verdicts(run(2000, |options| options.forced_bounds_checks = true))[0], "bad-config: 2000 ms");
+    }
+
+    #[test]
+    fn an_unmeasured_cost_and_a_first_precompilation_are_notes() {
+        assert_eq!(verdicts(run(0, |options| options.debug_level = 2)), ["note bad-config: 0 ms"]);
+        assert_eq!(verdicts(run(2000, |_| ())), ["note bad-config: 2000 ms"]);
+    }
+
+    #[test]
+    fn the_default_settings_are_ordinary() {
+        assert!(verdicts(run(0, |_| ())).is_empty());
+    }
+}

@@ -1,0 +1,179 @@
+//! Finds expressions in the user's files. Measurements say where to look, and what for.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Location, NameId, Profile};
+use crate::rules::Place;
+use crate::syntax::{self, Call, Definition, Kind, Node, Parsed};
+
+/// How many definitions a search may follow calls into.
+const MAX_FOLLOWED: usize = 200;
+
+pub struct Code<'p> {
+    profile: &'p Profile,
+    parsed: RefCell<FxHashMap<NameId, Option<Rc<Parsed>>>>,
+    by_name: OnceCell<FxHashMap<String, Vec<Spot>>>,
+}
+
+/// An expression in one of the user's files.
+#[derive(Clone)]
+pub struct Spot {
+    pub node: Node,
+    file: NameId,
+    parsed: Rc<Parsed>,
+}
+
+impl Spot {
+    /// Another node of the same file.
+    pub fn at(&self, node: Node) -> Self {
+        Self { node, ..self.clone() }
+    }
+
+    pub fn location(&self) -> Location {
+        Location { file: self.file, line: self.parsed.first_line(&self.node) }
+    }
+
+    pub fn lines(&self) -> u32 {
+        self.parsed.last_line(&self.node) + 1 - self.location().line
+    }
+
+    pub fn holds(&self, line: Location) -> bool {
+        line.file == self.file && (self.location().line..=self.parsed.last_line(&self.node)).contains(&line.line)
+    }
+
+    /// Underlines all of it.
+    pub fn place(&self, label: impl Into<String>) -> Place {
+        Place { location: self.location(), span: Some(syntax::span(&self.node)), label: label.into() }
+    }
+
+    /// Underlines its first line.
+    pub fn opening(&self, label: impl Into<String>) -> Place {
+        let (text, start) = (self.node.text(), syntax::span(&self.node).start);
+        let first = text.find_char('\n').map_or(text.clone(), |end| text.slice(..end)).to_string();
+        Place { span: Some(start..start + first.trim_end().len()), ..self.place(label) }
+    }
+
+    /// The expressions in it, outer ones first. What a signature declares is no expression.
+    pub fn find_all(&self, test: impl Fn(&Node) -> bool) -> impl Iterator<Item = Self> {
+        self.node.descendants().filter(move |node| test(node) && !is_signature(node)).map(|node| self.at(node))
+    }
+
+    pub fn find(&self, test: impl Fn(&Node) -> bool) -> Option<Self> {
+        self.find_all(test).next()
+    }
+}
+
+fn is_signature(node: &Node) -> bool {
+    let mut around = node.ancestors().skip(1).take(4).filter_map(|outer| Definition::of(&outer));
+    around.any(|definition| definition.signature.node == *node)
+}
+
+fn is_call_of(name: &str) -> impl Fn(&Node) -> bool {
+    move |node| Call::of(node).is_some_and(|call| call.name == name)
+}
+
+impl<'p> Code<'p> {
+    pub fn new(profile: &'p Profile) -> Self {
+        Self { profile, parsed: RefCell::default(), by_name: OnceCell::new() }
+    }
+
+    fn file(&self, file: NameId) -> Option<Spot> {
+        let parse = || Parsed::new(self.profile.source(file)?).map(Rc::new);
+        let parsed = self.parsed.borrow_mut().entry(file).or_insert_with(parse).clone()?;
+        Some(Spot { node: parsed.root.clone(), file, parsed })
+    }
+
+    /// The first match in any of the user's files.
+    pub fn anywhere(&self, test: impl Fn(&Node) -> bool) -> Option<Spot> {
+        self.profile.user_files().into_iter().find_map(|file| self.file(file)?.find(&test))
+    }
+
+    pub fn statement(&self, line: Location) -> Option<Spot> {
+        let file = self.file(line.file)?;
+        file.parsed.statement_at(line.line).map(|node| file.at(node))
+    }
+
+    pub fn definition(&self, line: Location) -> Option<(Spot, Definition)> {
+        let file = self.file(line.file)?;
+        file.parsed.definition_at(line.line).map(|definition| (file.at(definition.node.clone()), definition))
+    }
+
+    /// The function, or else the top-level statement, that a line is in.
+    pub fn scope(&self, line: Location) -> Option<Spot> {
+        self.definition(line).map(|(spot, _)| spot).or_else(|| {
+            let file = self.file(line.file)?;
+            let is_container = |node: &Node| matches!(node.kind(), Kind::ROOT | Kind::MODULE_DEF | Kind::BLOCK);
+            file.parsed.nodes_at(line.line).into_iter().find(|node| !is_container(node)).map(|node| file.at(node))
+        })
+    }
+
+    /// A match that Julia would report on this line. It gives a long expression's first line for all of it.
+    pub fn on_line(&self, line: Location, test: impl Fn(&Node) -> bool) -> Option<Spot> {
+        let statement = self.statement(line)?;
+        let in_its_own_block = |found: &Spot| {
+            let mut between = found.node.ancestors().take_while(|outer| *outer != statement.node);
+            between.any(|outer| outer.kind() == Kind::BLOCK)
+        };
+        statement.find_all(test).find(|found| found.location() == line || !in_its_own_block(found))
+    }
+
+    /// The user's definitions that a scope calls by name, directly or not, nearest first. It is the first itself.
+    pub fn reachable(&self, scope: Spot) -> Vec<Spot> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: FxHashMap<String, Vec<Spot>> = FxHashMap::default();
+            for file in self.profile.user_files().into_iter().filter_map(|file| self.file(file)) {
+                for found in file.parsed.definitions() {
+                    by_name.entry(found.name).or_default().push(file.at(found.node));
+                }
+            }
+            by_name
+        });
+        let (mut found, mut pending, mut seen) = (Vec::new(), VecDeque::from([scope]), FxHashSet::default());
+        while let Some(next) = pending.pop_front().filter(|_| found.len() < MAX_FOLLOWED) {
+            let names = next.node.descendants().filter(|node| node.kind() == Kind::NAME).map(|name| name.to_string());
+            let callees = names.filter_map(|name| by_name.get(&name).filter(|_| seen.insert(name)));
+            pending.extend(callees.flatten().filter(|callee| callee.node != next.node).cloned());
+            found.push(next);
+        }
+        found
+    }
+
+    /// The match that most likely made a value which was seen on the first of these lines, a call stack.
+    pub fn origin(&self, lines: &[Location], test: impl Fn(&Node) -> bool) -> Option<Spot> {
+        let around = |&line: &Location| {
+            let scope = self.scope(line)?;
+            let before = || scope.find_all(&test).take_while(|found| found.location().line <= line.line).last();
+            let called = || self.reachable(scope.clone()).iter().find_map(|scope| scope.find(&test));
+            self.on_line(line, &test).or_else(before).or_else(called)
+        };
+        lines.iter().find_map(around).or_else(|| self.anywhere(&test))
+    }
+
+    /// Underlines the signature that starts on a line, or else the start of its statement.
+    pub fn header(&self, line: Location, label: impl Into<String>) -> Place {
+        let signature = self.definition(line).map(|(spot, definition)| spot.at(definition.signature.node));
+        match signature.filter(|spot| spot.location() == line).or_else(|| self.statement(line)) {
+            Some(spot) => spot.opening(label),
+            None => Place::line(line, label),
+        }
+    }
+
+    pub fn call_on(&self, line: Location, callee: &str, label: impl Into<String>) -> Place {
+        match self.on_line(line, is_call_of(callee)) {
+            Some(call) => call.opening(label),
+            None => self.header(line, label),
+        }
+    }
+
+    /// Like `call_on`, anywhere in the line's function.
+    pub fn call_within(&self, line: Location, callee: &str, label: impl Into<String>) -> Place {
+        match self.scope(line).and_then(|scope| scope.find(is_call_of(callee))) {
+            Some(call) => call.opening(label),
+            None => self.header(line, label),
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Joins the groups that have one cause.
+//!
+//! `hcat` compiled for 39 counts makes 39 matrix types, and `sum` is then compiled for each. A group follows another
+//! when its instances are called by that one's, or take types that first appeared there. The group that follows no
+//! other is the origin.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Clues, Group, Shape, groups};
+use crate::model::{InstanceId, MethodId, Nanos, Profile, Type, TypeId};
+use crate::rules::{Finding, Place, Rule};
+
+/// How much of a type is searched for the part that varies.
+const MAX_PARTS: usize = 64;
+/// Fewer links between two groups, or repeats of a callee, are chance.
+const MIN_REPEATS: usize = 3;
+
+pub struct Family {
+    pub shape: Shape,
+    /// The origin first. Each has the cost of its repeats and of their callees.
+    pub groups: Vec<(Group, Nanos)>,
+    /// What would not be compiled if each group had one instance.
+    pub repeats: Vec<InstanceId>,
+}
+
+impl Family {
+    pub fn origin(&self) -> &Group {
+        &self.groups[0].0
+    }
+
+    pub fn cost(&self) -> Nanos {
+        self.groups.iter().map(|(_, cost)| cost).sum()
+    }
+
+    /// The costliest group that `wanted` accepts.
+    pub fn costliest(&self, wanted: impl Fn(&Group) -> bool) -> Option<&Group> {
+        self.groups.iter().filter(|(group, _)| wanted(group)).max_by_key(|(_, cost)| *cost).map(|(group, _)| group)
+    }
+
+    /// A finding with the work, the evidence and the downstream lines, about `subject`.
+    pub fn finding(&self, clues: &Clues, rule: &'static Rule, subject: &Group) -> Finding {
+        let profile = clues.profile;
+        let name = |group: &Group| profile.function_name(group.method);
+        let describe = |group: &Group| {
+            format!("`{}` × {}: {}", name(group), group.instances.len(), group.variation.describe(profile))
+        };
+        let is_other = |group: &Group| !std::ptr::eq(group, subject);
+        let mut others: Vec<_> =
+            self.groups.iter().filter(|(group, cost)| is_other(group) && 20 * cost >= self.cost()).collect();
+        others.sort_by_key(|(_, cost)| Reverse(*cost));
+        others.truncate(2);
+        let downstream = |(group, _): &&(Group, Nanos)| -> Option<Place> {
+            let label = format!("`{}` is then compiled {} times", name(group), group.instances.len());
+            clues.call_of(group.typical(), label)
+        };
+        let mut evidence: Vec<_> =
+            [subject].into_iter().chain(others.iter().map(|(group, _)| group)).map(describe).collect();
+        evidence.push(format!("{} specializations beyond the first of each, with their callees", self.repeats.len()));
+        let all = &subject.instances;
+        Finding {
+            related: others.iter().filter_map(downstream).collect(),
+            evidence,
+            samples: vec![all[0], subject.typical(), all[all.len() - 1]],
+            ..Finding::new(rule, name(subject), clues.work_on(self.repeats.iter().copied()))
+        }
+    }
+}
+
+pub(super) fn find(clues: &Clues) -> Vec<Family> {
+    let groups = groups::find(clues);
+    if groups.iter().all(|group| group.shape.is_none()) {
+        return Vec::new();
+    }
+    let links = Links::new(clues, &groups);
+    let upstream: Vec<Option<usize>> = (0..groups.len()).map(|index| links.upstream(clues, &groups, index)).collect();
+    let origin_of = |index: usize| {
+        let path: Vec<usize> = std::iter::successors(Some(index), |&at| upstream[at]).take(2 * groups.len()).collect();
+        // The nodes of one tree make each other's types, so the path may end in a cycle.
+        let cycle = path.get(groups.len()..).and_then(|cycle| cycle.iter().min());
+        *cycle.or(path.last()).unwrap_or(&index)
+    };
+    let origins: Vec<usize> = (0..groups.len()).map(origin_of).collect();
+    let mut members: Vec<Vec<Group>> = groups.iter().map(|_| Vec::new()).collect();
+    for ((index, group), origin) in groups.into_iter().enumerate().zip(origins) {
+        let position = if index == origin { 0 } else { members[origin].len() };
+        members[origin].insert(position, group);
+    }
+    let mut families: Vec<Family> = members.into_iter().filter_map(|groups| family(clues, groups)).collect();
+    families.retain(|family| family.cost() >= clues.floor);
+    families.sort_by_key(|family| Reverse(family.cost()));
+    families
+}
+
+fn family(clues: &Clues, groups: Vec<Group>) -> Option<Family> {
+    let profile = clues.profile;
+    let shape = groups.first()?.shape?;
+    let group_of: FxHashMap<InstanceId, usize> = (groups.iter().enumerate())
+        .flat_map(|(index, group)| group.instances.iter().map(move |&instance| (instance, index)))
+        .collect();
+    // What a passed function does by itself has to be compiled whatever its caller does.
+    let holes = groups[0].variation.holes.iter().flat_map(|hole| &hole.values);
+    let functions: FxHashSet<TypeId> = holes.copied().filter(|&of| profile.is_function(of)).collect();
+    let varies = |instance: InstanceId| {
+        let passes =
+            || parts(profile, profile.parameters(profile[instance].signature)).any(|of| functions.contains(&of));
+        let is_passed =
+            || profile.parameters(profile[instance].signature).first().is_some_and(|of| functions.contains(of));
+        shape != Shape::Functions || passes() && !is_passed()
+    };
+
+    let mut found: Vec<(InstanceId, usize)> = Vec::new();
+    for (index, group) in groups.iter().enumerate() {
+        let later: Vec<InstanceId> = group.instances[1..].iter().copied().filter(|&later| varies(later)).collect();
+        let callees = clues.lineage.offspring(&later, |callee| !group_of.contains_key(&callee) && varies(callee));
+        found.extend(callees.into_iter().map(|instance| (instance, index)));
+    }
+    // A callee that only one variant needs is that variant's own work. A closure is one with the method around it.
+    let mut counts: FxHashMap<Option<MethodId>, usize> = FxHashMap::default();
+    found.iter().for_each(|&(instance, _)| *counts.entry(profile[instance].method).or_default() += 1);
+    found.retain(|&(instance, _)| counts[&profile[instance].method] >= MIN_REPEATS);
+
+    let mut groups: Vec<(Group, Nanos)> = groups.into_iter().map(|group| (group, 0)).collect();
+    found.iter().for_each(|&(instance, index)| groups[index].1 += clues.analysis.cost(instance).total);
+    Some(Family { shape, groups, repeats: found.into_iter().map(|(instance, _)| instance).collect() })
+}
+
+/// These types and their parts, outer ones first, as far as it is worth looking.
+fn parts<'a>(profile: &'a Profile, types: &[TypeId]) -> impl Iterator<Item = TypeId> + use<'a> {
+    let mut pending: Vec<TypeId> = types.iter().copied().take(MAX_PARTS).collect();
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let of = *pending.get(next)?;
+        next += 1;
+        for &part in profile.parts(of).iter().take(MAX_PARTS - pending.len()) {
+            if !pending.contains(&part) {
+                pending.push(part);
+            }
+        }
+        Some(of)
+    })
+}
+
+/// An instance in a group that has a shape, and that group.
+type Member = (InstanceId, usize);
+
+struct Links {
+    /// By instance: itself if it is a member, or else the nearest member that led to it.
+    nearest: Vec<Option<Member>>,
+    /// By type: the first instance that took or returned it.
+    first_use: Vec<Option<InstanceId>>,
+}
+
+impl Links {
+    fn new(clues: &Clues, groups: &[Group]) -> Self {
+        let profile = clues.profile;
+        let mut links =
+            Self { nearest: vec![None; profile.instances.len()], first_use: vec![None; profile.types.len()] };
+        for (index, group) in groups.iter().enumerate().filter(|(_, group)| group.shape.is_some()) {
+            group.instances.iter().for_each(|&instance| links.nearest[instance.0 as usize] = Some((instance, index)));
+        }
+        let mut pending = Vec::new();
+        for &instance in &clues.lineage.order {
+            let inherited = links.above(clues, instance);
+            let nearest = &mut links.nearest[instance.0 as usize];
+            *nearest = nearest.or(inherited);
+            pending.extend([profile[instance].signature].into_iter().chain(profile[instance].returns));
+            while let Some(of) = pending.pop() {
+                if links.first_use[of.0 as usize].is_none() {
+                    links.first_use[of.0 as usize] = Some(instance);
+                    pending.extend(profile.parts(of));
+                }
+            }
+        }
+        links
+    }
+
+    fn above(&self, clues: &Clues, instance: InstanceId) -> Option<Member> {
+        self.nearest[clues.lineage.parent(instance)?.0 as usize]
+    }
+
+    fn upstream(&self, clues: &Clues, groups: &[Group], index: usize) -> Option<usize> {
+        let (profile, group) = (clues.profile, &groups[index]);
+        if let Some(Shape::Arity(_)) = group.shape
+            && let Some(first) = groups[..index].iter().position(|other| other.shape == group.shape)
+        {
+            return Some(first);
+        }
+        let callers = group.instances.iter().filter_map(|&instance| self.above(clues, instance));
+        // Unrelated types share their numbers.
+        let types = group.variation.types.iter().flat_map(|&of| parts(profile, &[of]));
+        let types = types.filter(|&of| matches!(profile[of], Type::Data { .. }));
+        let makers = types.filter_map(|of| self.nearest[self.first_use[of.0 as usize]?.0 as usize]);
+        let sources: FxHashSet<Member> = callers.chain(makers).filter(|&(_, other)| other != index).collect();
+        let mut counts = vec![0; groups.len()];
+        sources.iter().for_each(|&(_, other)| counts[other] += 1);
+        let is_linked = |&other: &usize| {
+            let (theirs, ours) = (groups[other].instances.len(), group.instances.len());
+            let is_same_splat = matches!(group.shape, Some(Shape::Arity(_))) && groups[other].shape == group.shape;
+            // A generic function has other uses too, so most of them have to come from the one cause.
+            let needed = if group.shape.is_some() { theirs.min(ours) / 4 } else { ours / 2 };
+            counts[other] >= MIN_REPEATS.max(needed) && !is_same_splat
+        };
+        (0..groups.len()).filter(is_linked).min_by_key(|&other| Reverse(counts[other]))
+    }
+}

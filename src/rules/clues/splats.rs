@@ -1,0 +1,62 @@
+//! Finds the splat that a call into the compiler came from.
+
+use rustc_hash::FxHashMap;
+
+use super::Clues;
+use crate::analysis::Entry;
+use crate::model::{FrameKind, Location, StackId};
+
+/// Recursion over arguments makes deep stacks, but none deeper than it has arguments.
+const MAX_FRAMES: usize = 4000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Splat {
+    /// The user's line that spreads the collection, or that calls the code which does.
+    pub line: Location,
+    /// Whether the splat is on that line itself.
+    pub is_direct: bool,
+    /// The splat, when it is in a package.
+    pub inside: Option<Location>,
+}
+
+#[derive(Default)]
+pub(super) struct Splats {
+    by_stack: FxHashMap<Option<StackId>, Option<Splat>>,
+    passes_on: FxHashMap<Location, bool>,
+}
+
+impl Splats {
+    /// A function that takes `args...` only passes the count on, so the search goes on to its caller.
+    pub fn behind(&mut self, clues: &Clues, entry: &Entry) -> Option<Splat> {
+        let profile = clues.profile;
+        let mut passes_on = |line: Location| {
+            *self.passes_on.entry(line).or_insert_with(|| {
+                clues.code.definition(line).is_some_and(|(_, found)| {
+                    let is_vararg = |last: &String| last.ends_with("...") || last.contains("Vararg");
+                    found.signature.arguments.last().map(ToString::to_string).as_ref().is_some_and(is_vararg)
+                })
+            })
+        };
+        *self.by_stack.entry(entry.stack).or_insert_with(|| {
+            let frames = || profile.frames_of(entry.stack).take(MAX_FRAMES);
+            frames().find(|frame| frame.kind == FrameKind::Splat)?;
+            let (mut found, mut spread_at, mut just_spread) = (None, None, false);
+            for frame in frames() {
+                let spreads = std::mem::replace(&mut just_spread, frame.kind == FrameKind::Splat);
+                if spreads {
+                    spread_at = Some(frame.location);
+                }
+                let Some(line) = frame.location.filter(|&line| profile.is_user_line(line)) else { continue };
+                if let Some(at) = spread_at.take() {
+                    // Base's files have relative paths.
+                    let inside = at.filter(|at| !spreads && profile[at.file].starts_with('/'));
+                    found = Some(Splat { line, is_direct: spreads, inside });
+                }
+                if !passes_on(line) {
+                    break;
+                }
+            }
+            found
+        })
+    }
+}

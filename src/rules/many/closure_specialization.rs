@@ -1,0 +1,96 @@
+use crate::analysis::variation::Argument;
+use crate::model::Role;
+use crate::rules::clues::{Family, Group, Shape};
+use crate::rules::{Clues, Cure, Finding, Rule};
+
+pub static RULE: Rule = Rule {
+    name: "closure-specialization",
+    kind: super::KIND,
+    summary: "A costly function is compiled again for each function passed to it",
+    explanation: "\
+Every function and every anonymous function has a type of its own. A method that calls its argument is compiled for \
+each of them, and so is all that it hands the function on to. The cost leaves out the passed functions themselves.
+
+Where a call through the function need not be fast, hide its type in a struct with an untyped field. \
+`@nospecialize` is enough only when the method does not pass the function on, because its callees still specialize. \
+Or call the function in a small loop of its own, and give the results to the large method.",
+    bad: "report(metric, rows) = summarize(sort(rows; by = metric), sum(metric, rows))",
+    better: "struct Opaque\n    f::Any\nend\n(o::Opaque)(x) = o.f(x)::Float64\n\nreport(Opaque(metric), rows)",
+};
+
+/// Any script passes `map` or `sum` some closures, so a library's function has to get many and cost much.
+const MANY_FOR_A_LIBRARY: usize = 10;
+const CALLEES_FOR_A_LIBRARY: usize = 20;
+
+pub fn detect(clues: &Clues) -> Vec<Finding> {
+    let families = clues.families().iter().filter(|family| family.shape == Shape::Functions);
+    families.filter_map(|family| finding(clues, family)).collect()
+}
+
+fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
+    let (profile, origin) = (clues.profile, family.origin());
+    let takes_them = |group: &Group| group.shape == Some(Shape::Functions);
+    let own = family.costliest(|group| takes_them(group) && clues.is_users(group.method));
+    let subject = own.or_else(|| {
+        let count = origin.instances.len();
+        let line = |instance| clues.analysis.entry_of(instance).and_then(|entry| entry.line);
+        let is_one_site = origin.instances.iter().all(|&instance| line(instance) == line(origin.typical()));
+        let is_costly = is_one_site || family.repeats.len() >= CALLEES_FOR_A_LIBRARY * count;
+        family.costliest(takes_them).filter(|_| count >= MANY_FOR_A_LIBRARY && is_costly)
+    })?;
+    let mut finding = family.finding(clues, &RULE, subject);
+    let count = subject.instances.len();
+    let (place, inside) = clues.blame(subject.typical(), &format!("compiled for {count} functions"));
+    finding.place = place;
+    finding.related.splice(0..0, inside.into_iter().chain(clues.call_of(origin.typical(), "one of the functions")));
+    finding.message =
+        format!("`{}` is compiled {count} times, once for each function that it is given", finding.function);
+
+    let is_bare = subject.variation.holes.first().is_some_and(|hole| hole.within.is_none());
+    finding.help = match subject.variation.place {
+        Argument::Positional(argument, _) if is_bare && own.is_some() => {
+            let is_plain = profile[subject.method].role != Role::Constructor;
+            finding.cure = is_plain.then_some(Cure::Nospecialize { method: subject.method, argument });
+            "wrap the function in a struct with an untyped field; `@nospecialize` alone leaves the callees specializing"
+        }
+        Argument::Positional(..) | Argument::Callee if !is_bare && own.is_some() => {
+            "give the field that holds the function no type parameter, so that one compilation serves all"
+        }
+        _ => "wrap the function in a struct with an untyped field, so that one compilation serves all",
+    }
+    .to_owned();
+    Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::sketch::Sketch;
+    use crate::rules::Cure;
+    use crate::rules::testing::{first, verdicts};
+
+    /// Twelve lines each pass a closure to `f`, which takes `own_ms`. Then it calls `sort` and the closure.
+    fn twelve(module: &str, own_ms: u64, sort_ms: u64, closure_ms: u64) -> Sketch {
+        let mut sketch = Sketch::new("f(metric) = 1");
+        for line in 2..14 {
+            let name = format!("{line}#0");
+            let (closure, body) = (sketch.user_type(&format!("#{name}"), &[]), sketch.call(&name, line, &[]));
+            let method = sketch.method(module, "f", 1);
+            let (f, sort) = (sketch.instance(method, &[closure]), sketch.base_call("sort", &[closure]));
+            sketch.compile(&[("main", line)], &[(f, 0, own_ms), (sort, 0, sort_ms), (body, 0, closure_ms)]);
+        }
+        sketch
+    }
+
+    #[test]
+    fn the_callees_count_and_the_closures_themselves_do_not() {
+        assert_eq!(verdicts(twelve("Main", 20, 80, 30)), ["closure-specialization at 1: 1100 ms"]);
+        let (finding, underlined) = first(twelve("Main", 20, 80, 30));
+        assert!(underlined == "f(metric)" && matches!(finding.cure, Some(Cure::Nospecialize { argument: 0, .. })));
+    }
+
+    #[test]
+    fn a_thin_wrapper_around_costly_blocks_is_ordinary_and_so_are_uses_of_map() {
+        assert!(verdicts(twelve("Main", 5, 0, 300)).is_empty());
+        assert!(verdicts(twelve("Base", 20, 30, 5)).is_empty());
+    }
+}

@@ -1,0 +1,109 @@
+use crate::analysis::variation::Argument;
+use crate::rules::clues::{Family, Shape};
+use crate::rules::{Clues, Finding, Rule};
+use crate::syntax::{self, Call, Kind, Node};
+
+pub static RULE: Rule = Rule {
+    name: "namedtuple-shape",
+    kind: super::KIND,
+    summary: "Named tuples or keyword sets come in many shapes",
+    explanation: "\
+A named tuple's keys, their order and the types of its fields are all part of its type, and keyword arguments travel \
+as a named tuple. When they come from data, every function that takes one is compiled for each combination.
+
+Keep such records in a `Dict{Symbol, Any}`, or in one struct that has every field. Pass options that vary as one \
+argument.",
+    bad: "event = NamedTuple(pairs_from_line)\nrecord(; options...)",
+    better: "event = Dict{Symbol, Any}(pairs_from_line)\nrecord(options)",
+};
+
+/// A function that is in wide use sees a fair number of hand-written keyword sets.
+const MANY_SETS: usize = 10;
+
+pub fn detect(clues: &Clues) -> Vec<Finding> {
+    let is_many = |family: &&Family| family.shape == Shape::Keys && family.origin().variation.forms >= MANY_SETS;
+    clues.families().iter().filter(is_many).filter_map(|family| finding(clues, family)).collect()
+}
+
+fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
+    let origin = family.origin();
+    let subject = family.costliest(|group| group.shape == Some(Shape::Keys))?;
+    let mut finding = family.finding(clues, &RULE, subject);
+    let lines = clues.lines_to(origin.typical());
+    let are_keywords = family.groups.iter().any(|(group, _)| group.variation.place == Argument::Keywords);
+    let what = if are_keywords { "set of keywords" } else { "shape of named tuple" };
+    let label = format!("each {what} is a new type");
+    let called_from = |instance| clues.analysis.entry_of(instance).and_then(|entry| entry.line);
+    let is_one_site =
+        origin.instances.iter().filter(|&&other| called_from(other) == called_from(origin.typical())).count()
+            > origin.instances.len() / 2;
+    let made = clues
+        .code
+        .origin(&lines, computes_keys)
+        .or_else(|| clues.code.origin(&lines, lists_keys).filter(|_| is_one_site));
+    finding.place = made.map(|spot| spot.opening(&label)).or_else(|| clues.blame(subject.typical(), &label).0);
+    let compiled = format!("compiled {} times", subject.instances.len());
+    finding.related.splice(0..0, clues.blame(subject.typical(), &compiled).0);
+    finding.message = format!("`{}` is {compiled}, once for each {what}", finding.function);
+    finding.help = if are_keywords {
+        "pass the options as one `Dict{Symbol, Any}` or struct, not as keywords"
+    } else {
+        "keep these records in a `Dict{Symbol, Any}`, or in a struct that has every field"
+    }
+    .to_owned();
+    Some(finding)
+}
+
+/// `NamedTuple(pairs)`, `(; key => value)`, `f(; options...)` or `merge(record, (extra = 1,))`.
+fn computes_keys(node: &Node) -> bool {
+    let is_computed = |item: Node| {
+        item.kind() == Kind::SPLAT_EXPR || syntax::operator(&item).is_some_and(|operator| operator == "=>")
+    };
+    match Call::of(node) {
+        Some(call) if call.name == "NamedTuple" => true,
+        Some(call) if call.name == "merge" => call.arguments.iter().any(lists_keys),
+        Some(call) => call.keywords.into_iter().any(is_computed),
+        None if node.kind() == Kind::TUPLE_EXPR => {
+            let named = node.children().filter(|part| part.kind() == Kind::PARAMETERS).flat_map(|part| part.children());
+            named.filter_map(|item| item.first_child()).any(is_computed)
+        }
+        None => false,
+    }
+}
+
+/// `(a = 1, b = x)`
+fn lists_keys(node: &Node) -> bool {
+    let is_named = |item: Node| {
+        matches!(item.kind(), Kind::PARAMETERS | Kind::KEYWORD_ARG)
+            || item.first_child().is_some_and(|inner| inner.kind() == Kind::ASSIGNMENT_EXPR)
+    };
+    node.kind() == Kind::TUPLE_EXPR && node.children().any(is_named)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::TypeId;
+    use crate::model::sketch::Sketch;
+    use crate::rules::testing::{calls, first, verdicts};
+
+    fn record(sketch: &mut Sketch, variant: i64) -> TypeId {
+        let int = sketch.core("Int64", &[]);
+        sketch.named_tuple(&["id", &format!("key{variant}")], int)
+    }
+
+    #[test]
+    fn it_points_at_where_the_keys_come_from() {
+        for made in
+            ["NamedTuple(ps)", "NamedTuple{ks}(vs)", "(; ps...)", "(; k => 1)", "merge(r, (b = 1,))", "(a = x, b = y)"]
+        {
+            let source = format!("f(r) = 1\nread(ps) = {made}\nmain() = f(read(ps))");
+            assert_eq!(verdicts(calls(&source, 3, 21, record)), ["namedtuple-shape at 2: 2000 ms"]);
+            assert_eq!(first(calls(&source, 3, 21, record)).1, made);
+        }
+    }
+
+    #[test]
+    fn a_handful_of_shapes_is_ordinary() {
+        assert!(verdicts(calls("f(r) = 1\nf((; ps...))", 2, 9, record)).is_empty());
+    }
+}

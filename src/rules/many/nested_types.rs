@@ -1,0 +1,74 @@
+use crate::rules::clues::{Family, Shape};
+use crate::rules::{Clues, Finding, Rule};
+use crate::syntax::{Kind, Node};
+
+pub static RULE: Rule = Rule {
+    name: "nested-types",
+    kind: super::KIND,
+    summary: "A type holds itself in its parameters, so each tree or chain has its own type",
+    explanation: "\
+A node whose children are type parameters spells out the whole tree in its type. Lazy wrappers and composed \
+functions that are stacked up in a loop do the same. Each shape, and each part of it, is compiled separately.
+
+Give the children an abstract type, so that all trees have one type. Keep a chain of steps in a vector and loop \
+over it, or `collect` between lazy steps.",
+    bad: "struct Sum{A, B} <: Term\n    left::A\n    right::B\nend",
+    better: "struct Sum <: Term\n    left::Term\n    right::Term\nend",
+};
+
+/// Libraries nest their wrappers in a few ways of their own.
+const MANY_NESTINGS: usize = 10;
+
+pub fn detect(clues: &Clues) -> Vec<Finding> {
+    clues.families().iter().filter_map(|family| finding(clues, family)).collect()
+}
+
+fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
+    let (profile, origin) = (clues.profile, family.origin());
+    let Shape::Nesting(head) = family.shape else { return None };
+    let name = &profile[profile[head].name];
+    let most = family.groups.iter().filter(|(group, _)| group.shape.is_some()).map(|(group, _)| group.instances.len());
+    let count =
+        most.max().filter(|&count| count >= MANY_NESTINGS && profile[profile[head].module] != *"Base.Broadcast")?;
+    let mut finding = family.finding(clues, &RULE, origin);
+    let declares_it = |node: &Node| {
+        node.kind() == Kind::STRUCT_DEF
+            && node.descendants().find(|part| part.kind() == Kind::NAME).is_some_and(|first| first.text() == name)
+    };
+    let built = clues.call_of(origin.typical(), "each shape is a new type");
+    if let Some(declaration) = clues.code.anywhere(declares_it) {
+        finding.place = Some(declaration.opening("the parameters hold the types of the children"));
+        finding.related.splice(0..0, built);
+        finding.help = format!("give the fields of `{name}` an abstract type in place of the type parameters");
+    } else {
+        finding.place = built;
+        finding.help = "keep the steps in a vector and loop over it, or `collect` after each step".to_owned();
+    }
+    let subject = if name.starts_with('#') { "a closure".to_owned() } else { format!("`{name}`") };
+    finding.message = format!("{subject} is nested in itself in {count} shapes, and each is compiled separately");
+    Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::TypeId;
+    use crate::model::sketch::Sketch;
+    use crate::rules::testing::{calls, verdicts};
+
+    fn chain(sketch: &mut Sketch, depth: i64) -> TypeId {
+        let leaf = sketch.core("Int64", &[]);
+        (0..depth).fold(leaf, |inner, _| sketch.user_type("Layer", &[inner]))
+    }
+
+    #[test]
+    fn it_points_at_the_struct_or_else_at_the_call() {
+        let source = "f(x) = 1\nf(x)\nstruct Layer{T}\n  inner::T\nend";
+        assert_eq!(verdicts(calls(source, 2, 21, chain)), ["nested-types at 3: 2000 ms"]);
+        assert_eq!(verdicts(calls("f(x) = 1\nf(x)", 2, 21, chain)), ["nested-types at 2: 2000 ms"]);
+    }
+
+    #[test]
+    fn a_few_nestings_are_ordinary() {
+        assert!(verdicts(calls("f(x) = 1\nf(x)", 2, 8, chain)).is_empty());
+    }
+}

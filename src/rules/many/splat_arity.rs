@@ -1,0 +1,210 @@
+use crate::rules::clues::{Family, Shape, Spot};
+use crate::rules::{Clues, Cure, Finding, Place, Rule};
+use crate::syntax::{Call, Kind, Node};
+
+pub static RULE: Rule = Rule {
+    name: "splat-arity",
+    kind: super::KIND,
+    summary: "A splat makes a function compile once for each number of arguments",
+    explanation: "\
+One call site spreads collections of many lengths into arguments, as in `hcat(vs...)`. The number of arguments is \
+part of a call's type, so each length can be compiled anew. If the result carries its size in its type, as a static \
+array does, every function that takes it is compiled anew too. The cost includes those.
+
+Pass the collection to a function that loops over it: `stack` for `hcat`, `reduce(vcat, xs)` for `vcat`, `sum` for \
+`+`, `maximum` for `max`, `join` for `string`. Give a function of your own a method that takes a vector.",
+    bad: "matrix = hcat(columns...)",
+    better: "matrix = stack(columns)",
+};
+
+pub fn detect(clues: &Clues) -> Vec<Finding> {
+    clues.families().iter().filter_map(|family| finding(clues, family)).collect()
+}
+
+fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
+    let origin = family.origin();
+    let (spot, splat) = match family.shape {
+        Shape::Arity(splat) => (clues.code.on_line(splat.line, spreads), Some(splat)),
+        Shape::Lengths => (Some(splat_of_tuples(clues, family)?), None),
+        _ => return None,
+    };
+    let mut finding = family.finding(clues, &RULE, origin);
+    let call = spot.as_ref().and_then(|spot| Call::of(&spot.node));
+    finding.function = call.map_or(finding.function, |call| call.name);
+    let label = "each length is compiled separately";
+    finding.place = spot.as_ref().map(|spot| spot.place(label)).or_else(|| Some(clues.code.header(splat?.line, label)));
+    finding.related.extend(splat.and_then(|splat| splat.inside).map(|line| Place::line(line, "the splat is here")));
+    finding.message = format!("`{}` is compiled again for each number of arguments", finding.function);
+
+    let rewrites = spot.map_or_else(Vec::new, |spot| rewrites(&spot.node));
+    let names = family.groups.iter().map(|(group, _)| clues.profile.function_name(group.method));
+    let further_in = names.filter_map(|name| Some((reductions(&name, "xs").into_iter().next()?, name))).next();
+    finding.help = match (rewrites.first(), further_in) {
+        (Some(better), _) if better.len() <= 60 && !better.contains('\n') => format!("use `{better}`, {WHY}"),
+        (Some(better), _) => format!("use `{}(…)`, {WHY}", better.split('(').next().unwrap_or_default()),
+        (None, Some((better, name))) => format!("pass the collection whole, and use `{better}` for `{name}(xs...)`"),
+        (None, None) => "pass the collection itself, to a method that loops over it".to_owned(),
+    };
+    finding.cure = (!rewrites.is_empty()).then_some(Cure::Replace(rewrites));
+    Some(finding)
+}
+
+const WHY: &str = "which is compiled once for all lengths";
+
+/// The length of a tuple is known to the compiler, so its splat leaves no frame.
+fn splat_of_tuples(clues: &Clues, family: &Family) -> Option<Spot> {
+    let origin = family.origin();
+    let in_callee = clues.code.definition(clues.profile[origin.method].location).and_then(|(spot, definition)| {
+        let names = definition.argument_names();
+        let spreads_an_argument = |call: Call| call.splats().any(|splat| names.contains(&splat.to_string()));
+        spot.find(|node| Call::of(node).is_some_and(spreads_an_argument))
+    });
+    let makes_a_tuple = |node: &Node| spreads(node) && Call::of(node).is_none_or(|call| call.name == "tuple");
+    let line = *clues.lines_to(origin.typical()).first()?;
+    let in_caller = || clues.code.scope(line)?.find(|node| makes_a_tuple(node) && node.kind() != Kind::VECT_EXPR);
+    clues.code.on_line(line, spreads).or(in_callee).or_else(in_caller)
+}
+
+fn spreads(node: &Node) -> bool {
+    match node.kind() {
+        Kind::VECT_EXPR | Kind::MATRIX_EXPR | Kind::TUPLE_EXPR => {
+            items(node).any(|item| item.kind() == Kind::SPLAT_EXPR)
+        }
+        _ => Call::of(node).is_some_and(|call| call.splats().next().is_some()),
+    }
+}
+
+fn items(brackets: &Node) -> impl Iterator<Item = Node> {
+    brackets.children().filter(|item| item.kind() == Kind::ARG).filter_map(|item| item.first_child())
+}
+
+/// Expressions that do the same with a loop, best first.
+fn rewrites(node: &Node) -> Vec<String> {
+    let Some(call) = Call::of(node) else {
+        let [only] = &items(node).collect::<Vec<_>>()[..] else { return Vec::new() };
+        let xs = only.first_child().map(|xs| xs.to_string()).unwrap_or_default();
+        return match node.kind() {
+            Kind::MATRIX_EXPR if node.to_string().ends_with(";;]") => reductions("hcat", &xs),
+            Kind::MATRIX_EXPR => reductions("vcat", &xs),
+            _ => vec![format!("collect({xs})")],
+        };
+    };
+    let Some((last, before)) = call.arguments.split_last().filter(|_| node.kind() == Kind::CALL_EXPR) else {
+        return Vec::new();
+    };
+    let Some(xs) = call.splats().next().filter(|xs| xs.parent().as_ref() == Some(last)) else { return Vec::new() };
+    match (call.name.as_str(), before, &call.keywords[..]) {
+        (name, [], []) => reductions(name, &xs.to_string()),
+        ("cat", [], [dims]) => {
+            vec![format!("stack({xs}; {dims})"), format!("reduce((a, b) -> cat(a, b; {dims}), {xs})")]
+        }
+        ("push!", [into], []) => vec![format!("append!({into}, {xs})")],
+        ("print" | "println", [io], []) => vec![format!("{}({io}, join({xs}))", call.name)],
+        (name, [first], []) if PAIRWISE.contains(&name) => vec![format!("foldl({name}, {xs}; init = {first})")],
+        _ => Vec::new(),
+    }
+}
+
+/// Functions for which `f(a, b, c)` is `f(f(a, b), c)`.
+const PAIRWISE: &[&str] = &[
+    "hcat",
+    "vcat",
+    "+",
+    "*",
+    "max",
+    "min",
+    "merge",
+    "union",
+    "intersect",
+    "gcd",
+    "lcm",
+    "kron",
+    "xor",
+    "&",
+    "|",
+    "joinpath",
+];
+
+fn reductions(callee: &str, xs: &str) -> Vec<String> {
+    let calls = |functions: &[&str]| functions.iter().map(|function| format!("{function}({xs})")).collect();
+    match callee {
+        "hcat" => vec![format!("stack({xs})"), format!("reduce(hcat, {xs})")],
+        "+" => calls(&["sum"]),
+        "*" => calls(&["prod"]),
+        "max" => calls(&["maximum"]),
+        "min" => calls(&["minimum"]),
+        "string" => calls(&["join"]),
+        "tuple" => calls(&["collect"]),
+        "print" | "println" => vec![format!("{callee}(join({xs}))")],
+        _ if PAIRWISE.contains(&callee) => vec![format!("reduce({callee}, {xs})")],
+        _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Record;
+    use crate::model::sketch::Sketch;
+    use crate::rules::testing::{first, splat_of, verdicts};
+
+    #[test]
+    fn the_cure_fits_the_callee() {
+        for (written, better) in [
+            ("hcat(vs...)", "stack(vs)"),
+            ("Base.vcat(f.(vs)...)", "reduce(vcat, f.(vs))"),
+            ("[vs...;]", "reduce(vcat, vs)"),
+            ("+(vs...)", "sum(vs)"),
+            ("max(vs...)", "maximum(vs)"),
+            ("max(0, vs...)", "foldl(max, vs; init = 0)"),
+            ("string(vs...)", "join(vs)"),
+            ("push!(all, vs...)", "append!(all, vs)"),
+        ] {
+            let (finding, underlined) = first(splat_of(&format!("\ny = 1 + {written}"), "g", 12, 100));
+            assert_eq!(underlined, written);
+            assert!(matches!(finding.cure, Some(Cure::Replace(texts)) if texts[0] == better), "{written}");
+            assert!(finding.help.contains(better));
+        }
+        let (finding, _) = first(splat_of("\nmine(vs...)", "mine", 12, 100));
+        assert!(finding.cure.is_none() && finding.help.starts_with("pass the collection"));
+    }
+
+    #[test]
+    fn what_takes_the_results_is_part_of_the_cost() {
+        let mut sketch = Sketch::new("\nm = hcat(vs...)\nsum(m)");
+        let vector = sketch.user_type("SVector", &[]);
+        for count in 2..=12 {
+            let size = sketch.int(count);
+            let matrix = sketch.user_type("SMatrix", &[size]);
+            let (hcat, sum) =
+                (sketch.base_call("hcat", &vec![vector; count as usize]), sketch.base_call("sum", &[matrix]));
+            sketch.compile(&[("main", 2), ("...", 0)], &[(hcat, 10, 20)]);
+            sketch.add(Record::Inferred { instance: hcat, returns: matrix });
+            sketch.compile(&[("main", 3)], &[(sum, 20, 50)]);
+        }
+        assert_eq!(verdicts(sketch), ["splat-arity at 2: 1000 ms"]);
+    }
+
+    #[test]
+    fn a_wrapper_that_passes_its_arguments_on_is_not_to_blame() {
+        let mut sketch = Sketch::new("side(parts...) = hcat(parts...)\n\nside(vs...)");
+        let vector = sketch.user_type("SVector", &[]);
+        for count in 1..=11 {
+            let hcat = sketch.base_call("hcat", &vec![vector; count]);
+            sketch.compile(&[("main", 3), ("...", 0), ("side", 1), ("...", 0)], &[(hcat, 0, 100)]);
+        }
+        let (finding, underlined) = first(sketch);
+        assert_eq!((underlined.as_str(), finding.help.contains("stack(xs)")), ("side(vs...)", true));
+    }
+
+    #[test]
+    fn different_counts_from_different_lines_are_ordinary() {
+        let mut sketch = Sketch::new("");
+        let text = sketch.core("String", &[]);
+        for count in 1..=20 {
+            let print = sketch.base_call("print", &vec![text; count]);
+            sketch.compile(&[("main", count as u32), ("...", 0)], &[(print, 10, 30)]);
+        }
+        assert!(verdicts(sketch).is_empty());
+    }
+}

@@ -1,0 +1,95 @@
+use crate::rules::clues::{Family, Shape};
+use crate::rules::{Clues, Finding, Rule};
+use crate::syntax::{Call, Kind, Node};
+
+pub static RULE: Rule = Rule {
+    name: "value-in-type",
+    kind: super::KIND,
+    summary: "A value that varies at run time is a type parameter",
+    explanation: "\
+A function is compiled for many types that differ only in a value: `Val(n)`, a size or a symbol in a type's \
+parameters, or the length of a tuple. Each value costs a compilation and a dispatch at run time, which pays off only \
+when there are few values and each is used a great deal.
+
+Pass the value as an ordinary argument, or keep it in a field. Use a `Vector` where the length comes from data.",
+    bad: "smooth(xs, ::Val{W}) where {W} = [sum(xs[i:i+W-1]) / W for i in 1:length(xs)-W+1]\n\
+          [smooth(xs, Val(w)) for w in 2:100]",
+    better: "smooth(xs, w::Int) = [sum(xs[i:i+w-1]) / w for i in 1:length(xs)-w+1]\n[smooth(xs, w) for w in 2:100]",
+};
+
+pub fn detect(clues: &Clues) -> Vec<Finding> {
+    let families = clues.families().iter().filter(|family| matches!(family.shape, Shape::Values | Shape::Lengths));
+    families.filter_map(|family| finding(clues, family)).collect()
+}
+
+fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
+    let (profile, origin) = (clues.profile, family.origin());
+    let subject = family.costliest(|group| group.shape.is_some())?;
+    let mut finding = family.finding(clues, &RULE, subject);
+    let types = &origin.variation.types;
+    let typical = *types.get(types.len() / 2)?;
+    let outer = profile.head(typical).into_iter().filter(|_| !profile.is_core(typical, "Type"));
+    let heads = origin.variation.holes.iter().filter_map(|hole| hole.within).chain(outer);
+    let mut makers: Vec<String> = heads.map(|head| profile[profile[head].name].to_owned()).collect();
+    makers.extend(profile.apparent(typical).map(|(name, _)| name.into_owned()));
+    let is_length = family.shape == Shape::Lengths;
+    if is_length {
+        makers.extend(["Tuple", "ntuple", "NTuple"].map(String::from));
+    }
+    let makes_it = |node: &Node| {
+        Call::of(node).is_some_and(|call| {
+            let parameters = call.callee.children().filter(|_| call.callee.kind() == Kind::CURLY_EXPR).skip(1);
+            let mut given = parameters.chain(call.arguments).flat_map(|given| given.descendants());
+            makers.contains(&call.name) && given.any(|part| part.kind() == Kind::NAME)
+        })
+    };
+    let what = if is_length { "length" } else { "value" };
+    let label = format!("each {what} makes a new type");
+    let made = clues.code.origin(&clues.lines_to(origin.typical()), makes_it);
+    finding.place = made.map(|spot| spot.opening(&label)).or_else(|| clues.call_of(origin.typical(), label));
+    let compiled = format!("compiled {} times", subject.instances.len());
+    finding.related.splice(0..0, clues.blame(subject.typical(), &compiled).0);
+    finding.message = format!("`{}` is {compiled}, because a {what} is part of a type", finding.function);
+    finding.help = if is_length {
+        "keep the elements in a `Vector`, whose length is no part of its type"
+    } else {
+        "pass the value as an ordinary argument, or keep it in a field"
+    }
+    .to_owned();
+    Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::TypeId;
+    use crate::model::sketch::Sketch;
+    use crate::rules::testing::{calls, first, verdicts};
+
+    const SOURCE: &str = "f(::Val{N}) where {N} = N\nwrap(n) = Val(n)\nfunction main()\n  g(Val(2))\n  f(wrap(n))\nend";
+
+    fn val(sketch: &mut Sketch, value: i64) -> TypeId {
+        let value = sketch.int(value);
+        sketch.data("Base", "Val", &[value])
+    }
+
+    #[test]
+    fn it_points_at_where_the_value_enters_the_type() {
+        assert_eq!(verdicts(calls(SOURCE, 5, 21, val)), ["value-in-type at 2: 2000 ms"]);
+        assert_eq!(first(calls(SOURCE, 5, 21, val)).1, "Val(n)");
+    }
+
+    #[test]
+    fn the_length_of_a_tuple_is_such_a_value() {
+        let tuple = |sketch: &mut Sketch, length| {
+            let int = sketch.core("Int64", &[]);
+            sketch.tuple(&vec![int; length as usize])
+        };
+        assert_eq!(verdicts(calls("f(t) = 1\nt = Tuple(v)\nf(t)", 3, 11, tuple)), ["value-in-type at 2: 1000 ms"]);
+    }
+
+    #[test]
+    fn a_few_values_or_many_plain_types_are_ordinary() {
+        assert!(verdicts(calls(SOURCE, 5, 5, val)).is_empty());
+        assert!(verdicts(calls(SOURCE, 5, 8, |sketch, n| sketch.user_type(&format!("T{n}"), &[]))).is_empty());
+    }
+}
