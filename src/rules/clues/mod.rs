@@ -33,6 +33,7 @@ pub struct Clues<'a> {
     /// No finding costs less, so rules need not read the source for cheaper work.
     pub floor: Nanos,
     defined_in: FxHashMap<MethodId, NodeId>,
+    lowerings: FxHashMap<NodeId, NodeId>,
     families: OnceCell<Vec<Family>>,
     recompilations: OnceCell<Vec<Recompilation<'a>>>,
 }
@@ -49,6 +50,7 @@ impl<'a> Clues<'a> {
             lineage,
             floor,
             defined_in,
+            lowerings: lowerings(profile),
             families: OnceCell::new(),
             recompilations: OnceCell::new(),
         }
@@ -81,18 +83,20 @@ impl<'a> Clues<'a> {
         nodes.iter().map(|&node| self.profile[node].own).sum()
     }
 
-    /// The macro expansion and lowering of the statement or `eval` that a node is in.
-    pub fn front_end_around(&self, node: NodeId) -> Vec<NodeId> {
-        let profile = self.profile;
-        let evaluates = |&id: &NodeId| matches!(profile[id].activity, Activity::Statement(_) | Activity::Eval);
-        let steps = profile.ancestors(node).find(evaluates).into_iter().flat_map(|host| profile.children_of(host));
-        let lowering = steps.filter(|&id| matches!(profile[id].activity, Activity::Lower { .. }));
-        lowering.flat_map(|id| profile.subtree(id)).filter(|&id| profile[id].phase.is_front_end()).collect()
+    /// The lowering of the statement or `eval` that a node is in.
+    pub fn lowering_around(&self, node: NodeId) -> Option<NodeId> {
+        let evaluates = |&id: &NodeId| matches!(self.profile[id].activity, Activity::Statement(_) | Activity::Eval);
+        self.lowerings.get(&self.profile.ancestors(node).find(evaluates)?).copied()
+    }
+
+    pub fn lowering_of(&self, method: MethodId) -> Option<NodeId> {
+        self.lowering_around(*self.defined_in.get(&method)?)
     }
 
     /// The macro expansion and lowering that defined a method.
     pub fn front_end_of(&self, method: MethodId) -> Vec<NodeId> {
-        self.defined_in.get(&method).map_or_else(Vec::new, |&node| self.front_end_around(node))
+        let steps = self.lowering_of(method).into_iter().flat_map(|lowering| self.profile.subtree(lowering));
+        steps.filter(|&id| self.profile[id].phase.is_front_end()).collect()
     }
 
     pub fn is_users(&self, method: MethodId) -> bool {
@@ -171,4 +175,16 @@ impl<'a> Clues<'a> {
         }
         swollen
     }
+}
+
+/// By the node that runs the result. A file's statement is lowered just before its span, and an `eval` within it.
+fn lowerings(profile: &Profile) -> FxHashMap<NodeId, NodeId> {
+    let mut lowerings = FxHashMap::default();
+    for id in profile.node_ids().filter(|&id| matches!(profile[id].activity, Activity::Lower { .. })) {
+        let (parent, next) = (profile[id].parent, id.index() + profile.subtree(id).len());
+        let is_its_statement = |node: &Node| node.parent == parent && matches!(node.activity, Activity::Statement(_));
+        let host = if profile.nodes.get(next).is_some_and(is_its_statement) { NodeId(next as u32) } else { parent };
+        lowerings.insert(host, id);
+    }
+    lowerings
 }

@@ -45,16 +45,14 @@ pub fn detect(clues: &Clues) -> Vec<Finding> {
     let mut statements: FxHashMap<NodeId, Vec<NodeId>> = FxHashMap::default();
     let mut functions: FxHashMap<NodeId, MethodId> = FxHashMap::default();
     for (method, cost) in compiled {
-        let Some(&lowering) = clues.front_end_of(method).first() else { continue };
+        let Some(lowering) = clues.lowering_of(method) else { continue };
         statements.entry(lowering).or_default().extend(clues.work_on(cost.specializations.iter().copied()));
         functions.entry(lowering).or_insert(method);
     }
     for entry in clues.analysis.entries.iter().filter(|entry| profile[entry.instance].method.is_none()) {
-        let lowering = (entry.total >= clues.floor / 2).then(|| clues.front_end_around(entry.host).first().copied());
-        lowering
-            .flatten()
-            .into_iter()
-            .for_each(|id| statements.entry(id).or_default().extend(clues.work_on([entry.instance])));
+        if let Some(lowering) = clues.lowering_around(entry.host).filter(|_| 2 * entry.total >= clues.floor) {
+            statements.entry(lowering).or_default().extend(clues.work_on([entry.instance]));
+        }
     }
     let is_costly =
         |&id: &NodeId| matches!(profile[id].activity, Activity::Lower { .. }) && 10 * profile[id].total >= clues.floor;

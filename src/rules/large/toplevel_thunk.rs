@@ -68,9 +68,7 @@ fn block<'a>(clues: &Clues, entry: &'a Entry) -> Option<Block<'a>> {
     if profile[entry.instance].method.is_some() || 10 * cost < clues.floor {
         return None;
     }
-    let lowering = clues.front_end_around(entry.host).into_iter().map(|node| &profile[node]);
-    let statements =
-        lowering.filter(|node| matches!(node.activity, Activity::Lower { .. })).filter_map(|node| node.size).max();
+    let statements = clues.lowering_around(entry.host).and_then(|lowering| profile[lowering].size);
     let line = profile[entry.host].line.or(entry.line)?;
     let is_long = || clues.code.statement(line).is_some_and(|spot| spot.lines() >= LARGE_BLOCK / 20);
     statements.map_or_else(is_long, |count| count >= LARGE_BLOCK).then(|| Block {
@@ -90,10 +88,10 @@ mod tests {
     fn blocks(sizes: &[(u32, u64)]) -> Sketch {
         let mut sketch = Sketch::new(&"@testset begin for i in a end end\n".repeat(sizes.len()));
         for (&(statements, milliseconds), line) in sizes.iter().zip(1..) {
-            let (statement, thunk, callee) =
-                (sketch.statement(line), sketch.top_level(), sketch.base_call("sort", &[]));
+            let (thunk, callee) = (sketch.top_level(), sketch.base_call("sort", &[]));
             let lower = sketch.begin(Activity::Lower { location: None }, None);
             sketch.end_sized(lower, Some(statements));
+            let statement = sketch.statement(line);
             sketch.compile(&[], &[(thunk, 0, milliseconds), (callee, 10, 10)]);
             sketch.end(statement);
         }
