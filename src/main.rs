@@ -4,9 +4,12 @@
 
 mod analysis;
 mod capture;
+mod check;
 mod cli;
+mod diff;
 mod experiments;
 mod model;
+mod precompile;
 mod rules;
 mod session;
 mod syntax;

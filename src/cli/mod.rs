@@ -1,6 +1,9 @@
 //! The command line. Each subcommand is a file with its `Args` and a `run`.
 
+mod check;
+mod compare;
 mod completions;
+mod diff;
 mod doctor;
 mod export;
 mod files;
@@ -8,6 +11,7 @@ mod flags;
 mod flamegraph;
 mod input;
 mod output;
+mod precompile;
 mod profile;
 mod report;
 mod status_line;
@@ -48,6 +52,10 @@ enum Command {
     Report(report::Args),
     Flamegraph(flamegraph::Args),
     Export(export::Args),
+    Diff(diff::Args),
+    Compare(compare::Args),
+    Check(check::Args),
+    Precompile(precompile::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -61,6 +69,10 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(args),
         Command::Flamegraph(args) => flamegraph::run(args),
         Command::Export(args) => export::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Precompile(args) => precompile::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     };

@@ -1,5 +1,6 @@
 //! Questions that take more runs to answer. Each trial is a fresh Julia process.
 
+pub mod compare;
 mod series;
 pub mod statistics;
 #[cfg(test)]

@@ -14,6 +14,8 @@ pub struct Sample {
     pub wall_s: f64,
     /// Parsing, macro expansion, lowering and the compile phases.
     pub compile_s: f64,
+    /// The part of `compile_s` that comes before inference.
+    pub front_end_s: f64,
     /// Loading, precompiling and initialising packages.
     pub load_s: f64,
     pub run_s: f64,
@@ -29,6 +31,7 @@ impl Sample {
         Self {
             wall_s: seconds(analysis.profile.wall),
             compile_s: time(|phase| phase.is_compile() || phase.is_front_end()),
+            front_end_s: time(Phase::is_front_end),
             load_s: time(|phase| matches!(phase, Phase::Load | Phase::Precompile | Phase::Init)),
             run_s: time(|phase| phase == Phase::Run),
             specializations: analysis.specialization_count(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -17,6 +17,9 @@ pub struct Settings {
     pub findings: Findings,
     /// The budgets of `jlat check`, which reads them itself.
     pub check: toml::Table,
+    /// The file that they were read from.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -47,7 +50,8 @@ impl Settings {
             return Ok(Self::default());
         };
         let read = || Self::parse(&fs::read_to_string(&path)?);
-        read().with_context(|| format!("cannot use {}", path.display()))
+        let settings = read().with_context(|| format!("cannot use {}", path.display()))?;
+        Ok(Self { path: Some(path), ..settings })
     }
 
     pub fn parse(text: &str) -> Result<Self> {

@@ -2,11 +2,13 @@
 //!
 //! Names, paths and source come from the user's program, so every view passes them through `escape`.
 
+pub mod changes;
 pub mod escape;
 pub mod flamegraph;
 pub mod format;
 pub mod page;
 pub mod perfetto;
+pub mod precompile;
 pub mod report;
 pub mod sarif;
 pub mod status;

@@ -1,0 +1,44 @@
+//! What a run compiled, counted so that neither the machine's speed nor a moved line changes the numbers.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::Analysis;
+use crate::diff::without_numbering;
+use crate::model::{InstanceId, Location, Nanos, Probe, Profile, TOP_LEVEL};
+
+/// The specializations of each function, under `Module.name`. A module's anonymous functions count as one.
+pub fn by_function(analysis: &Analysis) -> BTreeMap<String, Vec<InstanceId>> {
+    let profile = analysis.profile;
+    let mut functions: BTreeMap<String, Vec<InstanceId>> = BTreeMap::new();
+    for cost in analysis.methods.iter().filter(|cost| !cost.specializations.is_empty()) {
+        let name = cost.method.map_or_else(
+            || format!("Main.{TOP_LEVEL}"),
+            |method| {
+                let module = &profile[profile[profile[method].function].module];
+                format!("{}.{}", without_numbering(module), without_numbering(&profile.function_name(method)))
+            },
+        );
+        functions.entry(name).or_default().extend(&cost.specializations);
+    }
+    functions
+}
+
+/// The distinct instances that were invalidated. `None` without the probe.
+pub fn invalidations(profile: &Profile) -> Option<u64> {
+    let victims = profile.invalidations.iter().flat_map(|invalidation| &invalidation.victims);
+    let distinct: FxHashSet<InstanceId> = victims.map(|&(victim, _)| victim).collect();
+    profile.ran(Probe::Invalidations).then_some(distinct.len() as u64)
+}
+
+/// The user's line that waited longest for them.
+pub fn costliest_line(analysis: &Analysis, instances: impl IntoIterator<Item = InstanceId>) -> Option<Location> {
+    let mut times: FxHashMap<Location, Nanos> = FxHashMap::default();
+    for instance in instances {
+        if let Some(line) = analysis.entry_of(instance).and_then(|entry| entry.line) {
+            *times.entry(line).or_default() += analysis.cost(instance).total;
+        }
+    }
+    times.into_iter().max_by_key(|&(line, time)| (time, line)).map(|(line, _)| line)
+}

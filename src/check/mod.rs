@@ -1,0 +1,220 @@
+//! Holds a run against budgets and a baseline.
+
+mod baseline;
+mod budgets;
+mod counts;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use crate::analysis::Analysis;
+use crate::model::{Cause, InstanceId, Location, Probe, Status, seconds};
+use crate::rules::{Finding, Severity};
+pub use baseline::Baseline;
+pub use budgets::Budgets;
+use counts::costliest_line;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Check {
+    pub schema: u32,
+    pub passed: bool,
+    /// A run that did not succeed fails, since it may have stopped before the costly part.
+    pub status: Status,
+    /// Breaches first. Of a limit on every function, it has the breaches, or else the function nearest to one.
+    pub limits: Vec<Limit>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Quantity {
+    Specializations,
+    Invalidations,
+    Warnings,
+    CompileS,
+    WallS,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Limit {
+    pub quantity: Quantity,
+    /// `None` for the whole run.
+    pub function: Option<String>,
+    pub value: f64,
+    pub limit: f64,
+    /// What the limit was derived from. `None` for a fixed budget.
+    pub baseline: Option<f64>,
+    pub passed: bool,
+    /// For a breach, the user's line that contributed most.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    #[serde(skip)]
+    pub place: Option<String>,
+}
+
+impl Check {
+    pub fn new(
+        analysis: &Analysis,
+        findings: &[Finding],
+        budgets: &Budgets,
+        baseline: Option<&Baseline>,
+    ) -> Result<Self> {
+        let profile = analysis.profile;
+        ensure!(
+            profile.status() != Status::Ok || profile.ran(Probe::InferenceEntries),
+            "this run did not record what was compiled; `jlat doctor` says why"
+        );
+        ensure!(
+            baseline.is_some() || budgets.max_compile_growth_percent.is_none(),
+            "a limit on the growth of compile time needs a baseline; make one with `jlat check --save-baseline`"
+        );
+        let mut warnings = baseline.map(|baseline| baseline.differences(analysis)).transpose()?.unwrap_or_default();
+        let mut checker = Checker { analysis, budgets, functions: counts::by_function(analysis), limits: Vec::new() };
+        if profile.status() == Status::Ok {
+            checker.fixed_budgets(findings)?;
+            warnings.extend(checker.named_functions());
+            baseline.into_iter().for_each(|baseline| checker.growth(baseline));
+        }
+        let mut limits = checker.limits;
+        limits.sort_by_key(|limit| limit.passed);
+        let passed = profile.status() == Status::Ok && limits.iter().all(|limit| limit.passed);
+        Ok(Self { schema: 1, passed, status: profile.status(), limits, warnings })
+    }
+}
+
+/// A limit, and the baseline that it was derived from.
+type Bound = (f64, Option<f64>);
+
+struct Checker<'a> {
+    analysis: &'a Analysis<'a>,
+    budgets: &'a Budgets,
+    functions: BTreeMap<String, Vec<InstanceId>>,
+    limits: Vec<Limit>,
+}
+
+impl Checker<'_> {
+    fn fixed_budgets(&mut self, findings: &[Finding]) -> Result<()> {
+        let (budgets, profile) = (self.budgets, self.analysis.profile);
+        if let Some(most) = budgets.max_specializations {
+            self.specializations((most as f64, None));
+        }
+        if let Some(most) = budgets.max_specializations_per_function {
+            self.each_function(|_| (most as f64, None));
+        }
+        if let Some(most) = budgets.max_invalidations {
+            let count = counts::invalidations(profile);
+            let count = count.context("this run did not record invalidations, so their budget cannot be checked")?;
+            self.invalidations(count, (most as f64, None));
+        }
+        if let Some(most) = budgets.max_warnings {
+            let warnings = || findings.iter().filter(|finding| finding.severity == Severity::Warning);
+            let first = || warnings().find_map(|finding| Some(finding.place.as_ref()?.location));
+            let count = warnings().count() as f64;
+            self.limits.push(self.limit(Quantity::Warnings, None, count, (most as f64, None), first));
+        }
+        if let Some(most) = budgets.max_compile_s {
+            self.time(Quantity::CompileS, seconds(profile.counters.compile), (most, None));
+        }
+        if let Some(most) = budgets.max_wall_s {
+            self.time(Quantity::WallS, seconds(profile.wall), (most, None));
+        }
+        Ok(())
+    }
+
+    /// Returns a warning for each name that the run did not compile, in case it is misspelt.
+    fn named_functions(&mut self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for (name, &most) in &self.budgets.functions {
+            let named = self.functions.iter().filter(|(function, _)| is_called(function, name));
+            let made: Vec<InstanceId> = named.flat_map(|(_, made)| made).copied().collect();
+            if made.is_empty() && most > 0 {
+                warnings.push(format!("`{name}` has a budget, but this run compiled no function of that name"));
+            }
+            self.limits.push(self.function(name, &made, (most as f64, None)));
+        }
+        warnings
+    }
+
+    fn growth(&mut self, baseline: &Baseline) {
+        let (budgets, profile) = (self.budgets, self.analysis.profile);
+        let grown = |before: u64| (budgets.allowed(before) as f64, Some(before as f64));
+        self.specializations(grown(baseline.specializations));
+        self.each_function(|name| grown(baseline.functions.get(name).copied().unwrap_or(0)));
+        if let Some((count, before)) = counts::invalidations(profile).zip(baseline.invalidations) {
+            self.invalidations(count, grown(before));
+        }
+        if let Some(percent) = budgets.max_compile_growth_percent {
+            let bound = (baseline.compile_s * (1.0 + percent / 100.0), Some(baseline.compile_s));
+            self.time(Quantity::CompileS, seconds(profile.counters.compile), bound);
+        }
+    }
+
+    fn specializations(&mut self, bound: Bound) {
+        let line = || costliest_line(self.analysis, self.functions.values().flatten().copied());
+        let count = self.analysis.specialization_count() as f64;
+        self.limits.push(self.limit(Quantity::Specializations, None, count, bound, line));
+    }
+
+    fn each_function(&mut self, bound: impl Fn(&str) -> Bound) {
+        let has_own_budget = |function: &str| self.budgets.functions.keys().any(|name| is_called(function, name));
+        let functions = self.functions.iter().filter(|(name, _)| !has_own_budget(name));
+        let mut limits: Vec<_> = functions.map(|(name, made)| self.function(name, made, bound(name))).collect();
+        limits.sort_by(|a, b| (b.value - b.limit).total_cmp(&(a.value - a.limit)));
+        limits.truncate(limits.iter().filter(|limit| !limit.passed).count().max(1));
+        self.limits.extend(limits);
+    }
+
+    fn function(&self, name: &str, made: &[InstanceId], bound: Bound) -> Limit {
+        let line = || costliest_line(self.analysis, made.iter().copied());
+        self.limit(Quantity::Specializations, Some(name), made.len() as f64, bound, line)
+    }
+
+    fn invalidations(&mut self, count: u64, bound: Bound) {
+        let profile = self.analysis.profile;
+        let definitions = profile.invalidations.iter().filter_map(|invalidation| match invalidation.cause {
+            Cause::Inserted(method) | Cause::Removed(method) => {
+                Some((invalidation.victims.len(), profile[method].location))
+            }
+            Cause::Binding(_) | Cause::Unknown => None,
+        });
+        let line = || definitions.filter(|&(_, line)| profile.is_user_line(line)).max().map(|(_, line)| line);
+        self.limits.push(self.limit(Quantity::Invalidations, None, count as f64, bound, line));
+    }
+
+    fn time(&mut self, quantity: Quantity, time_s: f64, bound: Bound) {
+        let line = || self.analysis.lines.first().map(|cost| cost.line);
+        self.limits.push(self.limit(quantity, None, time_s, bound, line));
+    }
+
+    fn limit(
+        &self,
+        quantity: Quantity,
+        function: Option<&str>,
+        value: f64,
+        (limit, baseline): Bound,
+        blame: impl FnOnce() -> Option<Location>,
+    ) -> Limit {
+        let (profile, passed) = (self.analysis.profile, value <= limit);
+        let location = if passed { None } else { blame() };
+        Limit {
+            quantity,
+            function: function.map(Into::into),
+            value,
+            limit,
+            baseline,
+            passed,
+            file: location.map(|location| profile[location.file].to_owned()),
+            line: location.map(|location| location.line),
+            place: location.map(|location| format!("{}:{}", profile.short_path(location.file), location.line)),
+        }
+    }
+}
+
+/// Whether `name` is `qualified`, with or without some of its modules.
+fn is_called(qualified: &str, name: &str) -> bool {
+    qualified.strip_suffix(name).is_some_and(|modules| modules.is_empty() || modules.ends_with('.'))
+}

@@ -1,0 +1,95 @@
+use super::*;
+use crate::model::sketch::Sketch;
+use crate::model::{Invalidation, Profile, Record};
+
+/// Line 5 compiles `splats` instances of `hcat`, and line 2 compiles `others` of `f`.
+fn sketch(splats: i64, others: i64, milliseconds: u64) -> Sketch {
+    let mut sketch = Sketch::new("");
+    for (module, name, line, count) in [("Base", "hcat", 5, splats), ("Main", "f", 2, others)] {
+        for size in 0..count {
+            let (method, argument) = (sketch.method(module, name, 1), sketch.int(size));
+            let instance = sketch.instance(method, &[argument]);
+            sketch.compile(&[("main", line)], &[(instance, milliseconds, 0)]);
+        }
+    }
+    sketch
+}
+
+fn run(splats: i64, others: i64, milliseconds: u64) -> Profile {
+    sketch(splats, others, milliseconds).finish()
+}
+
+fn check(profile: &Profile, budgets: &str, baseline: Option<&Profile>) -> Result<Check> {
+    let baseline = baseline.map(|profile| Baseline::of(&Analysis::new(profile)).unwrap());
+    Check::new(&Analysis::new(profile), &[], &Budgets::from_table(budgets.parse()?)?, baseline.as_ref())
+}
+
+/// Each as its function, value, limit and line.
+fn breaches(check: Result<Check>) -> Vec<String> {
+    let check = check.unwrap();
+    let breached: Vec<_> = check.limits.iter().filter(|limit| !limit.passed).collect();
+    assert_eq!(check.passed, breached.is_empty());
+    let describe = |Limit { function, value, limit, line, .. }: &Limit| {
+        format!("{} {value} > {limit} at {}", function.as_deref().unwrap_or("all"), line.unwrap())
+    };
+    breached.into_iter().map(describe).collect()
+}
+
+#[test]
+fn a_budget_holds_up_to_its_limit_and_a_breach_names_the_line() {
+    let found = |budgets| breaches(check(&run(30, 10, 25), budgets, None));
+    assert_eq!(found("max_specializations = 40\nmax_compile_s = 1\nmax_warnings = 0"), [""; 0]);
+    assert_eq!(found("max_specializations = 39"), ["all 40 > 39 at 5"]);
+    assert_eq!(found("max_wall_s = 0.5"), ["all 1 > 0.5 at 5"]);
+    assert_eq!(found("max_specializations_per_function = 9"), ["Base.hcat 30 > 9 at 5", "Main.f 10 > 9 at 2"]);
+    assert_eq!(found("max_specializations_per_function = 10\nfunctions = { 'Base.hcat' = 30 }"), [""; 0]);
+    assert_eq!(found("functions = { hcat = 0, cat = 0 }"), ["hcat 30 > 0 at 5"]);
+    assert!(check(&run(1, 1, 1), "functions = { hact = 2 }", None).unwrap().warnings[0].contains("`hact`"));
+}
+
+#[test]
+fn counts_may_grow_a_little_and_times_count_only_on_request() {
+    let baseline = run(0, 500, 2);
+    let found = |profile, budgets| breaches(check(&profile, budgets, Some(&baseline)));
+    assert_eq!(found(run(0, 550, 100), ""), [""; 0]);
+    assert_eq!(found(run(0, 551, 2), ""), ["all 551 > 550 at 2", "Main.f 551 > 550 at 2"]);
+    assert_eq!(found(run(21, 500, 2), ""), ["Base.hcat 21 > 20 at 5"]);
+    assert_eq!(found(run(21, 500, 2), "growth_slack = 21"), [""; 0]);
+    assert_eq!(found(run(0, 500, 4), "max_compile_growth_percent = 50"), ["all 2 > 1.5 at 2"]);
+}
+
+#[test]
+fn invalidations_are_counted_once_and_blamed_on_the_definition() {
+    let mut sketch = sketch(0, 3, 1);
+    let (cause, victims) = (Cause::Inserted(sketch.method("Main", "show", 9)), [0, 1, 0].map(|id| (InstanceId(id), 0)));
+    sketch.add(Record::Invalidation(Invalidation { at: 0, cause, on_load: false, victims: victims.into() }));
+    assert_eq!(breaches(check(&sketch.finish(), "max_invalidations = 1", None)), ["all 2 > 1 at 9"]);
+}
+
+#[test]
+fn a_run_that_died_neither_passes_nor_becomes_the_baseline() {
+    let died = sketch(0, 1, 1).finish_with(None);
+    assert!(!check(&died, "max_specializations = 100", None).unwrap().passed);
+    assert!(Baseline::of(&Analysis::new(&died)).unwrap_err().to_string().contains("crashed"));
+}
+
+#[test]
+fn what_cannot_be_checked_is_an_error_and_never_a_pass() {
+    let mut older = run(1, 1, 1);
+    older.run.julia_version = "1.10.4".into();
+    let error = |budgets, baseline| format!("{:#}", check(&run(1, 1, 1), budgets, baseline).unwrap_err());
+    assert!(error("max_specialisations = 1", None).contains("unknown field `max_specialisations`"));
+    assert!(error("max_wall_s = nan", None).contains("`max_wall_s` must be 0 or more"));
+    assert!(error("max_compile_growth_percent = 5", None).contains("needs a baseline"));
+    assert!(error("", Some(&older)).contains("from Julia 1.10.4 and this run from 1.12.5"));
+}
+
+#[test]
+fn a_baseline_survives_a_checkout_on_windows() {
+    let baseline = Baseline::of(&Analysis::new(&run(2, 3, 7))).unwrap();
+    let text = serde_json::to_string_pretty(&baseline).unwrap();
+    assert_eq!(Baseline::parse(&format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap(), baseline);
+    assert!(!text.contains("/app"));
+    assert!(Baseline::parse(r#"{"schema": 2}"#).unwrap_err().to_string().contains("upgrade jlat"));
+    assert!(Baseline::parse(&text[..40]).unwrap_err().to_string().contains("--save-baseline"));
+}

@@ -1,0 +1,68 @@
+//! Finds each method and finding of one run in the other, by the surest sign first.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::{FindingRow, MethodRow, without_numbering};
+
+type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
+
+pub fn methods<'a>(old: &'a [MethodRow], new: &'a [MethodRow]) -> Vec<Pair<'a, MethodRow>> {
+    let name = |row: &'a MethodRow| (&row.module, &row.stable_name);
+    let mut matching = Matching::new(old, new);
+    matching.pair_by(|row| Some((name(row), row.anchor.context)), Counts::Any);
+    matching.pair_by(|row| Some((name(row), row.anchor.line)), Counts::Any);
+    matching.pair_by(|row| Some((name(row), row.signature.as_ref()?)), Counts::Any);
+    // What is left of the user's methods had its first line edited.
+    matching.pair_by(|row| row.anchor.has_text.then(|| name(row)), Counts::Equal);
+    matching.finish()
+}
+
+pub fn findings<'a>(old: &'a [FindingRow], new: &'a [FindingRow]) -> Vec<Pair<'a, FindingRow>> {
+    let mut matching = Matching::new(old, new);
+    matching.pair_by(|row| Some((row.rule, without_numbering(&row.function), row.anchor.line)), Counts::Any);
+    matching.pair_by(|row| Some((row.rule, row.anchor.line)), Counts::Any);
+    matching.pair_by(|row| Some((row.rule, without_numbering(&row.function))), Counts::Any);
+    matching.finish()
+}
+
+/// How many items with one key each side must have for them to be paired.
+#[derive(PartialEq)]
+enum Counts {
+    Any,
+    Equal,
+}
+
+struct Matching<'a, T> {
+    /// The old and the new items that have no partner yet.
+    unpaired: [Vec<Option<&'a T>>; 2],
+    pairs: Vec<Pair<'a, T>>,
+}
+
+impl<'a, T> Matching<'a, T> {
+    fn new(old: &'a [T], new: &'a [T]) -> Self {
+        Self { unpaired: [old, new].map(|items| items.iter().map(Some).collect()), pairs: Vec::new() }
+    }
+
+    /// Items with the same key are paired in order.
+    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'a T) -> Option<K>, counts: Counts) {
+        let mut groups: FxHashMap<K, [Vec<usize>; 2]> = FxHashMap::default();
+        for (side, items) in self.unpaired.iter().enumerate() {
+            for (index, key) in items.iter().enumerate().filter_map(|(index, item)| Some((index, key((*item)?)?))) {
+                groups.entry(key).or_default()[side].push(index);
+            }
+        }
+        for [old, new] in groups.into_values().filter(|[old, new]| counts == Counts::Any || old.len() == new.len()) {
+            for (old, new) in old.into_iter().zip(new) {
+                self.pairs.push((self.unpaired[0][old].take(), self.unpaired[1][new].take()));
+            }
+        }
+    }
+
+    fn finish(mut self) -> Vec<Pair<'a, T>> {
+        let [old, new] = self.unpaired.map(|items| items.into_iter().flatten());
+        self.pairs.extend(old.map(|old| (Some(old), None)).chain(new.map(|new| (None, Some(new)))));
+        self.pairs
+    }
+}

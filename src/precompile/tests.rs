@@ -1,0 +1,104 @@
+use super::*;
+use crate::model::sketch::Sketch;
+use crate::model::{Cause, Invalidation, MILLISECOND, Record, Type, TypeId};
+
+fn call(sketch: &mut Sketch, module: &str, name: &str, arguments: &[TypeId]) -> InstanceId {
+    let method = sketch.method(module, name, 1);
+    sketch.instance(method, arguments)
+}
+
+/// Each directive and refusal with its milliseconds.
+fn outline(sketch: Sketch, min_milliseconds: u64) -> Vec<String> {
+    let profile = sketch.finish();
+    let plan = Plan::new(&Analysis::new(&profile), min_milliseconds * MILLISECOND);
+    let directives = plan.groups.iter().flat_map(|group| {
+        let line = |found: &Directive| format!("{}: {} {}", group.package, found.signature, found.cost / MILLISECOND);
+        group.directives.iter().map(line)
+    });
+    let refusals = plan.refused.iter().map(|Refusal { instance, obstacle, cost }| {
+        format!("{obstacle:?}: {} {}", profile.instance_name(*instance), cost / MILLISECOND)
+    });
+    directives.chain(refusals).collect()
+}
+
+#[test]
+fn a_directive_goes_to_the_package_that_can_name_all_of_it() {
+    let mut sketch = Sketch::new("");
+    for package in ["Units", "Shapes"] {
+        let package = sketch.name(package);
+        sketch.span(Activity::LoadImage { package }, 1);
+    }
+    let (circle, metre) = (sketch.data("Shapes.Round", "Circle", &[]), sketch.data("Units", "Metre", &[]));
+    let calls = [
+        (call(&mut sketch, "Units", "scale", &[circle]), 40),
+        (call(&mut sketch, "Base", "show", &[metre]), 30),
+        (call(&mut sketch, "Base", "sum", &[]), 20),
+        (call(&mut sketch, "Base", "cheap", &[]), 4),
+    ];
+    let callee = sketch.base_call("callee", &[]);
+    calls.into_iter().for_each(|(root, time)| sketch.compile(&[("main", 1)], &[(root, time, 0), (callee, 0, 1)]));
+    assert_eq!(
+        outline(sketch, 6),
+        [
+            "Shapes: Tuple{typeof(Units.scale), Shapes.Round.Circle} 41",
+            "Units: Tuple{typeof(Base.show), Units.Metre} 31",
+            "Base: Tuple{typeof(Base.sum)} 21",
+        ]
+    );
+}
+
+#[test]
+fn under_the_scripts_own_function_the_outermost_callee_that_can_be_cached_is_taken() {
+    let mut sketch = Sketch::new("");
+    let (mine, any) = (sketch.user_type("Mine", &[]), sketch.core("Any", &[]));
+    let chain = [
+        (sketch.call("main", 1, &[]), 1, 2),
+        (call(&mut sketch, "Shapes", "draw", &[mine]), 4, 8),
+        (call(&mut sketch, "Shapes", "vague", &[any]), 16, 0),
+        (call(&mut sketch, "Shapes", "area", &[]), 100, 200),
+        (sketch.base_call("sum", &[]), 400, 800),
+    ];
+    sketch.compile(&[("top-level scope", 1)], &chain);
+    assert_eq!(outline(sketch, 0), ["Shapes: Tuple{typeof(Shapes.area)} 1500", "Script: main 31"]);
+}
+
+#[test]
+fn what_cannot_be_cached_or_written_is_refused_with_its_reason() {
+    let mut sketch = Sketch::new("");
+    let late = sketch.method("Shapes", "late", 1);
+    sketch.edit(late).in_image = false;
+    sketch.add(Record::Defined { place: sketch.place, method: late });
+    let stale = sketch.base_call("stale", &[]);
+    let victims = vec![(stale, 0)];
+    sketch.add(Record::Invalidation(Invalidation { at: 0, cause: Cause::Unknown, on_load: false, victims }));
+    let mut calls = vec![sketch.top_level(), sketch.instance(late, &[]), stale];
+    for literal in ["Colour(1)", "'''", "0x1f"] {
+        let literal = Type::Literal(sketch.name(literal));
+        let value = sketch.add_type(literal);
+        calls.push(sketch.base_call("value", &[value]));
+    }
+    let leaf = sketch.core("Int64", &[]);
+    let huge = (0..99).fold(leaf, |inner, _| sketch.tuple(&[inner, inner]));
+    for of in [huge, sketch.data("Shapes", "a\\\"); exit() #", &[]), sketch.data("Shapes.#gensym", "T", &[])] {
+        calls.push(sketch.base_call("odd", &[of]));
+    }
+    calls.into_iter().for_each(|root| sketch.compile(&[("main", 1)], &[(root, 1, 0)]));
+    let mut expected = vec!["Base: Tuple{typeof(Base.value), 0x1f} 1", "Invalidated: stale 1", "TopLevel: toplevel 1"];
+    expected
+        .extend([["DefinedLate: late 1"].as_slice(), &["Unwritable: value 1"; 2], &["Unwritable: odd 1"; 3]].concat());
+    assert_eq!(outline(sketch, 0), expected);
+}
+
+#[test]
+fn a_workload_has_whole_statements_in_the_order_in_which_they_ran() {
+    let mut sketch = Sketch::new("\u{feff}a = f(1,\r\n      2)\r\ncheap()\r\ng(a)\r\n");
+    for (line, name, time) in [(1, "f", 10), (3, "cheap", 1), (4, "g", 30)] {
+        let (statement, instance) = (sketch.statement(line), call(&mut sketch, "Shapes", name, &[]));
+        sketch.compile(&[("top-level scope", line), ("helper", 9)], &[(instance, time, 0)]);
+        sketch.end(statement);
+    }
+    let profile = sketch.finish();
+    let found = triggers(&Analysis::new(&profile), 5 * MILLISECOND);
+    let found: Vec<_> = found.iter().map(|trigger| (trigger.code.as_str(), trigger.cost / MILLISECOND)).collect();
+    assert_eq!(found, [("a = f(1,\n      2)", 10), ("g(a)", 30)]);
+}

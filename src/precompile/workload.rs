@@ -1,0 +1,55 @@
+//! The statements of the user's code that set off the most compilation: the makings of a workload.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Analysis, Entry};
+use crate::model::{InstanceId, Location, Nanos, Phase};
+use crate::syntax::Parsed;
+
+const MAX_TRIGGERS: usize = 20;
+
+#[derive(Debug, Clone)]
+pub struct Trigger {
+    pub location: Location,
+    /// The whole statement.
+    pub code: String,
+    pub cost: Nanos,
+    /// The call that it waited for longest.
+    pub costliest: InstanceId,
+}
+
+/// In the order in which they ran, since one may use the result of another.
+pub fn triggers(analysis: &Analysis, min_cost: Nanos) -> Vec<Trigger> {
+    let profile = analysis.profile;
+    let mut by_line: FxHashMap<Location, Vec<&Entry>> = FxHashMap::default();
+    // What macros and `using` compile is not the doing of a call.
+    for entry in analysis.entries.iter().filter(|entry| profile[entry.host].phase == Phase::Run) {
+        let frames = profile.frames_of(entry.stack).filter_map(|frame| frame.location);
+        let outermost = || frames.filter(|&line| profile.is_user_line(line)).last();
+        if let Some(line) = profile[entry.host].line.or_else(outermost) {
+            by_line.entry(line).or_default().push(entry);
+        }
+    }
+    let cost = |entries: &[&Entry]| entries.iter().map(|entry| entry.total).sum::<Nanos>();
+    let mut lines: Vec<_> = by_line.into_iter().filter(|(_, entries)| cost(entries) >= min_cost).collect();
+    lines.sort_by_cached_key(|(line, entries)| (Reverse(cost(entries)), *line));
+    lines.truncate(MAX_TRIGGERS);
+    lines.sort_by_key(|(_, entries)| entries[0].start);
+
+    let mut files = FxHashMap::default();
+    let trigger = |(location, entries): (Location, Vec<&Entry>)| {
+        let source = profile.source(location.file)?;
+        let parsed = files.entry(location.file).or_insert_with(|| Parsed::new(source)).as_ref();
+        let last = parsed.and_then(|parsed| Some(parsed.last_line(&parsed.statement_at(location.line)?)));
+        let lines = source.trim_start_matches('\u{feff}').lines().take(last.unwrap_or(location.line) as usize);
+        Some(Trigger {
+            location,
+            code: lines.skip(location.line as usize - 1).collect::<Vec<_>>().join("\n"),
+            cost: cost(&entries),
+            costliest: entries.iter().max_by_key(|entry| entry.total)?.instance,
+        })
+    };
+    lines.into_iter().filter_map(trigger).collect()
+}

@@ -1,0 +1,24 @@
+//! Views of two runs side by side, and of a run against its budgets.
+
+pub mod check;
+pub mod compare;
+pub mod diff;
+pub mod flamegraph;
+
+use super::format::duration;
+
+/// For the results that hold seconds.
+fn time(seconds: f64) -> String {
+    duration((seconds * 1e9).round() as u64)
+}
+
+/// `-72%`, `+0.4%` or `0%`.
+fn signed_percent(percent: f64) -> String {
+    match percent.abs() {
+        ..0.05 => "0%".to_owned(),
+        ..9.95 => format!("{percent:+.1}%"),
+        // Rounding must not say that something is all gone.
+        99.5..100.0 if percent < 0.0 => "-99%".to_owned(),
+        _ => format!("{percent:+.0}%"),
+    }
+}
