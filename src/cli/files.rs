@@ -6,25 +6,32 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::model::Profile;
+use crate::analysis::Analysis;
+use crate::rules::Diagnosis;
 use crate::views::flamegraph::{Shape, svg};
+use crate::views::html;
 
+const PAGE: &str = "report.html";
 const FLAMEGRAPH: &str = "flamegraph.svg";
 const SAMPLED: &str = "sampled.svg";
 
-/// Writes the pictures that go beside a saved capture, and returns their paths.
-pub fn write_beside(capture: &Path, profile: &Profile) -> Result<Vec<PathBuf>> {
-    let mut written = vec![capture.with_file_name(FLAMEGRAPH)];
-    write(&written[0], &svg::render(profile, &Shape::default())?)?;
-    let sampled = capture.with_file_name(SAMPLED);
+/// Writes the page and the pictures that go beside a saved capture, and returns their paths.
+pub fn write_beside(capture: &Path, analysis: &Analysis, diagnosis: &Diagnosis) -> Result<Vec<PathBuf>> {
+    let profile = analysis.profile;
+    let [page, flamegraph, sampled] = [PAGE, FLAMEGRAPH, SAMPLED].map(|name| capture.with_file_name(name));
+    // The user is waiting, and Julia has left the other cores free.
+    std::thread::scope(|scope| {
+        let drawing = scope.spawn(|| write(&flamegraph, &svg::render(profile, &Shape::default())?));
+        write(&page, &html::render(analysis, diagnosis)?)?;
+        drawing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
     if profile.samples.is_empty() {
         // One that is there shows an earlier run.
         let _ = fs::remove_file(sampled);
-    } else {
-        write(&sampled, &svg::render(profile, &Shape { sampled: true, ..Shape::default() })?)?;
-        written.push(sampled);
+        return Ok(vec![page, flamegraph]);
     }
-    Ok(written)
+    write(&sampled, &svg::render(profile, &Shape { sampled: true, ..Shape::default() })?)?;
+    Ok(vec![page, flamegraph, sampled])
 }
 
 pub fn write(path: &Path, contents: &str) -> Result<()> {

@@ -115,11 +115,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
 pub(super) fn present(path: &Path, settings: &Settings) -> Result<()> {
     let profile = input::open(path)?;
     let analysis = Analysis::new(&profile);
-    let report = Report::new(&analysis, &rules::diagnose(&analysis, settings));
+    let diagnosis = rules::diagnose(&analysis, settings);
+    let report = Report::new(&analysis, &diagnosis);
     let summary = summary::text(&profile, &report, Detail::Brief, output::width(io::stderr()));
     output::eprint(format_args!("\n{}", summary.finish()));
 
-    let written = files::write_beside(path, &profile)?;
+    let written = files::write_beside(path, &analysis, &diagnosis)?;
     let names: Vec<_> = written.iter().map(PathBuf::as_path).chain([path]).filter_map(Path::file_name).collect();
     let names: Vec<_> = names.into_iter().map(OsStr::to_string_lossy).collect();
     let folder = output::printable(path.with_file_name("").display());

@@ -8,13 +8,14 @@ use super::input::{self, ProfileArg};
 use super::output;
 use crate::analysis::Analysis;
 use crate::views::report::Report;
-use crate::views::sarif;
 use crate::views::summary::{self, Detail};
+use crate::views::{html, sarif};
 
 const EXAMPLES: &str = "\
 Examples:
   jlat report                     The newest run, with every finding
   jlat report jlat-out/main --top 30
+  jlat report --format html > report.html
   jlat report --format sarif > jlat.sarif
   jlat report --format json | jq '.findings[0]'";
 
@@ -39,12 +40,14 @@ enum Format {
     Json,
     Markdown,
     Sarif,
+    Html,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let profile = args.profile.open()?;
     let analysis = Analysis::new(&profile);
-    let report = Report::new(&analysis, &input::diagnose(&analysis)?);
+    let diagnosis = input::diagnose(&analysis)?;
+    let report = Report::new(&analysis, &diagnosis);
     match args.format {
         Format::Text => {
             let width = output::width(io::stdout());
@@ -53,6 +56,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Json => output::print_json(&report)?,
         Format::Markdown => output::print(summary::markdown::render(&profile, &report, args.top))?,
         Format::Sarif => output::print_json(&sarif::render(&report))?,
+        Format::Html => output::print(html::render(&analysis, &diagnosis)?)?,
     }
     Ok(ExitCode::SUCCESS)
 }

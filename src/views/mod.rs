@@ -6,6 +6,7 @@ pub mod changes;
 pub mod escape;
 pub mod flamegraph;
 pub mod format;
+pub mod html;
 pub mod page;
 pub mod perfetto;
 pub mod precompile;

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::flamegraph::labels;
+use super::flamegraph::palette::Paint;
 use super::report::{SIGNATURE_WIDTH, Site};
 use crate::analysis::tracks::{Span, Subject, tracks};
 use crate::model::{ChildKind, Nanos, Profile};
@@ -73,7 +74,7 @@ pub fn span_name(profile: &Profile, subject: Subject) -> String {
     match subject {
         Subject::Node(node) => {
             let (node, name) = (&profile[node], labels::work(profile, profile[node].activity));
-            if node.phase.is_compile() { format!("{name} ({})", node.phase.description()) } else { name }
+            if node.phase.is_compile() { format!("{name} ({})", Paint::of_span(node).name) } else { name }
         }
         Subject::TestSet(index) => profile.test_sets[index].name.clone(),
         Subject::Child(index) => match profile.children[index].kind {

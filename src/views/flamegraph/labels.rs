@@ -7,6 +7,8 @@ use crate::model::{Activity, Location, NameId, Profile, TOP_LEVEL};
 use crate::views::format::{fit, plural};
 use crate::views::report::line_ranges;
 
+/// No label is wider.
+pub const MAX_WIDTH: usize = 200;
 const SIGNATURE_WIDTH: usize = 120;
 const SOURCE_WIDTH: usize = 80;
 
@@ -46,7 +48,7 @@ impl<'p> Labels<'p> {
             Label::Deeper => "deeper frames".to_owned(),
             Label::Folded(count) => plural(count as usize, "smaller frame"),
         };
-        fit(&text, SIGNATURE_WIDTH + SOURCE_WIDTH)
+        fit(&text, MAX_WIDTH)
     }
 
     fn source(&mut self, location: Location) -> &'p str {

@@ -2,13 +2,12 @@
 
 use super::Coloring;
 use crate::analysis::call_tree::{Call, Label};
-use crate::model::{Owner, Phase};
+use crate::model::{Activity, Node, Owner, Phase};
 
 /// A colour and its name in a legend.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct Paint {
     /// Its place in a legend.
-    #[serde(skip)]
     rank: u8,
     pub name: &'static str,
     pub color: &'static str,
@@ -17,6 +16,8 @@ pub struct Paint {
 const LINE: Paint = Paint { rank: 0, name: "your line", color: "#fdf0c4" };
 const COMPILER: Paint = Paint { rank: 4, name: "compiler", color: "#d3b9f0" };
 const RUNTIME: Paint = Paint { rank: 5, name: "C and the runtime", color: "#d9c9b4" };
+pub const TEST_SET: Paint = Paint { rank: 100, name: "test set", color: "#fdf0c4" };
+pub const CHILD_PROCESS: Paint = Paint { rank: 101, name: "child process", color: "#9fd3cf" };
 const OTHER: Paint = Paint { rank: u8::MAX, name: "other", color: "#d8dce2" };
 
 impl Paint {
@@ -28,6 +29,12 @@ impl Paint {
             (_, Coloring::Owner) => call.owner.map_or(OTHER, Self::of_owner),
             (_, Coloring::Phase) => call.phase.map_or(OTHER, Self::of_phase),
         }
+    }
+
+    /// A span is named for all that it holds. A request for native code only links in its own time.
+    pub fn of_span(node: &Node) -> Self {
+        let paint = Self::of_phase(node.phase);
+        if matches!(node.activity, Activity::Jit(_)) { Self { name: "making native code", ..paint } } else { paint }
     }
 
     pub fn of_owner(owner: Owner) -> Self {

@@ -1,0 +1,99 @@
+// The views that are tables: specializations, invalidations and packages.
+
+function specializationsView(run) {
+  const rows = run.functions;
+  if (!rows.length) return { content: note("This run compiled nothing.") };
+  const functions = new Table([
+    { title: "Function", key: (row) => row.name, cell: (row) => h("code", row.name) },
+    { title: "Module", key: (row) => row.module, cell: (row) => h("span.place", swatch(run.owners[row.owner]), row.module) },
+    countColumn("Specializations", (row) => row.specializations),
+    meterColumn("Own compile time", rows, (row) => row.total_s),
+    { title: "What varies", cell: (row) => row.variations[0] && prose(row.variations[0].text) },
+  ], rows, { sortedBy: 3, details: (row) => functionDetails(run, row) });
+  const filter = () => {
+    const wanted = search.value.trim().toLowerCase();
+    const isOwned = (row) => !owner.value || row.owner === owner.value;
+    functions.setRows(rows.filter((row) => isOwned(row) && `${row.module}.${row.name}`.toLowerCase().includes(wanted)));
+  };
+  const search = searchBox("Filter by function or module", filter);
+  const owners = Object.entries(run.owners).map(([owner, paint]) => [owner, `Only ${paint.name}`]);
+  const owner = chooser("Owner", [["", "All code"], ...owners], filter);
+  return {
+    content: h("div.card", h("div.row.tools", search, owner), functions.element,
+      run.left_out.functions > 0 && note(prose(`${plural(run.left_out.functions, "cheaper function")} left out; \`jlat specializations\` lists them.`))),
+    show(index) {
+      if (!rows[index]) return;
+      search.value = owner.value = "";
+      filter();
+      functions.reveal(rows[index]);
+    },
+  };
+}
+
+function functionDetails(run, row) {
+  const instances = new Table([
+    { title: "Specialization", cell: (instance) => h("code", run.labels[instance.label].text) },
+    { title: "First needed by", cell: (instance) => run.place(run.labels[instance.line]) },
+    meterColumn("Own compile time", row.instances, (instance) => instance.total_s),
+  ], row.instances, { size: 6, sortedBy: 2 });
+  const forms = (variation) => h("div.variation",
+    h("h4", prose(variation.text)),
+    table([
+      { title: "Form", cell: (form) => h("code", form.text) },
+      countColumn("Specializations", (form) => form.specializations),
+      meterColumn("Time", variation.forms, (form) => form.total_s),
+    ], variation.forms, { size: 6, sortedBy: 2 }),
+    variation.left_out > 0 && note(`${plural(variation.left_out, "cheaper form")} left out.`));
+  const methods = row.methods.filter((method) => method.file != null).map((method) =>
+    h("span", run.place(method), row.methods.length > 1 && h("span.quiet", ` ×${count(method.specializations)}`)));
+  const unlisted = row.specializations - row.instances.length;
+  return [
+    h("div.row.links", methods.length > 0 && h("span.quiet", "Defined at"), methods, run.chartLinks(`function/${run.functions.indexOf(row)}`)),
+    row.variations.length > 0 && h("div.columns", row.variations.map(forms)),
+    instances.element,
+    unlisted > 0 && note(prose(`${plural(unlisted, "cheaper specialization")} left out; \`jlat specializations --function NAME\` lists them.`)),
+  ];
+}
+
+function invalidationsView(run) {
+  const rows = run.invalidations;
+  const ran = run.report.probes.some((probe) => probe.probe === "invalidations" && !probe.failure);
+  if (!rows.length) return { content: note(ran ? "No compiled code was invalidated." : "Invalidations were not recorded.") };
+  const victim = ([depth, label, paid]) => h("li", { style: `padding-left:${Math.min(depth, 40) * 16}px` },
+    run.signature(run.labels[label]), paid != null && h("b", `compiled again in ${duration(paid)}`));
+  const tree = (row) => [
+    note("Each one was invalidated because it calls the one that it hangs from."),
+    h("ul.tree", { tabindex: 0 }, row.tree.map(victim)),
+    row.left_out > 0 && note(prose(`${count(row.left_out)} more left out; \`jlat invalidations\` lists them.`)),
+  ];
+  return {
+    content: h("div.card",
+      table([
+        { title: "Cause", cell: (row) => prose(row.cause) },
+        { title: "Where", cell: (row) => run.place(row) },
+        countColumn("Invalidated", (row) => row.victims),
+        countColumn("Compiled again", (row) => row.recompiled),
+        meterColumn("Time paid", rows, (row) => row.paid_s),
+      ], rows, { size: 8, sortedBy: 4, details: tree }),
+      run.left_out.invalidations > 0 && note(`${plural(run.left_out.invalidations, "cheaper cause")} left out.`)),
+  };
+}
+
+function packagesView(run) {
+  const rows = run.report.packages;
+  const measured = !run.report.unmeasured_phases.includes("load");
+  if (!rows.length) return { content: note(measured ? "This run loaded no package." : "Package loading was not measured.") };
+  return {
+    content: h("div.card",
+      table([
+        { title: "Package", key: (row) => row.name, cell: (row) => h("code", row.name) },
+        { title: "First needed by", cell: (row) => run.place(row) },
+        timeColumn("Loading", (row) => row.load_s),
+        timeColumn("Precompilation", (row) => row.precompile_s),
+        timeColumn("__init__", (row) => row.init_s),
+        timeColumn("Compiling", (row) => row.compile_s),
+        meterColumn("Without dependencies", rows, (row) => row.total_s),
+      ], rows, { sortedBy: 6 }),
+      run.left_out.packages > 0 && note(`${plural(run.left_out.packages, "cheaper package")} left out.`)),
+  };
+}

@@ -1,0 +1,137 @@
+//! The page's table of functions, down to the forms that a varying argument takes.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::lexicon::Lexicon;
+use super::{Room, cut};
+use crate::analysis::Analysis;
+use crate::analysis::call_tree::Label;
+use crate::analysis::functions::FunctionCost;
+use crate::analysis::variation::{Argument, Variation, variations};
+use crate::model::{InstanceId, Nanos, Owner, Profile, TypeId};
+use crate::views::flamegraph::labels::MAX_WIDTH;
+use crate::views::format::{Seconds, fit, plural};
+use crate::views::report::Site;
+
+const MAX_VARIATIONS: usize = 4;
+/// The longest and the shortest that a function's lists get. Costlier functions have longer ones.
+const MOST_ROWS: usize = 200;
+const FEWEST_ROWS: usize = 3;
+const FORM_WIDTH: usize = 80;
+
+#[derive(Serialize)]
+pub struct FunctionRow {
+    name: String,
+    module: String,
+    owner: Owner,
+    specializations: usize,
+    total_s: Seconds,
+    methods: Vec<MethodRow>,
+    variations: Vec<VariationRow>,
+    instances: Vec<InstanceRow>,
+}
+
+#[derive(Serialize)]
+struct MethodRow {
+    #[serde(flatten)]
+    site: Site,
+    specializations: usize,
+}
+
+#[derive(Serialize)]
+struct VariationRow {
+    text: String,
+    forms: Vec<FormRow>,
+    left_out: usize,
+}
+
+#[derive(Serialize)]
+struct FormRow {
+    text: String,
+    specializations: usize,
+    total_s: Seconds,
+}
+
+#[derive(Serialize)]
+struct InstanceRow {
+    label: usize,
+    /// The label of the line that first needed it.
+    line: Option<usize>,
+    total_s: Seconds,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Form {
+    Count(usize),
+    Type(TypeId),
+}
+
+pub fn rows(analysis: &Analysis, functions: &[FunctionCost], lexicon: &mut Lexicon, room: Room) -> Vec<FunctionRow> {
+    let ranked = functions.iter().zip(1..);
+    ranked.map(|(cost, rank)| row(analysis, cost, lexicon, (room.rows / rank).clamp(FEWEST_ROWS, MOST_ROWS))).collect()
+}
+
+fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: usize) -> FunctionRow {
+    let profile = analysis.profile;
+    let mut instances: Vec<InstanceId> = cost.specializations().collect();
+    let specializations = instances.len();
+    let varying = if specializations > 1 { variations(profile, &instances) } else { Vec::new() };
+    let variations =
+        varying.iter().take(MAX_VARIATIONS).map(|it| variation_row(analysis, it, &instances, room)).collect();
+    instances.sort_by_cached_key(|&instance| Reverse(analysis.cost(instance).total));
+    let instances = instances.iter().take(room).map(|&instance| InstanceRow {
+        label: lexicon.label(Label::Instance(instance)),
+        line: lexicon.line(analysis.entry_of(instance).and_then(|entry| entry.line)),
+        total_s: Seconds(analysis.cost(instance).total),
+    });
+    let methods = cost.methods.iter().take(room).map(|cost| MethodRow {
+        site: Site::new(profile, cost.method.map(|method| profile[method].location)),
+        specializations: cost.specializations.len(),
+    });
+    let costliest = cost.methods.first().and_then(|cost| cost.method);
+    FunctionRow {
+        name: fit(&cost.name, MAX_WIDTH),
+        module: fit(costliest.map_or("Main", |method| &profile[profile[method].module]), MAX_WIDTH),
+        owner: costliest.map_or(Owner::User, |method| profile.method_owner(method)),
+        specializations,
+        total_s: Seconds(cost.total),
+        methods: methods.collect(),
+        variations,
+        instances: instances.collect(),
+    }
+}
+
+fn variation_row(analysis: &Analysis, variation: &Variation, instances: &[InstanceId], room: usize) -> VariationRow {
+    let profile = analysis.profile;
+    let mut costs: FxHashMap<Form, (Nanos, usize)> = FxHashMap::default();
+    for &instance in instances {
+        if let Some(form) = form_of(profile, &variation.place, instance) {
+            let (time, count) = costs.entry(form).or_default();
+            (*time, *count) = (*time + analysis.cost(instance).total, *count + 1);
+        }
+    }
+    let mut costs: Vec<_> = costs.into_iter().collect();
+    costs.sort_unstable_by_key(|&(form, cost)| (Reverse(cost), form));
+    let left_out = cut(&mut costs, room);
+    let forms = costs.into_iter().map(|(form, (time, specializations))| {
+        let text = match form {
+            Form::Count(count) => plural(count, "argument"),
+            Form::Type(of) => profile.show_type(of, FORM_WIDTH),
+        };
+        FormRow { text, specializations, total_s: Seconds(time) }
+    });
+    VariationRow { text: variation.describe(profile), forms: forms.collect(), left_out }
+}
+
+fn form_of(profile: &Profile, place: &Argument, instance: InstanceId) -> Option<Form> {
+    let (positional, keywords) = profile.written_arguments(instance);
+    match *place {
+        Argument::Count(_) => Some(Form::Count(positional.len())),
+        Argument::Callee => profile.parameters(profile[instance].signature).first().copied().map(Form::Type),
+        Argument::Positional(position, _) => positional.get(position).copied().map(Form::Type),
+        Argument::Keywords => keywords.map(Form::Type),
+    }
+}

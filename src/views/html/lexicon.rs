@@ -1,0 +1,107 @@
+//! The texts and colours that the page's rows share, and refer to by index.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::analysis::call_tree::Label;
+use crate::analysis::functions::FunctionCost;
+use crate::model::{Activity, Location, MethodId, NodeId, Profile, TypeNameId};
+use crate::rules::Diagnosis;
+use crate::views::flamegraph::labels::{Labels, MAX_WIDTH};
+use crate::views::flamegraph::palette::Paint;
+use crate::views::format::fit;
+
+const NO_FINDING: u16 = u16::MAX;
+
+#[derive(Default, Serialize)]
+pub struct LabelRow {
+    text: String,
+    /// Its row in the table of functions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u32>,
+    /// Whether the place is a line that led to work, rather than a definition.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_line: bool,
+}
+
+pub struct Lexicon<'p> {
+    pub labels: Vec<LabelRow>,
+    pub paints: Vec<Paint>,
+    profile: &'p Profile,
+    texts: Labels<'p>,
+    indices: FxHashMap<Label, usize>,
+    functions: FxHashMap<Option<TypeNameId>, usize>,
+    /// By node.
+    findings: Vec<u16>,
+}
+
+impl<'p> Lexicon<'p> {
+    pub fn new(profile: &'p Profile, functions: &[FunctionCost], diagnosis: &Diagnosis) -> Self {
+        let mut findings = vec![NO_FINDING; profile.nodes.len()];
+        for (finding, index) in diagnosis.findings.iter().zip(0..NO_FINDING) {
+            finding.nodes.iter().for_each(|node| findings[node.index()] = index);
+        }
+        Self {
+            labels: Vec::new(),
+            paints: Vec::new(),
+            profile,
+            texts: Labels::new(profile),
+            indices: FxHashMap::default(),
+            functions: functions.iter().map(|cost| cost.function).zip(0..).collect(),
+            findings,
+        }
+    }
+
+    pub fn label(&mut self, label: Label) -> usize {
+        if let Some(&index) = self.indices.get(&label) {
+            return index;
+        }
+        let profile = self.profile;
+        let of_method = |method: Option<MethodId>| {
+            let function = self.functions.get(&method.map(|method| profile[method].function)).copied();
+            (function, method.map(|method| profile[method].location))
+        };
+        let (function, location): (_, Option<Location>) = match label {
+            Label::Line(line) => (None, line),
+            Label::Instance(instance) => of_method(profile[instance].method),
+            Label::Method(method) => of_method(method),
+            Label::Work(Activity::Macro { method, .. }) => of_method(Some(method)),
+            Label::Sampled(frame) => (None, profile[frame].location),
+            _ => (None, None),
+        };
+        self.labels.push(LabelRow {
+            text: self.texts.text(label),
+            function,
+            file: location.map(|location| profile[location.file].to_owned()),
+            line: location.map(|location| location.line),
+            is_line: matches!(label, Label::Line(Some(_))),
+        });
+        *self.indices.entry(label).or_insert(self.labels.len() - 1)
+    }
+
+    pub fn line(&mut self, line: Option<Location>) -> Option<usize> {
+        line.map(|_| self.label(Label::Line(line)))
+    }
+
+    /// A label that links to nothing.
+    pub fn text(&mut self, text: &str) -> usize {
+        self.labels.push(LabelRow { text: fit(text, MAX_WIDTH), ..LabelRow::default() });
+        self.labels.len() - 1
+    }
+
+    pub fn paint(&mut self, paint: Paint) -> usize {
+        self.paints.iter().position(|&known| known == paint).unwrap_or_else(|| {
+            self.paints.push(paint);
+            self.paints.len() - 1
+        })
+    }
+
+    /// The finding that explains a piece of work.
+    pub fn finding(&self, node: NodeId) -> Option<u16> {
+        Some(self.findings[node.index()]).filter(|&finding| finding != NO_FINDING)
+    }
+}

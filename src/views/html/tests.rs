@@ -1,0 +1,92 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::model::sketch::Sketch;
+use crate::model::{Cause, Invalidation, Profile, Record};
+
+fn data_in(profile: &Profile, room: Room) -> Value {
+    json!(Data::new(&Analysis::new(profile), &Diagnosis::default(), room))
+}
+
+/// `f` compiled for 1 to `count` arguments, in that many milliseconds.
+fn explosion(source: &str, count: usize) -> Sketch {
+    let mut sketch = Sketch::new(source);
+    let int = sketch.core("Int64", &[]);
+    for arguments in 1..=count {
+        let instance = sketch.call("f", 1, &vec![int; arguments]);
+        sketch.compile(&[("main", 20)], &[(instance, arguments as u64, 0)]);
+    }
+    sketch
+}
+
+#[test]
+fn a_function_drills_down_to_the_forms_of_what_varies() {
+    let data = data_in(&explosion("", 3).finish(), Room::FULL);
+    let function = &data["functions"][0];
+    assert_eq!((&function["name"], &function["specializations"]), (&json!("f"), &json!(3)));
+    assert_eq!(function["variations"][0]["text"], "argument count 1..3");
+    assert_eq!(
+        function["variations"][0]["forms"][0],
+        json!({"text": "3 arguments", "specializations": 1, "total_s": 0.003})
+    );
+    let label = &data["labels"][function["instances"][2]["label"].as_u64().unwrap() as usize];
+    assert_eq!(*label, json!({"text": "f(::Int64)", "function": 0, "file": "/app/main.jl", "line": 1}));
+}
+
+#[test]
+fn what_does_not_fit_is_folded_and_said() {
+    let room = Room { frames: 12, rows: 5, cards: 5, source_bytes: 10 };
+    let data = data_in(&explosion(&"x = 1\r\n".repeat(50), 40).finish(), room);
+    let flame = &data["flames"][0];
+    assert_eq!(flame["folded"], "Folded into grey frames: 30 small frames with their callees, 57% of the width.");
+    let own: u64 = flame["frames"].as_array().unwrap().iter().map(|frame| frame[2].as_u64().unwrap()).sum();
+    assert_eq!((own, &flame["frames"][0][1]), (820_000, &json!(820_000)));
+    assert!(data["timeline"]["folded"].as_str().unwrap().starts_with("Left out: 109 spans shorter than 34 ms."));
+    assert_eq!(data["functions"][0]["variations"][0]["left_out"], 35);
+    assert_eq!((&data["files"][0]["excerpted"], &data["files"][0]["lines"][0]), (&json!(true), &json!([17, "x = 1"])));
+}
+
+#[test]
+fn a_cut_invalidation_tree_keeps_the_path_to_what_was_compiled_again() {
+    let mut sketch = Sketch::new("");
+    let mut victims: Vec<_> = (0..50).map(|index| (sketch.base_call(&format!("idle{index}"), &[]), 0)).collect();
+    victims.extend(
+        [("convert", 0), ("unused", 1), ("print", 1), ("show", 2)]
+            .map(|(name, depth)| (sketch.base_call(name, &[]), depth)),
+    );
+    let (cause, show) = (Cause::Inserted(sketch.method("Main", "iszero", 1)), sketch.base_call("show", &[]));
+    sketch.add(Record::Invalidation(Invalidation { at: 0, cause, on_load: false, victims }));
+    sketch.compile(&[], &[(show, 10, 20)]);
+    let data = data_in(&sketch.finish(), Room { cards: 4, ..Room::FULL });
+    let row =
+        |victim: &Value| json!([victim[0], data["labels"][victim[1].as_u64().unwrap() as usize]["text"], victim[2]]);
+    assert_eq!(
+        data["invalidations"][0]["tree"].as_array().unwrap().iter().map(row).collect::<Value>(),
+        json!([[0, "idle0()", null], [0, "convert()", null], [1, "print()", null], [2, "show()", 0.03]])
+    );
+    assert_eq!(data["invalidations"][0]["left_out"], 50);
+}
+
+#[test]
+fn users_text_cannot_end_the_data_or_fill_a_placeholder() {
+    let source = "</script><!--<script>{{script}}{{style}}{{data}}";
+    let profile = explosion(source, 1).finish();
+    let page = render(&Analysis::new(&profile), &Diagnosis::default()).unwrap();
+    assert_eq!((page.matches("<script").count(), page.matches("</script").count()), (2, 2));
+    let (_, rest) = page.split_once(r#"type="application/json">"#).unwrap();
+    let data: Value = serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap();
+    assert_eq!(data["files"][0]["lines"][0][1], source);
+}
+
+#[test]
+fn text_that_swells_when_escaped_still_fits_the_limit() {
+    let line = "\0".repeat(400) + "\n";
+    let mut sketch = explosion(&line.repeat(Room::FULL.source_bytes / line.len()), 1);
+    for index in 0..1500 {
+        let instance = sketch.call(&format!("{index}{}", "<".repeat(300)), 1, &[]);
+        sketch.compile(&[], &[(instance, 1, 0)]);
+    }
+    let profile = sketch.finish();
+    assert!(json!(data_in(&profile, Room::FULL)).to_string().replace('<', "\\u003c").len() > 20_000_000);
+    assert!(render(&Analysis::new(&profile), &Diagnosis::default()).unwrap().len() < 20_000_000);
+}
