@@ -1,14 +1,20 @@
 //! What a profile's time adds up to: by phase, instance, method, function and line.
 
+pub mod ancestry;
 pub mod call_tree;
+pub mod dispatch;
 mod entries;
 pub mod functions;
+pub mod listing;
 pub mod packages;
+mod pruning;
 pub mod recompilation;
 mod run_time;
 mod sampled_tree;
+pub mod selection;
 pub mod tracks;
 pub mod variation;
+mod victims;
 mod work_tree;
 
 use std::cmp::Reverse;

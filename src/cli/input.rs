@@ -50,3 +50,15 @@ pub fn settings(profile: &Profile) -> Result<Settings> {
 pub fn diagnose(analysis: &Analysis) -> Result<Diagnosis> {
     Ok(rules::diagnose(analysis, &settings(analysis.profile)?))
 }
+
+/// ` (did you mean `a` or `b`?)`, from the functions that the run compiled, or nothing.
+pub fn similar_names(analysis: &Analysis, name: &str) -> String {
+    let functions = analysis.functions();
+    let mut names: Vec<&str> = functions.iter().map(|function| function.name.as_str()).collect();
+    names.sort_unstable();
+    names.dedup();
+    match similar::get_close_matches(name, &names, 3, 0.7)[..] {
+        [] => String::new(),
+        ref close => format!(" (did you mean `{}`?)", close.join("` or `")),
+    }
+}

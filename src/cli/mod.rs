@@ -5,16 +5,20 @@ mod compare;
 mod completions;
 mod diff;
 mod doctor;
+mod explain;
 mod export;
 mod files;
 mod flags;
 mod flamegraph;
 mod input;
+mod invalidations;
 mod output;
 mod precompile;
 mod profile;
 mod report;
+mod specializations;
 mod status_line;
+mod why;
 
 use std::io;
 use std::process::ExitCode;
@@ -50,6 +54,10 @@ struct Cli {
 enum Command {
     Profile(profile::Args),
     Report(report::Args),
+    Specializations(specializations::Args),
+    Why(why::Args),
+    Invalidations(invalidations::Args),
+    Explain(explain::Args),
     Flamegraph(flamegraph::Args),
     Export(export::Args),
     Diff(diff::Args),
@@ -67,6 +75,11 @@ pub fn main() -> ExitCode {
     let result = match cli.command {
         Command::Profile(args) => profile::run(args),
         Command::Report(args) => report::run(args),
+        Command::Specializations(args) => specializations::run(args),
+        Command::Why(args) => why::run(args),
+        Command::Invalidations(args) => invalidations::run(args),
+        Command::Explain(args) => explain::run(args),
+
         Command::Flamegraph(args) => flamegraph::run(args),
         Command::Export(args) => export::run(args),
         Command::Diff(args) => diff::run(args),

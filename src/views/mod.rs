@@ -4,15 +4,20 @@
 
 pub mod changes;
 pub mod escape;
+pub mod explain;
 pub mod flamegraph;
 pub mod format;
 pub mod html;
+pub mod invalidations;
 pub mod page;
 pub mod perfetto;
 pub mod precompile;
 pub mod report;
 pub mod sarif;
+pub mod signatures;
+pub mod specializations;
 pub mod status;
 pub mod summary;
 pub mod table;
 pub mod trace_compile;
+pub mod why;

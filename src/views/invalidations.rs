@@ -1,0 +1,221 @@
+//! `jlat invalidations`: what threw compiled code away, ranked by the time that this run paid for it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::format::{Seconds, cell, count, plural};
+use super::page::Page;
+use super::report::{SCHEMA, SIGNATURE_WIDTH, Site};
+use super::signatures::{self, indent};
+use super::table::Column::{Code, Number, Path};
+use super::table::Table;
+use crate::analysis::Analysis;
+use crate::analysis::recompilation::Recompilation;
+use crate::model::{Cause, InstanceId, MethodId, Probe, Profile};
+
+#[derive(Debug, Serialize)]
+pub struct Invalidations {
+    pub schema: u32,
+    /// Without the probe, empty lists say nothing.
+    pub measured: bool,
+    pub recompile_s: Seconds,
+    pub packages: Vec<PackageRow>,
+    pub causes: Vec<CauseRow>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct PackageRow {
+    /// Absent for causes that are not methods.
+    pub package: Option<String>,
+    pub recompile_s: Seconds,
+    pub recompiled: usize,
+    pub invalidated: usize,
+    pub causes: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CauseRow {
+    /// `inserted`, `removed`, `binding` or `unknown`.
+    pub kind: &'static str,
+    /// The function, or the binding.
+    pub name: Option<String>,
+    pub signature: Option<String>,
+    pub package: Option<String>,
+    #[serde(flatten)]
+    pub site: Site,
+    /// Whether it made Julia reject a package's cached code as it loaded.
+    pub on_load: bool,
+    pub recompile_s: Seconds,
+    pub recompiled: usize,
+    pub invalidated: usize,
+    /// In pre-order.
+    pub victims: Vec<VictimRow>,
+    #[serde(skip)]
+    method: Option<MethodId>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct VictimRow {
+    pub depth: usize,
+    pub function: String,
+    pub signature: String,
+    #[serde(flatten)]
+    pub site: Site,
+    pub recompile_s: Seconds,
+    /// The victims below it in the tree.
+    pub callers: usize,
+    #[serde(skip)]
+    instance: InstanceId,
+}
+
+impl Invalidations {
+    /// Each cause keeps at most `victims` of its victims.
+    pub fn new(analysis: &Analysis, victims: usize) -> Self {
+        let profile = analysis.profile;
+        let causes = analysis.recompilations();
+        let causes: Vec<_> = causes.iter().map(|cause| CauseRow::new(profile, cause, victims)).collect();
+        let mut packages: BTreeMap<_, PackageRow> = BTreeMap::new();
+        for cause in &causes {
+            let row = packages.entry(cause.package.clone()).or_default();
+            row.recompile_s.0 += cause.recompile_s.0;
+            row.recompiled += cause.recompiled;
+            row.invalidated += cause.invalidated;
+            row.causes += 1;
+        }
+        let mut packages: Vec<_> = packages.into_iter().map(|(package, row)| PackageRow { package, ..row }).collect();
+        packages.sort_by_key(|row| Reverse((row.recompile_s, row.invalidated)));
+        let recompile_s = Seconds(packages.iter().map(|row| row.recompile_s.0).sum());
+        Self { schema: SCHEMA, measured: profile.ran(Probe::Invalidations), recompile_s, packages, causes }
+    }
+
+    pub fn text(&self, profile: &Profile, rows: usize, width: usize) -> String {
+        let mut page = Page::new(width);
+        let total = |number: fn(&PackageRow) -> usize| self.packages.iter().map(number).sum();
+        page.paragraph(&match (self.causes.len(), total(|row| row.recompiled)) {
+            (0, _) if self.measured => "No compiled code was invalidated in this run.".to_owned(),
+            (0, _) => "Invalidations were not measured in this run; `jlat doctor` shows the probes.".to_owned(),
+            (causes, recompiled) => format!(
+                "This run paid {} to compile {} again, out of {} invalidated by {}.",
+                self.recompile_s,
+                plural(recompiled, "instance"),
+                count(total(|row| row.invalidated)),
+                plural(causes, "cause"),
+            ),
+        });
+        if self.packages.len() > 1 {
+            let columns = [
+                ("paid", Number),
+                ("recompiled", Number),
+                ("invalidated", Number),
+                ("causes", Number),
+                ("package", Code),
+            ];
+            page.table(&Table::new("By package", &columns).with_rows(&self.packages, rows, |row| {
+                let package = row.package.clone().unwrap_or_else(|| "(no method)".to_owned());
+                [row.recompile_s.to_string(), count(row.recompiled), count(row.invalidated), count(row.causes), package]
+            }));
+        }
+        self.causes.iter().take(rows).for_each(|cause| cause.write(profile, &mut page));
+        if !self.causes.is_empty() {
+            page.gap();
+            let more = self.causes.len().checked_sub(rows).filter(|&more| more > 0);
+            let more = cell(more.map(|more| format!(" `--top all` shows {}.", plural(more, "more cause"))));
+            page.hint(&format!("In a tree, each instance calls the one that it hangs from.{more}"));
+        }
+        page.finish()
+    }
+}
+
+impl CauseRow {
+    fn new(profile: &Profile, cause: &Recompilation, victims: usize) -> Self {
+        let (kind, method, binding) = match cause.cause {
+            Cause::Inserted(method) => ("inserted", Some(method), None),
+            Cause::Removed(method) => ("removed", Some(method), None),
+            Cause::Binding(name) => ("binding", None, name),
+            Cause::Unknown => ("unknown", None, None),
+        };
+        let victims = cause.costliest_victims(victims).into_iter().map(|victim| VictimRow {
+            depth: victim.depth,
+            function: profile.instance_name(victim.instance),
+            signature: profile.show_signature(victim.instance, SIGNATURE_WIDTH),
+            site: Site::of_instance(profile, victim.instance),
+            recompile_s: Seconds(victim.paid),
+            callers: victim.callers,
+            instance: victim.instance,
+        });
+        Self {
+            kind,
+            name: method.map(|method| profile.function_name(method)).or(binding.map(|name| profile[name].to_owned())),
+            signature: method.map(|method| signatures::method(profile, method, SIGNATURE_WIDTH)),
+            package: method.map(|method| profile.package_of(method).to_owned()),
+            site: Site::new(profile, method.map(|method| profile[method].location)),
+            on_load: cause.invalidations.iter().any(|invalidation| invalidation.on_load),
+            recompile_s: Seconds(cause.paid),
+            recompiled: cause.recompiled.len(),
+            invalidated: cause.victims,
+            victims: victims.collect(),
+            method,
+        }
+    }
+
+    fn write(&self, profile: &Profile, page: &mut Page) {
+        let width = page.width;
+        let method = self.method.map(|method| {
+            format!(
+                "`{}` in {} at {}",
+                signatures::method(profile, method, width / 2),
+                cell(self.package.as_ref()),
+                self.site.short
+            )
+        });
+        let what = match (self.kind, method, &self.name) {
+            ("inserted", Some(method), _) => format!("defining {method}"),
+            (_, Some(method), _) => format!("replacing or deleting {method}"),
+            (_, None, Some(name)) => format!("redefining `{name}`"),
+            ("binding", None, None) => "redefining a constant or a global".to_owned(),
+            _ => "a cause that Julia did not log".to_owned(),
+        };
+        page.heading(&format!("{} for {what}", self.recompile_s));
+        let (invalidated, recompiled) = (count(self.invalidated), count(self.recompiled));
+        let when = if self.on_load { " (cached package code among them)" } else { "" };
+        page.paragraph(&format!("{invalidated} invalidated{when}, {recompiled} compiled again"));
+        let columns = [("paid", Number), ("callers", Number), ("instance", Code), ("defined at", Path)];
+        page.table(&Table::new("", &columns).with_rows(&self.victims, usize::MAX, |victim| {
+            let indent = indent(victim.depth);
+            let room = width.saturating_sub(21 + width / 4 + indent.chars().count()).max(16);
+            [
+                cell(Some(victim.recompile_s).filter(|paid| paid.0 > 0)),
+                count(victim.callers),
+                indent + &profile.show_signature(victim.instance, room),
+                victim.site.short.clone(),
+            ]
+        }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::sketch::Sketch;
+    use crate::model::{Invalidation, MILLISECOND, Record};
+
+    #[test]
+    fn a_short_tree_keeps_the_path_to_what_was_paid_for() {
+        let mut sketch = Sketch::new("");
+        let [wide, a, b, root, idle, paid] =
+            ["wide", "a", "b", "root", "idle", "paid"].map(|name| sketch.base_call(name, &[]));
+        let cause = Cause::Inserted(sketch.method("Money", "iszero", 3));
+        let victims = vec![(wide, 1), (a, 2), (b, 2), (root, 1), (idle, 2), (paid, 4)];
+        sketch.add(Record::Invalidation(Invalidation { at: 0, cause, on_load: false, victims }));
+        sketch.compile(&[], &[(paid, 10, 20)]);
+        let profile = sketch.finish();
+        let found = Invalidations::new(&Analysis::new(&profile), 4);
+        let rows: Vec<_> = (found.causes[0].victims.iter())
+            .map(|row| (row.function.as_str(), row.depth, row.callers, row.recompile_s.0 / MILLISECOND))
+            .collect();
+        assert_eq!(rows, [("root", 0, 2, 0), ("idle", 1, 1, 0), ("paid", 2, 0, 30), ("wide", 0, 2, 0)]);
+        assert!(found.text(&profile, 5, 80).contains("30 ms for defining `iszero()` in Money at money.jl:3"));
+    }
+}
