@@ -8,6 +8,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::Analysis;
+use super::dispatch::TOP_LEVEL_FRAME;
 use super::pruning::heaviest;
 use super::selection::Selection;
 use crate::model::{InstanceId, Nanos, NodeId};
@@ -55,14 +56,16 @@ impl<'a> Ancestry<'a> {
         let mut stacks: Vec<usize> = Vec::with_capacity(profile.stacks.len());
         for stack in &profile.stacks {
             let (frame, outer) = (&profile[stack.frame], stack.caller.map(|caller| stacks[caller.0 as usize]));
-            stacks.push(frame_paths.extend(outer, (frame.function, frame.location)));
+            // Top-level statements that make the same calls are one chain.
+            let location = frame.location.filter(|_| profile[frame.function] != *TOP_LEVEL_FRAME);
+            stacks.push(frame_paths.extend(outer, (frame.function, location)));
         }
         let mut method_paths = Paths::default();
         let mut paths: Vec<Option<(usize, bool)>> = vec![None; profile.instances.len()];
         let mut members = Vec::new();
         for &instance in &self.order {
-            let entry = analysis.entry_of(instance);
-            let origin = entry.map(|entry| (entry.line, entry.stack.map(|stack| stacks[stack.0 as usize])));
+            let origin =
+                analysis.entry_of(instance).and_then(|entry| entry.stack).map(|stack| stacks[stack.0 as usize]);
             let outer = analysis.cost(instance).caller.and_then(|caller| paths[caller.0 as usize]);
             let is_nested = outer.is_some_and(|(_, is_selected)| is_selected);
             let path = match outer.map(|(path, _)| path) {

@@ -9,7 +9,7 @@ use super::{Analysis, Entry};
 use crate::model::{Frame, FrameKind, InstanceId, Location, Nanos, Profile};
 
 /// Julia's name for a frame of top-level code.
-const TOP_LEVEL_FRAME: &str = "top-level scope";
+pub(super) const TOP_LEVEL_FRAME: &str = "top-level scope";
 
 /// How running code reached a callee that inference had not seen coming.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -111,12 +111,15 @@ fn within(chars: impl Iterator<Item = char>, mut room: usize) -> impl Iterator<I
     chars.take_while(move |c| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some())
 }
 
-/// Breaks at spaces, outside backticks where it can. A word that is too long by itself is cut.
+/// Breaks at spaces, outside backticks and durations where it can. A word that is too long by itself is cut.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
-    let mut in_code = false;
-    let phrases = text.split(|c| {
+    let (mut in_code, mut rest) = (false, text);
+    let phrases = text.split(|c: char| {
+        let is_after_digit = text[..text.len() - rest.len()].ends_with(|c: char| c.is_ascii_digit());
+        rest = &rest[c.len_utf8()..];
         in_code ^= c == '`';
-        c == ' ' && !in_code
+        let is_unit = || matches!(rest.split(|c: char| !c.is_alphabetic()).next(), Some("ms" | "s" | "min" | "h"));
+        c == ' ' && !in_code && !(is_after_digit && is_unit())
     });
     let words = phrases.flat_map(|phrase| phrase.splitn(if columns(phrase) <= width { 1 } else { usize::MAX }, ' '));
     let mut lines: Vec<String> = Vec::new();
@@ -150,6 +153,7 @@ mod tests {
         assert_eq!([fit("日本語", 6), fit("日本語", 4), fit("ab", 0)], ["日本語", "日…", ""]);
         assert_eq!(fit_end("src/main.jl:12", 11), "…main.jl:12");
         assert_eq!(wrap("use `reduce(vcat, xs)` in its place", 20), ["use", "`reduce(vcat, xs)`", "in its place"]);
+        assert_eq!(wrap("α took 355 ms", 10), ["α took", "355 ms"]);
         assert_eq!(wrap("`f(a, bcdefghij)`", 6), ["`f(a,", "bcdef…"]);
     }
 }

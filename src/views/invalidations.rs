@@ -64,6 +64,7 @@ pub struct VictimRow {
     #[serde(flatten)]
     pub site: Site,
     pub recompile_s: Seconds,
+    pub with_callers_s: Seconds,
     /// The victims below it in the tree.
     pub callers: usize,
     #[serde(skip)]
@@ -122,7 +123,9 @@ impl Invalidations {
             page.gap();
             let more = self.causes.len().checked_sub(rows).filter(|&more| more > 0);
             let more = cell(more.map(|more| format!(" `--top all` shows {}.", plural(more, "more cause"))));
-            page.hint(&format!("In a tree, each instance calls the one that it hangs from.{more}"));
+            page.hint(&format!(
+                "Each instance calls the one that it hangs from, and `paid` includes those callers.{more}"
+            ));
         }
         page.finish()
     }
@@ -142,6 +145,7 @@ impl CauseRow {
             signature: profile.show_signature(victim.instance, SIGNATURE_WIDTH),
             site: Site::of_instance(profile, victim.instance),
             recompile_s: Seconds(victim.paid),
+            with_callers_s: Seconds(victim.paid_with_callers),
             callers: victim.callers,
             instance: victim.instance,
         });
@@ -181,17 +185,18 @@ impl CauseRow {
         let (invalidated, recompiled) = (count(self.invalidated), count(self.recompiled));
         let when = if self.on_load { " (cached package code among them)" } else { "" };
         page.paragraph(&format!("{invalidated} invalidated{when}, {recompiled} compiled again"));
-        let columns = [("paid", Number), ("callers", Number), ("instance", Code), ("defined at", Path)];
-        page.table(&Table::new("", &columns).with_rows(&self.victims, usize::MAX, |victim| {
-            let indent = indent(victim.depth);
-            let room = width.saturating_sub(21 + width / 4 + indent.chars().count()).max(16);
-            [
-                cell(Some(victim.recompile_s).filter(|paid| paid.0 > 0)),
-                count(victim.callers),
-                indent + &profile.show_signature(victim.instance, room),
-                victim.site.short.clone(),
-            ]
-        }));
+        let columns =
+            [("paid", Number), ("itself", Number), ("callers", Number), ("instance", Code), ("defined at", Path)];
+        let mut table = Table::new("", &columns).with_rows(&self.victims, usize::MAX, |victim| {
+            let [paid, itself] =
+                [victim.with_callers_s, victim.recompile_s].map(|time| cell((time.0 > 0).then_some(time)));
+            [paid, itself, count(victim.callers), String::new(), victim.site.short.clone()]
+        });
+        table.fill(3, width, |row, room| {
+            let victim = &self.victims[row];
+            signatures::after(indent(victim.depth), profile, victim.instance, room)
+        });
+        page.table(&table);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Methods and instances as one line of text.
 
-use super::format::fit;
+use super::format::{columns, fit};
 use crate::analysis::variation::variations;
 use crate::model::{InstanceId, MethodId, Profile, Role, Type};
 
@@ -35,6 +35,14 @@ pub fn method(profile: &Profile, id: MethodId, width: usize) -> String {
     };
     let fitting = [width, width / 2, width / 4].into_iter().map(show).find(|text| text.chars().count() <= width);
     fit(&fitting.unwrap_or_else(|| show(width / 4)), width)
+}
+
+/// `start` and then an instance's signature, in `width` columns together.
+pub fn after(start: String, profile: &Profile, instance: InstanceId, width: usize) -> String {
+    let room = width.saturating_sub(columns(&start));
+    let signature = profile.show_signature(instance, room);
+    start
+        + &if signature.ends_with('…') { fit(&(profile.instance_name(instance) + "(…)"), room) } else { signature }
 }
 
 /// How instances differ, with what takes the most forms first.

@@ -6,7 +6,7 @@ use super::format::{Seconds, bytes, cell, count, plural};
 use super::page::Page;
 use super::report::{SCHEMA, SIGNATURE_WIDTH, Site, Sizes};
 use super::signatures::{self, varying};
-use super::table::Column::{Code, Number, Text};
+use super::table::Column::{Code, Number, Text, Wrapped};
 use super::table::Table;
 use crate::analysis::Analysis;
 use crate::analysis::listing::{FunctionListing, MethodListing};
@@ -112,7 +112,7 @@ pub fn overview(profile: &Profile, functions: &[FunctionListing], rows: usize, w
         plural(compiled().count(), "function"),
         Seconds(compiled().map(|function| function.total).sum()),
     ));
-    let columns = [("time", Number), ("count", Number), ("function", Code), ("module", Code), ("what varies", Text)];
+    let columns = [("time", Number), ("count", Number), ("function", Code), ("module", Code), ("what varies", Wrapped)];
     page.table(&Table::new("Functions", &columns).with_rows(compiled(), rows, |function| {
         let row = FunctionRow::new(profile, function);
         let module = if width >= 100 { row.module } else { String::new() };
@@ -149,17 +149,20 @@ pub fn instances(analysis: &Analysis, functions: &[FunctionListing], rows: usize
         }
         for method in &function.methods {
             let columns = [("time", Number), ("run", Number), ("native", Number), ("origin", Text), ("instance", Code)];
-            let table = Table::new(title(profile, method, width), &columns);
-            let room = width.saturating_sub(if run_times.is_some() { 37 } else { 28 });
-            page.table(&table.with_rows(&method.instances, rows, |&instance| {
-                [
-                    cell(Some(analysis.cost(instance).total).filter(|&time| time > 0).map(Seconds)),
-                    cell(run_times.as_ref().and_then(|times| Some(format!("~{}", Seconds(*times.get(&instance)?))))),
-                    cell(profile[instance].size(Measure::NativeBytes).map(|size| bytes(size.into()))),
-                    origin(profile, instance).to_owned(),
-                    profile.show_signature(instance, room),
-                ]
-            }));
+            let mut table =
+                Table::new(title(profile, method, width), &columns).with_rows(&method.instances, rows, |&instance| {
+                    [
+                        cell(Some(analysis.cost(instance).total).filter(|&time| time > 0).map(Seconds)),
+                        cell(
+                            run_times.as_ref().and_then(|times| Some(format!("~{}", Seconds(*times.get(&instance)?)))),
+                        ),
+                        cell(profile[instance].size(Measure::NativeBytes).map(|size| bytes(size.into()))),
+                        origin(profile, instance).to_owned(),
+                        String::new(),
+                    ]
+                });
+            table.fill(4, width, |row, room| profile.show_signature(method.instances[row], room));
+            page.table(&table);
         }
     }
     page.finish()
@@ -168,5 +171,5 @@ pub fn instances(analysis: &Analysis, functions: &[FunctionListing], rows: usize
 fn title(profile: &Profile, listing: &MethodListing, width: usize) -> String {
     let Some(method) = listing.method else { return TOP_LEVEL.to_owned() };
     let place = format!(" @ {} {}", &profile[profile[method].module], profile.brief_location(profile[method].location));
-    signatures::method(profile, method, width.saturating_sub(place.len() + 12).max(width / 3)) + &place
+    signatures::method(profile, method, width.saturating_sub(place.len()).max(width / 3)) + &place
 }

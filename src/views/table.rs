@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use super::escape;
-use super::format::{columns, count, fit, fit_path};
+use super::format::{columns, count, fit, fit_path, wrap};
 
 pub const HEADING: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -21,6 +21,8 @@ pub enum Column {
     Code,
     /// Cut at its start.
     Path,
+    /// Text that goes on to more lines. Only for the last column.
+    Wrapped,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -51,27 +53,36 @@ impl Table {
         self
     }
 
-    /// Lines with colours, or nothing if it has no rows. The widest columns give way first.
+    /// Fills a column with `text(row, room)`, so that a signature can elide itself to the room that it will get.
+    pub fn fill(&mut self, column: usize, width: usize, text: impl Fn(usize, usize) -> String) {
+        self.rows.iter_mut().enumerate().for_each(|(at, row)| row[column] = text(at, width));
+        let (kinds, cells) = self.filled_columns(|cell, _| escape::terminal(cell));
+        let Some(shown) = cells[0].iter().position(|heading| heading == self.columns[column].0) else { return };
+        let room = layout(&kinds, &cells, width)[shown];
+        let too_wide = self.rows.iter_mut().enumerate().filter(|(_, row)| columns(&row[column]) > room);
+        too_wide.for_each(|(at, row)| row[column] = text(at, room));
+    }
+
+    /// Lines with colours, or nothing if it has no rows.
     pub fn terminal(&self, width: usize) -> String {
         let (kinds, cells) = self.filled_columns(|cell, _| escape::terminal(cell));
         if kinds.is_empty() {
             return String::new();
         }
-        let widest = |index: usize| cells.iter().map(|row| columns(&row[index])).max().unwrap_or(0);
-        let mut widths: Vec<usize> = (0..kinds.len()).map(|index| widest(index).min(width)).collect();
-        let room = width.saturating_sub(INDENT.len() + GAP.len() * (kinds.len() - 1));
-        while widths.iter().sum::<usize>() > room {
-            let flexible = widths.iter_mut().zip(&kinds).filter(|(_, kind)| **kind != Column::Number);
-            let Some(width) = flexible.map(|(width, _)| width).filter(|width| **width > NARROWEST).max() else { break };
-            *width -= 1;
-        }
+        let widths = layout(&kinds, &cells, width);
         let line = |row: &Vec<String>| {
-            let cells = row.iter().zip(&kinds).zip(&widths).map(|((cell, &kind), &width)| {
-                let cell = if kind == Column::Path { fit_path(cell, width) } else { fit(cell, width) };
-                let padding = " ".repeat(width.saturating_sub(columns(&cell)));
-                if kind == Column::Number { padding + &cell } else { cell + &padding }
-            });
-            fit(format!("{INDENT}{}", cells.collect::<Vec<_>>().join(GAP)).trim_end(), width)
+            let mut line = String::new();
+            for ((cell, &kind), &room) in row.iter().zip(&kinds).zip(&widths) {
+                line += if line.is_empty() { INDENT } else { GAP };
+                let cell = match kind {
+                    Column::Path => fit_path(cell, room),
+                    Column::Wrapped => wrap(cell, room).join(&format!("\n{:1$}", "", columns(&line))),
+                    _ => fit(cell, room),
+                };
+                let padding = " ".repeat(room.saturating_sub(columns(&cell)));
+                line.extend(if kind == Column::Number { [padding, cell] } else { [cell, padding] });
+            }
+            line.split('\n').map(|line| fit(line.trim_end(), width)).collect::<Vec<_>>().join("\n")
         };
         let mut text = String::new();
         if !self.title.is_empty() {
@@ -87,7 +98,7 @@ impl Table {
     /// With its title as a heading of the second level, or nothing if it has no rows.
     pub fn markdown(&self) -> String {
         let (kinds, cells) = self.filled_columns(|cell, kind| match kind {
-            Column::Number | Column::Text => escape::markdown_prose(cell),
+            Column::Number | Column::Text | Column::Wrapped => escape::markdown_prose(cell),
             Column::Code | Column::Path => escape::markdown_code(cell),
         });
         if kinds.is_empty() {
@@ -124,6 +135,25 @@ impl Table {
         let kinds = filled.iter().map(|&index| self.columns[index].1).collect();
         (kinds, std::iter::once(headings).chain(self.rows.iter().map(cells)).collect())
     }
+}
+
+/// The width of each column. Paths give up their folders first, and then the widest columns give way.
+fn layout(kinds: &[Column], cells: &[Vec<String>], width: usize) -> Vec<usize> {
+    let widest =
+        |index: usize, measure: fn(&str) -> usize| cells.iter().map(|row| measure(&row[index])).max().unwrap_or(0);
+    let without_folders = |path: &str| path.rfind('/').map_or(columns(path), |slash| 1 + columns(&path[slash..]));
+    let mut widths: Vec<usize> = (0..kinds.len()).map(|index| widest(index, columns).min(width)).collect();
+    let room = width.saturating_sub(INDENT.len() + GAP.len() * (kinds.len() - 1));
+    for index in (0..kinds.len()).filter(|&index| kinds[index] == Column::Path) {
+        let excess = widths.iter().sum::<usize>().saturating_sub(room);
+        widths[index] = widths[index].saturating_sub(excess).max(widest(index, without_folders)).min(widths[index]);
+    }
+    while widths.iter().sum::<usize>() > room {
+        let flexible = widths.iter_mut().zip(kinds).filter(|(_, kind)| **kind != Column::Number);
+        let Some(width) = flexible.map(|(width, _)| width).filter(|width| **width > NARROWEST).max() else { break };
+        *width -= 1;
+    }
+    widths
 }
 
 #[cfg(test)]

@@ -53,6 +53,8 @@ pub struct PlaceRow {
 /// A whole line of source, and the bytes of it to mark.
 #[derive(Debug, Clone)]
 pub struct Excerpt {
+    /// From the folder of the run, so that a terminal can open it.
+    pub path: String,
     pub text: String,
     pub marked: Range<usize>,
     pub next_line: String,
@@ -98,7 +100,12 @@ impl PlaceRow {
             end_line: through.map(|through| number + through.matches('\n').count()),
             end_column: through.map(|through| through.chars().rev().take_while(|&c| c != '\n').count() + 1),
             source: Some(fit(text, SOURCE_WIDTH)),
-            excerpt: Some(Excerpt { text: text.to_owned(), marked, next_line: fit(next_line, SOURCE_WIDTH) }),
+            excerpt: Some(Excerpt {
+                path: profile.short_path(place.location.file).to_owned(),
+                text: text.to_owned(),
+                marked,
+                next_line: fit(next_line, SOURCE_WIDTH),
+            }),
             ..row
         }
     }

@@ -77,7 +77,7 @@ pub struct Julia {
 pub struct Site {
     pub file: Option<String>,
     pub line: Option<u32>,
-    /// `src/main.jl:12`, or nothing.
+    /// `main.jl:12`, or nothing. The user's files are named from the script's folder.
     #[serde(skip)]
     pub short: String,
 }
@@ -85,7 +85,9 @@ pub struct Site {
 impl Site {
     pub fn new(profile: &Profile, location: Option<Location>) -> Self {
         let Some(Location { file, line }) = location else { return Self::default() };
-        let (path, line) = (profile.short_path(file), Some(line).filter(|&line| line > 0));
+        let beside_script = || profile[file].strip_prefix(profile.run.script.rsplit_once('/')?.0)?.strip_prefix('/');
+        let path = profile.source(file).and_then(|_| beside_script()).unwrap_or_else(|| profile.short_path(file));
+        let line = Some(line).filter(|&line| line > 0);
         let short = line.map_or_else(|| path.to_owned(), |line| format!("{path}:{line}"));
         Self { file: Some(profile[file].to_owned()), line, short }
     }

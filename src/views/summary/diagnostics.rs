@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use crate::model::Profile;
 use crate::rules::Severity;
 use crate::views::escape;
-use crate::views::format::{columns, fit, fit_end, percent, wrap};
+use crate::views::format::{cell, columns, fit, fit_end, fit_path, percent, wrap};
 use crate::views::report::{Excerpt, FindingRow, PlaceRow, Report};
 
 /// Unless it `is_whole`, it has no sample signatures.
@@ -50,30 +50,49 @@ pub fn render(profile: &Profile, report: &Report, finding: &FindingRow, is_whole
             (None, _) => {}
         }
     }
-    group = group.elements(files.iter().map(|lines| snippet(lines, room))).elements(remarks);
+    for lines in &files {
+        group = group.elements(origin(lines, room)).element(snippet(lines));
+    }
+    group = group.elements(remarks);
 
     group = group.element(remark("cost", &cost(report, finding)));
     group = group.elements(finding.evidence.iter().map(|fact| remark("note", fact)));
-    let samples = finding.samples.iter().filter(|_| is_whole).map(|&sample| {
-        let width = room.saturating_sub("e.g.: ".len());
-        fit(&escape::terminal(profile.show_signature(sample, width)), width)
-    });
-    let samples = samples.collect::<Vec<_>>().join("\n");
+    let samples = if is_whole { samples(profile, finding, room.saturating_sub("e.g.: ".len())) } else { String::new() };
     group = group.elements((!samples.is_empty()).then(|| Level::NOTE.with_name("e.g.").message(samples)));
     group = group.element(Level::HELP.message(wrapped(&finding.help, room.saturating_sub("help: ".len()))));
     // The lines fit already, and the renderer's own trimming would cut them again.
-    Renderer::styled().term_width(usize::from(u16::MAX)).render(&[group]) + "\n"
+    let text = Renderer::styled().term_width(usize::from(u16::MAX)).render(&[group]);
+    // It gives a snippet an origin of its own, here an empty one.
+    let lines = text.lines().filter(|line| anstream::adapter::strip_str(line).to_string().trim() != ":::");
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// `1.60 s, 65% of the run: native emission 832 ms, inference 83 ms`
+/// The first and the last sample, on a line each, or on two if that is what it takes to tell them apart.
+fn samples(profile: &Profile, finding: &FindingRow, width: usize) -> String {
+    let show = |width| {
+        let ends = finding.samples.first().into_iter().chain(finding.samples.last());
+        let mut shown: Vec<_> = ends.map(|&sample| escape::terminal(profile.show_signature(sample, width))).collect();
+        shown.dedup();
+        shown
+    };
+    let shown =
+        [show(width), show(width * 7 / 4)].into_iter().find(|shown| shown.len() > 1).unwrap_or_else(|| show(width));
+    let lines = |signature: &String| match columns(signature) <= width {
+        true => signature.clone(),
+        false => wrap(signature, width.saturating_sub(2)).join("\n  "),
+    };
+    shown.iter().map(lines).collect::<Vec<_>>().join("\n")
+}
+
+/// `1.60 s, 65% of the run (832 ms in native emission)`
 pub fn cost(report: &Report, finding: &FindingRow) -> String {
-    let mut phases: Vec<_> = finding.phases.iter().filter(|(_, time)| time.0 >= finding.cost_s.0 / 5).collect();
-    phases.sort_by_key(|&(_, &time)| std::cmp::Reverse(time));
-    let phases: Vec<_> = phases.iter().take(2).map(|(phase, time)| format!("{} {time}", phase.description())).collect();
     let (cost, wall) = (finding.cost_s, report.wall_s);
-    let share = if cost <= wall { format!(", {} of the run", percent(cost.0, wall.0)) } else { String::new() };
-    let phases = if phases.is_empty() { String::new() } else { format!(" ({})", phases.join(", ")) };
-    format!("{cost}{share}{phases}")
+    let share = cell((cost <= wall).then(|| format!(", {} of the run", percent(cost.0, wall.0))));
+    let phase = finding.phases.iter().max_by_key(|&(_, time)| time).map(|(phase, time)| {
+        let part = if time.0 >= cost.0 - cost.0 / 50 { "all".to_owned() } else { time.to_string() };
+        format!(" ({part} in {})", phase.description())
+    });
+    format!("{cost}{share}{}", cell(phase))
 }
 
 /// A line of source, escaped and cut to fit around its mark.
@@ -82,22 +101,24 @@ struct Shown<'a> {
     kind: AnnotationKind,
     text: String,
     marked: Range<usize>,
-    /// Absent when there is no room for it after the mark.
+    /// Absent when there is no room for it after the mark or below it.
     label: Option<String>,
+    is_label_below: bool,
     next_line: String,
 }
 
 impl<'a> Shown<'a> {
     fn new(place: &'a PlaceRow, excerpt: &Excerpt, kind: AnnotationKind, room: usize) -> Self {
-        let Excerpt { text, marked, next_line } = excerpt;
+        let Excerpt { text, marked, next_line, .. } = excerpt;
         let escaped = |text: &str| escape::terminal(text.replace('\t', "    "));
         let [before, inside, after] = [&text[..marked.start], &text[marked.clone()], &text[marked.end..]].map(escaped);
-        let fits = columns(&before) + columns(&inside) + columns(&after) <= room;
-        let before =
-            if fits { before } else { fit_end(&before, room.saturating_sub(columns(&inside) + 1).max(room / 4)) };
+        let before = fit_end(&before, room.saturating_sub(columns(&inside) + 1).max(room / 4));
         let inside = fit(&inside, room - columns(&before));
         let left = room.saturating_sub(columns(&before) + columns(&inside));
-        let label = Some(escape::terminal(&place.label)).filter(|label| !label.is_empty() && columns(label) < left);
+        let label = escape::terminal(&place.label);
+        let is_label_below = columns(&label) >= left;
+        let label = Some(label).filter(|label| !label.is_empty() && columns(&before) + columns(label) <= room);
+        let label = label.filter(|_| !is_label_below || inside.chars().count() > 1);
         let marked = before.len()..before.len() + inside.len();
         Self {
             place,
@@ -105,13 +126,21 @@ impl<'a> Shown<'a> {
             text: before + &inside + &fit(&after, left),
             marked,
             label,
+            is_label_below,
             next_line: fit(&escaped(next_line), room),
         }
     }
 }
 
+/// Given apart from the snippet, whose columns are those of the cut line.
+fn origin<'a>(lines: &BTreeMap<u32, Shown>, room: usize) -> Option<Origin<'a>> {
+    let (&line, shown) = lines.iter().min_by_key(|(_, shown)| shown.kind != AnnotationKind::Primary)?;
+    let path = fit_path(&escape::terminal(&shown.place.excerpt.as_ref()?.path), room.saturating_sub(14));
+    Some(Origin::path(path).line(line as usize).char_column(shown.place.column.unwrap_or(1)))
+}
+
 /// The renderer folds away the lines between the shown ones, so they can be left blank.
-fn snippet<'a>(lines: &'a BTreeMap<u32, Shown>, room: usize) -> Snippet<'a, Annotation<'a>> {
+fn snippet<'a>(lines: &'a BTreeMap<u32, Shown>) -> Snippet<'a, Annotation<'a>> {
     let (mut source, mut annotations) = (String::new(), Vec::new());
     let first = lines.keys().next().copied().unwrap_or(1);
     let mut previous = first;
@@ -122,11 +151,16 @@ fn snippet<'a>(lines: &'a BTreeMap<u32, Shown>, room: usize) -> Snippet<'a, Anno
             gap => "\n".repeat(gap as usize),
         };
         let span = source.len() + shown.marked.start..source.len() + shown.marked.end;
-        annotations.push(shown.kind.span(span).label(shown.label.as_deref()));
+        let label = shown.label.as_deref();
+        if shown.is_label_below && label.is_some() {
+            // The renderer moves a label down when another mark is in its way.
+            let first = shown.text[shown.marked.start..].chars().next().map_or(0, char::len_utf8);
+            annotations.extend([shown.kind.span(span.start..span.start + first).label(label), shown.kind.span(span)]);
+        } else {
+            annotations.push(shown.kind.span(span).label(label));
+        }
         source += &shown.text;
         previous = line;
     }
-    let path = lines.values().next().and_then(|shown| Some(shown.place.site.short.rsplit_once(':')?.0));
-    let path = path.map(|path| fit_end(&escape::terminal(path), room.saturating_sub(14)));
-    Snippet::source(source).line_start(first as usize).path(path).annotations(annotations)
+    Snippet::source(source).line_start(first as usize).annotations(annotations)
 }

@@ -2,6 +2,8 @@
 
 mod text;
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::format::Seconds;
@@ -36,6 +38,8 @@ pub struct Chain {
     pub specializations: usize,
     pub with_callees_s: Seconds,
     pub varies: Vec<String>,
+    /// The innermost lines of the user's code that it came through.
+    pub user_lines: Vec<Site>,
     /// Those of its costliest instance, outermost first.
     pub steps: Vec<Step>,
 }
@@ -115,9 +119,10 @@ impl Why {
             specializations: compiled(analysis, &group.instances),
             with_callees_s: Seconds(group.total),
             varies: varying(analysis.profile, &group.instances),
+            user_lines: user_lines(analysis, &group.instances),
             steps: steps(analysis, group.costliest),
         };
-        let callees = ancestry.callees(selection, rows.saturating_mul(2));
+        let callees = ancestry.callees(selection, rows.saturating_mul(3));
         Some(Self {
             schema: SCHEMA,
             name: name.to_owned(),
@@ -134,6 +139,11 @@ impl Why {
 
 fn compiled(analysis: &Analysis, instances: &[InstanceId]) -> usize {
     instances.iter().filter(|&&instance| analysis.cost(instance).compiled).count()
+}
+
+fn user_lines(analysis: &Analysis, instances: &[InstanceId]) -> Vec<Site> {
+    let lines: BTreeSet<_> = instances.iter().filter_map(|&instance| analysis.entry_of(instance)?.line).collect();
+    lines.into_iter().map(|line| Site::new(analysis.profile, Some(line))).collect()
 }
 
 fn steps(analysis: &Analysis, instance: InstanceId) -> Vec<Step> {

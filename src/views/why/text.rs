@@ -1,16 +1,15 @@
 //! `jlat why` on a terminal.
 
-use super::{Callee, Chain, Dispatch, How, Step, Why};
+use super::{Callee, Chain, Dispatch, How, Why};
 use crate::model::Profile;
 use crate::views::format::{cell, count, plural};
 use crate::views::page::Page;
-use crate::views::signatures::indent;
-use crate::views::table::Column::{Code, Number, Path, Text};
+use crate::views::signatures::{self, indent};
+use crate::views::table::Column::{Code, Number, Path, Text, Wrapped};
 use crate::views::table::Table;
 
 /// A longer chain leaves out runs of steps that are not the user's.
 const SHORT_CHAIN: usize = 8;
-const NON_CONCRETE: &str = "! ";
 
 impl Why {
     pub fn text(&self, profile: &Profile, width: usize) -> String {
@@ -30,12 +29,25 @@ impl Why {
                 chain.with_callees_s
             ));
             chain.varies.iter().take(1).for_each(|varies| page.labelled(Default::default(), "  varies: ", varies));
+            if let [first, .., last] = &chain.user_lines[..] {
+                let lines = format!("{} lines, {} to {}", count(chain.user_lines.len()), first.short, last.short);
+                page.labelled(Default::default(), "  from: ", &lines);
+            }
             page.table(&chain.table(profile, width));
         }
 
         let columns = [("time", Number), ("count", Number), ("callee", Code), ("returns", Code), ("defined at", Path)];
-        let callees = Table::new("Costliest callees, with their own callees", &columns);
-        page.table(&callees.with_rows(&self.callees, usize::MAX, |callee| callee.row(profile, width)));
+        let mut table = Table::new("Costliest callees, with their own callees", &columns).with_rows(
+            &self.callees,
+            usize::MAX,
+            |callee| callee.row(profile, width),
+        );
+        table.fill(2, width, |row, room| {
+            let callee = &self.callees[row];
+            let start = indent(callee.depth) + mark(callee.non_concrete_arguments.is_empty());
+            signatures::after(start, profile, callee.instance, room)
+        });
+        page.table(&table);
         if self.callees.iter().any(|it| it.returns_concrete == Some(false) || !it.non_concrete_arguments.is_empty()) {
             page.hint("`!` marks a type that is not concrete: the result's, or an argument's.");
         }
@@ -55,20 +67,19 @@ impl Chain {
                 || is_entry(at + 1)
                 || at + 2 >= steps.len()
         };
-        let row = |step: &Step| {
-            let name = step
-                .instance
-                .map_or_else(|| step.function.clone(), |id| profile.show_signature(id, width * 3 / 4 - 16));
-            vec![step.how.label().to_owned(), name, step.site.short.clone()]
-        };
-        let mut table = Table::new("", &[("how", Text), ("function", Code), ("at", Path)]);
         let positions: Vec<usize> = (0..steps.len()).collect();
-        for run in positions.chunk_by(|&a, &b| !is_kept(a) && !is_kept(b)) {
-            table.rows.push(match run {
-                &[at] => row(&steps[at]),
-                _ => vec![How::Omitted.label().to_owned(), format!("{} more", run.len()), String::new()],
-            });
-        }
+        let runs: Vec<_> = positions.chunk_by(|&a, &b| !is_kept(a) && !is_kept(b)).collect();
+        let table = Table::new("", &[("how", Text), ("function", Code), ("at", Path)]);
+        let mut table = table.with_rows(&runs, usize::MAX, |run| match **run {
+            [at] => [steps[at].how.label(), "", &steps[at].site.short].map(String::from),
+            _ => [How::Omitted.label(), "", ""].map(String::from),
+        });
+        table.fill(1, width, |row, room| match *runs[row] {
+            [at] => {
+                steps[at].instance.map_or_else(|| steps[at].function.clone(), |id| profile.show_signature(id, room))
+            }
+            _ => format!("{} more", runs[row].len()),
+        });
         table
     }
 }
@@ -87,21 +98,21 @@ impl How {
 }
 
 impl Callee {
+    /// Without its signature.
     fn row(&self, profile: &Profile, width: usize) -> [String; 5] {
-        let mark = |is_concrete: bool| if is_concrete { "" } else { NON_CONCRETE };
-        let (has_site, room) = (width >= 110, if width >= 110 { width - 44 } else { width - 20 });
-        let start = indent(self.depth) + mark(self.non_concrete_arguments.is_empty());
-        let signature =
-            profile.show_signature(self.instance, (room * 7 / 10).saturating_sub(start.chars().count()).max(12));
         let returns = profile[self.instance].returns;
         [
             self.with_callees_s.to_string(),
             count(self.specializations),
-            start + &signature,
-            cell(returns.map(|of| mark(profile.is_concrete(of)).to_owned() + &profile.show_type(of, room * 3 / 10))),
-            cell(has_site.then_some(&self.site.short)),
+            String::new(),
+            cell(returns.map(|of| mark(profile.is_concrete(of)).to_owned() + &profile.show_type(of, width / 4))),
+            cell((width >= 110).then_some(&self.site.short)),
         ]
     }
+}
+
+fn mark(is_concrete: bool) -> &'static str {
+    if is_concrete { "" } else { "! " }
 }
 
 impl Dispatch {
@@ -121,7 +132,7 @@ impl Dispatch {
             ("your line", Path),
             ("how", Text),
             ("caller → callee", Code),
-            ("what varies", Text),
+            ("what varies", Wrapped),
         ];
         let table = Table::new(title, &columns).with_rows(&self.dispatch_sites, usize::MAX, |site| {
             let caller = site.caller.as_ref().filter(|_| site.how != How::TopLevel);
