@@ -9,5 +9,7 @@ mod capture {
 }
 mod support;
 
+mod changes;
+mod precompiling;
 mod running;
 mod setup;

@@ -1,6 +1,7 @@
 //! A differential flamegraph: the slower run's frames, red where the new run takes longer and blue where it gained.
 
 use anyhow::{Result, ensure};
+use inferno::flamegraph::color::{Color, StrokeColor};
 use inferno::{differential, flamegraph};
 
 use crate::analysis::call_tree::{Call, CallTree, Label, Scope};
@@ -55,6 +56,8 @@ pub fn render(old: &Stacks, new: &Stacks) -> Result<String> {
     let mut options = svg::options(title, "µs");
     let which = if shows_old { "old" } else { "new" };
     options.subtitle = Some(format!("Widths are the {which} run's. Blue got faster, red got slower."));
+    // A frame that did not change is as white as the page.
+    options.stroke_color = StrokeColor::Color(Color::new(200, 200, 200));
     options.negate_differentials = shows_old;
     let mut picture = Vec::new();
     flamegraph::from_lines(&mut options, String::from_utf8(stacks)?.lines(), &mut picture)?;

@@ -1,0 +1,82 @@
+//! The figures in `docs/benchmarks.md`. Each benchmark drives the `jlat` binary and prints Markdown.
+
+#[path = "../../src/capture"]
+#[allow(dead_code, reason = "only some of the format is generated")]
+mod capture {
+    pub mod reader;
+    pub mod record;
+    pub mod writer;
+}
+#[path = "../../src/experiments/statistics.rs"]
+#[allow(dead_code, reason = "benchmarks give ratios and no verdicts")]
+mod statistics;
+
+mod cases;
+mod generate;
+mod harness;
+mod labels;
+mod overhead;
+mod phases;
+mod scale;
+mod table;
+mod verdicts;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use harness::Harness;
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo bench -- overhead --runs 10
+  cargo bench -- cases --only healthy --probes portable
+  JLAT_JULIA=+1.10 cargo bench -- phases";
+
+/// Measure jlat. The Julia is the one that jlat would choose
+#[derive(Parser)]
+#[command(bin_name = "cargo bench --", after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    benchmark: Option<Benchmark>,
+    /// The jlat to measure [default: the one that cargo built]
+    #[arg(long, global = true, env = "JLAT_BIN", value_name = "PATH")]
+    jlat: Option<PathBuf>,
+    /// How often to repeat each measurement [default: overhead 5, phases and scale 3, cases 1, verdicts until clear]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    runs: Option<u16>,
+    /// Passed to `jlat profile`
+    #[arg(long, global = true, value_parser = ["exact", "portable"])]
+    probes: Option<String>,
+    /// Cargo adds it.
+    #[arg(long, global = true, hide = true)]
+    bench: bool,
+}
+
+#[derive(Subcommand)]
+enum Benchmark {
+    /// Time to the finished report, and peak memory, against plain julia
+    Overhead(overhead::Args),
+    /// Whether known sleeps land in their phases
+    Phases(phases::Args),
+    /// Diagnoses, their costs and the sums of times, on labelled cases
+    Cases(labels::Selection),
+    /// `jlat compare` on the cases' slow and fixed scripts, and on a script against itself
+    Verdicts(verdicts::Args),
+    /// Time and memory of reading generated profiles of two sizes
+    Scale(scale::Args),
+}
+
+fn main() -> Result<()> {
+    let cli = Cli::parse();
+    let Some(benchmark) = cli.benchmark else { return Ok(Cli::command().print_help()?) };
+    let harness = Harness::new(cli.jlat, cli.runs.map(Into::into), cli.probes)?;
+    match benchmark {
+        Benchmark::Overhead(args) => overhead::run(&harness, &args),
+        Benchmark::Phases(args) => phases::run(&harness, &args),
+        Benchmark::Cases(selection) => cases::run(&harness, &selection),
+        Benchmark::Verdicts(args) => verdicts::run(&harness, &args),
+        Benchmark::Scale(args) => scale::run(&harness, &args),
+    }
+}
