@@ -41,6 +41,9 @@ pub fn splat_of(source: &str, callee: &str, counts: usize, each_ms: u64) -> Sket
 /// Line `from` calls the function `f` of line 1 with `count` different types, for 100 ms each.
 pub fn calls(source: &str, from: u32, count: i64, argument: impl Fn(&mut Sketch, i64) -> TypeId) -> Sketch {
     let mut sketch = Sketch::new(source);
+    // A helper on line 2 has run too.
+    let helper = sketch.call("helper", 2, &[]);
+    sketch.compile(&[], &[(helper, 0, 0)]);
     for variant in 1..=count {
         let argument = argument(&mut sketch, variant);
         let instance = sketch.call("f", 1, &[argument]);

@@ -21,11 +21,29 @@ unless it is piracy.",
 
 /// How far into an argument's parameters an own type is looked for.
 const MAX_DEPTH: usize = 4;
+const MAX_RELATED: usize = 6;
 
 pub fn detect(clues: &Clues) -> Vec<Finding> {
     let costly =
         clues.recompilations().iter().take(SHORTLIST).take_while(|cause| 10 * cause.paid >= clues.floor.max(1));
-    costly.filter_map(|cause| finding(clues, cause)).collect()
+    // Methods that take turns to invalidate the same code have one cure: to be defined before it runs.
+    let mut findings: Vec<(&Recompilation, Finding)> = Vec::new();
+    for cause in costly {
+        let Some(mut next) = finding(clues, cause) else { continue };
+        let hit_the_same = |(earlier, first): &&mut (&Recompilation, Finding)| {
+            let costliest = cause.recompiled.first().map(|&(victim, _)| victim);
+            first.help == next.help && earlier.recompiled.iter().any(|&(victim, _)| Some(victim) == costliest)
+        };
+        match findings.iter_mut().find(hit_the_same) {
+            Some((_, first)) => {
+                first.nodes.append(&mut next.nodes);
+                let again = next.place.map(|place| Place { label: "this invalidates it too".into(), ..place });
+                first.related.extend(again.filter(|_| first.related.len() < MAX_RELATED));
+            }
+            None => findings.push((cause, next)),
+        }
+    }
+    findings.into_iter().map(|(_, finding)| finding).collect()
 }
 
 fn finding(clues: &Clues, found: &Recompilation) -> Option<Finding> {
@@ -149,6 +167,18 @@ mod tests {
     fn a_package_is_blamed_at_its_import_and_warned_about_only_for_piracy() {
         assert_eq!(verdicts(extended("Units", &[("Core", "Real")], true)), ["invalidation at 1: 900 ms"]);
         assert_eq!(verdicts(extended("Units", &[("Units", "Metre")], true)), ["note invalidation at 1: 900 ms"]);
+    }
+
+    #[test]
+    fn methods_that_invalidate_the_same_code_in_turn_are_one_finding() {
+        let mut sketch = Sketch::new("fee(::A) = 1\nfee(::B) = 2\nfee(::C) = 3");
+        let report = sketch.call("report", 9, &[]);
+        for line in 1..=3 {
+            let (cause, victims) = (Cause::Inserted(sketch.method("Main", "fee", line)), vec![(report, 0)]);
+            sketch.add(Record::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+            sketch.compile(&[], &[(report, 100, 100 * u64::from(line))]);
+        }
+        assert_eq!(verdicts(sketch), ["invalidation at 3: 900 ms"]);
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::analysis::Analysis;
 use crate::model::{Location, NameId, Profile};
 use crate::rules::Place;
 use crate::syntax::{self, Call, Definition, Kind, Node, Parsed};
@@ -17,6 +18,8 @@ pub struct Code<'p> {
     profile: &'p Profile,
     parsed: RefCell<FxHashMap<NameId, Option<Rc<Parsed>>>>,
     by_name: OnceCell<FxHashMap<String, Vec<Spot>>>,
+    /// Where the methods that this run compiled are defined. A package has many more, which made none of its values.
+    compiled: FxHashSet<Location>,
 }
 
 /// An expression in one of the user's files.
@@ -77,8 +80,17 @@ fn is_call_of(name: &str) -> impl Fn(&Node) -> bool {
 }
 
 impl<'p> Code<'p> {
-    pub fn new(profile: &'p Profile) -> Self {
-        Self { profile, parsed: RefCell::default(), by_name: OnceCell::new() }
+    pub fn new(analysis: &Analysis<'p>) -> Self {
+        let profile = analysis.profile;
+        let methods = analysis.methods.iter().filter_map(|cost| Some(profile[cost.method?].location));
+        let compiled = methods.filter(|&line| profile.is_user_line(line)).collect();
+        Self { profile, parsed: RefCell::default(), by_name: OnceCell::new(), compiled }
+    }
+
+    /// Whether it is top-level code, or in a function that this run compiled.
+    fn ran(&self, spot: &Spot) -> bool {
+        let mut around = spot.node.ancestors().filter(|outer| Definition::of(outer).is_some()).peekable();
+        around.peek().is_none() || around.any(|outer| self.compiled.contains(&spot.at(outer).location()))
     }
 
     fn file(&self, file: NameId) -> Option<Spot> {
@@ -87,9 +99,12 @@ impl<'p> Code<'p> {
         Some(Spot { node: parsed.root.clone(), file, parsed })
     }
 
-    /// The first match in any of the user's files.
+    /// The first match in the user's code that ran.
     pub fn anywhere(&self, test: impl Fn(&Node) -> bool) -> Option<Spot> {
-        self.profile.user_files().into_iter().find_map(|file| self.file(file)?.find(&test))
+        self.profile
+            .user_files()
+            .into_iter()
+            .find_map(|file| self.file(file)?.find_all(&test).find(|found| self.ran(found)))
     }
 
     pub fn statement(&self, line: Location) -> Option<Spot> {
@@ -126,7 +141,7 @@ impl<'p> Code<'p> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name: FxHashMap<String, Vec<Spot>> = FxHashMap::default();
             for file in self.profile.user_files().into_iter().filter_map(|file| self.file(file)) {
-                for found in file.parsed.definitions() {
+                for found in file.parsed.definitions().filter(|found| self.ran(&file.at(found.node.clone()))) {
                     by_name.entry(found.name).or_default().push(file.at(found.node));
                 }
             }

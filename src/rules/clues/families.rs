@@ -47,8 +47,16 @@ impl Family {
             format!("`{}` × {}: {}", name(group), group.instances.len(), group.variation.describe(profile))
         };
         let is_other = |group: &Group| !std::ptr::eq(group, subject);
-        let mut others: Vec<_> =
-            self.groups.iter().filter(|(group, cost)| is_other(group) && 20 * cost >= self.cost()).collect();
+        // The callees of a group say nothing more than it does.
+        let is_called_directly = |group: &Group| {
+            let caller = clues.analysis.cost(group.typical()).caller.and_then(|caller| profile[caller].method);
+            !self.groups.iter().any(|(other, _)| Some(other.method) == caller)
+                && clues.analysis.callers(group.typical()).nth(2).is_none()
+        };
+        let is_worth_showing = |(group, cost): &&(Group, Nanos)| {
+            is_other(group) && !group.shares_a_splat(subject) && is_called_directly(group) && 20 * cost >= self.cost()
+        };
+        let mut others: Vec<_> = self.groups.iter().filter(is_worth_showing).collect();
         others.sort_by_key(|(_, cost)| Reverse(*cost));
         others.truncate(2);
         let downstream = |(group, _): &&(Group, Nanos)| -> Option<Place> {
@@ -150,13 +158,18 @@ struct Links {
     nearest: Vec<Option<Member>>,
     /// By type: the first instance that took or returned it.
     first_use: Vec<Option<InstanceId>>,
+    /// Inference may meet a type long before the call that makes it, so what an entry returns is a link too.
+    returned_by: FxHashMap<TypeId, Member>,
 }
 
 impl Links {
     fn new(clues: &Clues, groups: &[Group]) -> Self {
         let profile = clues.profile;
-        let mut links =
-            Self { nearest: vec![None; profile.instances.len()], first_use: vec![None; profile.types.len()] };
+        let mut links = Self {
+            nearest: vec![None; profile.instances.len()],
+            first_use: vec![None; profile.types.len()],
+            returned_by: FxHashMap::default(),
+        };
         for (index, group) in groups.iter().enumerate().filter(|(_, group)| group.shape.is_some()) {
             group.instances.iter().for_each(|&instance| links.nearest[instance.0 as usize] = Some((instance, index)));
         }
@@ -164,6 +177,11 @@ impl Links {
         for &instance in &clues.lineage.order {
             let inherited = links.above(clues, instance);
             let nearest = &mut links.nearest[instance.0 as usize];
+            if let (Some(member), Some(returns), None) =
+                (*nearest, profile[instance].returns, clues.analysis.cost(instance).caller)
+            {
+                links.returned_by.entry(returns).or_insert(member);
+            }
             *nearest = nearest.or(inherited);
             pending.extend([profile[instance].signature].into_iter().chain(profile[instance].returns));
             while let Some(of) = pending.pop() {
@@ -182,25 +200,25 @@ impl Links {
 
     fn upstream(&self, clues: &Clues, groups: &[Group], index: usize) -> Option<usize> {
         let (profile, group) = (clues.profile, &groups[index]);
-        if let Some(Shape::Arity(_)) = group.shape
-            && let Some(first) = groups[..index].iter().position(|other| other.shape == group.shape)
-        {
+        if let Some(first) = groups[..index].iter().position(|other| other.shares_a_splat(group)) {
             return Some(first);
         }
         let callers = group.instances.iter().filter_map(|&instance| self.above(clues, instance));
         // Unrelated types share their numbers.
         let types = group.variation.types.iter().flat_map(|&of| parts(profile, &[of]));
         let types = types.filter(|&of| matches!(profile[of], Type::Data { .. }));
-        let makers = types.filter_map(|of| self.nearest[self.first_use[of.0 as usize]?.0 as usize]);
+        let first_user = |of: TypeId| self.nearest[self.first_use[of.0 as usize]?.0 as usize];
+        let returned = group.variation.types.iter().filter_map(|of| self.returned_by.get(of).copied());
+        let makers = types.filter_map(first_user).chain(returned);
         let sources: FxHashSet<Member> = callers.chain(makers).filter(|&(_, other)| other != index).collect();
         let mut counts = vec![0; groups.len()];
         sources.iter().for_each(|&(_, other)| counts[other] += 1);
         let is_linked = |&other: &usize| {
             let (theirs, ours) = (groups[other].instances.len(), group.instances.len());
-            let is_same_splat = matches!(group.shape, Some(Shape::Arity(_))) && groups[other].shape == group.shape;
+
             // A generic function has other uses too, so most of them have to come from the one cause.
             let needed = if group.shape.is_some() { theirs.min(ours) / 4 } else { ours / 2 };
-            counts[other] >= MIN_REPEATS.max(needed) && !is_same_splat
+            counts[other] >= MIN_REPEATS.max(needed) && !groups[other].shares_a_splat(group)
         };
         (0..groups.len()).filter(is_linked).min_by_key(|&other| Reverse(counts[other]))
     }

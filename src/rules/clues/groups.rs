@@ -30,6 +30,10 @@ impl Group {
         self.instances[self.instances.len() / 2]
     }
 
+    pub(super) fn shares_a_splat(&self, other: &Self) -> bool {
+        matches!((self.shape, other.shape), (Some(Shape::Arity(ours)), Some(Shape::Arity(theirs))) if ours.line == theirs.line)
+    }
+
     fn new(clues: &Clues, method: MethodId, instances: Vec<InstanceId>, splat: Option<Splat>) -> Option<Self> {
         let compared = &instances[..instances.len().min(MAX_COMPARED)];
         let found = variations(clues.profile, compared);
@@ -60,6 +64,9 @@ pub(super) fn find(clues: &Clues) -> Vec<Group> {
     let spread =
         shortlist(clues, spread).filter_map(|((method, splat), all)| Group::new(clues, method, all, Some(splat)));
     let mut groups: Vec<Group> = spread.filter(|group| group.shape.is_some()).collect();
+    // The call that is nearest to a splat speaks for it.
+    let stack = |group: &Group| analysis.entry_of(group.typical()).and_then(|entry| entry.stack);
+    groups.sort_by_cached_key(|group| profile.frames_of(stack(group)).count());
     let taken: FxHashSet<InstanceId> = groups.iter().flat_map(|group| &group.instances).copied().collect();
     called.values_mut().for_each(|instances| instances.retain(|instance| !taken.contains(instance)));
     groups.extend(shortlist(clues, called).filter_map(|(method, all)| Group::new(clues, method, all, None)));

@@ -42,7 +42,7 @@ impl<'a> Clues<'a> {
     pub fn new(analysis: &'a Analysis<'a>, floor: Nanos) -> Self {
         let profile = analysis.profile;
         let defined_in = profile.definitions.iter().copied().collect();
-        let (code, lineage) = (Code::new(profile), Lineage::new(analysis));
+        let (code, lineage) = (Code::new(analysis), Lineage::new(analysis));
         Self {
             profile,
             analysis,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Clues;
 use crate::analysis::Entry;
-use crate::model::{FrameKind, Location, StackId};
+use crate::model::{FrameKind, Location, MethodId, StackId};
 
 /// Recursion over arguments makes deep stacks, but none deeper than it has arguments.
 const MAX_FRAMES: usize = 4000;
@@ -17,6 +17,8 @@ pub struct Splat {
     pub is_direct: bool,
     /// The splat, when it is in a package.
     pub inside: Option<Location>,
+    /// The method that got the arguments, when it was already running and is not in the system image.
+    pub receiver: Option<MethodId>,
 }
 
 #[derive(Default)]
@@ -40,17 +42,20 @@ impl Splats {
         *self.by_stack.entry(entry.stack).or_insert_with(|| {
             let frames = || profile.frames_of(entry.stack).take(MAX_FRAMES);
             frames().find(|frame| frame.kind == FrameKind::Splat)?;
-            let (mut found, mut spread_at, mut just_spread) = (None, None, false);
+            let (mut found, mut spread_at, mut just_spread, mut receiver, mut last) = (None, None, false, None, None);
             for frame in frames() {
                 let spreads = std::mem::replace(&mut just_spread, frame.kind == FrameKind::Splat);
-                if spreads {
+                if just_spread {
+                    receiver = last;
+                } else if spreads {
                     spread_at = Some(frame.location);
                 }
+                last = frame.instance.and_then(|instance| profile[instance].method);
                 let Some(line) = frame.location.filter(|&line| profile.is_user_line(line)) else { continue };
                 if let Some(at) = spread_at.take() {
                     // Base's files have relative paths.
                     let inside = at.filter(|at| !spreads && profile[at.file].starts_with('/'));
-                    found = Some(Splat { line, is_direct: spreads, inside });
+                    found = Some(Splat { line, is_direct: spreads, inside, receiver });
                 }
                 if !passes_on(line) {
                     break;

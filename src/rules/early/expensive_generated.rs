@@ -1,6 +1,6 @@
 use crate::analysis::MethodCost;
 use crate::model::{Activity, MethodId, Phase, Probe};
-use crate::rules::large::{LARGE_BODY, sizes};
+use crate::rules::large::{LARGE_BODY, huge_tuple, sizes};
 use crate::rules::{Clues, Finding, Rule};
 
 pub static RULE: Rule = Rule {
@@ -17,7 +17,7 @@ not in the generator.",
     better: "@generated determinant(m::Square{N}) where {N} = N <= 3 ? cofactor_expansion(N) : :(by_elimination(m))",
 };
 
-/// A package's generator that runs for more types than this is the symptom of something that makes the types.
+/// A package's generator that runs for more types than this, or for a huge tuple, shows a fault of those types.
 const FEW_TYPES: usize = 5;
 
 pub fn detect(clues: &Clues) -> Vec<Finding> {
@@ -27,10 +27,11 @@ pub fn detect(clues: &Clues) -> Vec<Finding> {
 
 fn finding(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Finding> {
     let profile = clues.profile;
-    if !clues.is_users(method) && cost.specializations.len() > FEW_TYPES {
+    let instance = clues.costliest(&cost.specializations)?;
+    if !clues.is_users(method) && (cost.specializations.len() > FEW_TYPES || huge_tuple::is_held_by(profile, instance))
+    {
         return None;
     }
-    let instance = clues.costliest(&cost.specializations)?;
     let mut nodes = clues.work_on(cost.specializations.iter().copied());
     let runs = nodes.iter().map(|&node| &profile[node]).filter(|node| matches!(node.activity, Activity::Generate(_)));
     let statements = runs.filter_map(|node| node.size).max();

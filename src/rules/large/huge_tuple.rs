@@ -1,6 +1,6 @@
 use rustc_hash::FxHashSet;
 
-use crate::model::{InstanceId, Owner, Type};
+use crate::model::{InstanceId, Owner, Profile, Type};
 use crate::rules::{Clues, Finding, Rule};
 use crate::syntax::{Call, Kind, Node};
 
@@ -26,15 +26,25 @@ pub fn detect(clues: &Clues) -> Vec<Finding> {
     finding(clues).into_iter().collect()
 }
 
-fn finding(clues: &Clues) -> Option<Finding> {
-    let profile = clues.profile;
-    let longest = super::fold_types(profile, |of, parts| {
+/// By type: the length of the longest huge tuple in it, or 0.
+fn longest_tuples(profile: &Profile) -> Vec<usize> {
+    super::fold_types(profile, |of, parts| {
         let own = match &profile[of] {
             Type::Data { parameters, .. } if parameters.len() >= HUGE => parameters.len(),
             _ => 0,
         };
         parts.fold(own, usize::max)
-    });
+    })
+}
+
+pub fn is_held_by(profile: &Profile, instance: InstanceId) -> bool {
+    let longest = longest_tuples(profile);
+    super::types_of(profile, instance).any(|of| longest[of.0 as usize] > 0)
+}
+
+fn finding(clues: &Clues) -> Option<Finding> {
+    let profile = clues.profile;
+    let longest = longest_tuples(profile);
     let length = |instance: InstanceId| super::types_of(profile, instance).map(|of| longest[of.0 as usize]).max();
     let holders: Vec<InstanceId> = clues.lineage.order.iter().copied().filter(|&one| length(one) > Some(0)).collect();
     let first = *holders.first()?;

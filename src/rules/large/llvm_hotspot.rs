@@ -66,7 +66,15 @@ fn finding(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Finding
 
     let name = profile.function_name(method);
     let (place, inside) = clues.blame(instance, "slow in LLVM");
-    let mut places = likeliest_line(clues, method).into_iter().chain(place).chain(inside);
+    let has_no_code =
+        |callee: InstanceId| analysis.cost(callee).caller.is_some() && analysis.time_in(callee, is_llvm) == 0;
+    let bodies = clues.lineage.offspring(&[instance], has_no_code).into_iter().filter_map(|body| profile[body].method);
+    let bodies: Vec<MethodId> = bodies.filter(|&body| clues.is_users(body)).collect();
+    let line = bodies.iter().find_map(|&body| likeliest_line(clues, body));
+    let has_loop = |body: MethodId| clues.code.scope(profile[body].location)?.find(|node| loops(node) > 0);
+    let inlined = bodies.iter().filter(|&&body| body != method).filter_map(|&body| has_loop(body)).take(2);
+    let inlined = inlined.map(|spot| spot.opening(format!("this loop is inlined into `{name}`")));
+    let mut places = line.into_iter().chain(place).chain(inside).chain(inlined);
     let slower = slower.filter(|&times| times >= 2.0);
     let pace =
         slower.map(|times| format!("LLVM took {times:.0} times as long on each statement as in the rest of the run"));
@@ -84,6 +92,13 @@ fn finding(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Finding
     })
 }
 
+fn loops(node: &Node) -> usize {
+    match node.kind() {
+        Kind::FOR_EXPR => node.children().filter(|part| part.kind() == Kind::FOR_BINDING).count(),
+        kind => usize::from(kind == Kind::WHILE_EXPR),
+    }
+}
+
 fn likeliest_line(clues: &Clues, method: MethodId) -> Option<Place> {
     let profile = clues.profile;
     let (function, _) = clues.code.definition(profile[method].location)?;
@@ -93,10 +108,6 @@ fn likeliest_line(clues: &Clues, method: MethodId) -> Option<Place> {
         }
         _ => None,
     });
-    let loops = |node: &Node| match node.kind() {
-        Kind::FOR_EXPR => node.children().filter(|part| part.kind() == Kind::FOR_BINDING).count(),
-        kind => usize::from(kind == Kind::WHILE_EXPR),
-    };
     let depth = |node: &Node| node.ancestors().map(|outer| loops(&outer)).sum::<usize>();
     let innermost = function.find_all(|node| loops(node) > 0).min_by_key(|inner| Reverse(depth(&inner.node)));
     let nest = innermost.filter(|inner| depth(&inner.node) >= DEEP_NEST).and_then(|inner| {

@@ -59,10 +59,13 @@ fn splat_of_tuples(clues: &Clues, family: &Family) -> Option<Spot> {
         let spreads_an_argument = |call: Call| call.splats().any(|splat| names.contains(&splat.to_string()));
         spot.find(|node| Call::of(node).is_some_and(spreads_an_argument))
     });
-    let makes_a_tuple = |node: &Node| spreads(node) && Call::of(node).is_none_or(|call| call.name == "tuple");
-    let line = *clues.lines_to(origin.typical()).first()?;
-    let in_caller = || clues.code.scope(line)?.find(|node| makes_a_tuple(node) && node.kind() != Kind::VECT_EXPR);
-    clues.code.on_line(line, spreads).or(in_callee).or_else(in_caller)
+    let makes_a_tuple = |node: &Node| match Call::of(node) {
+        Some(call) => ["tuple", "Tuple", "ntuple"].contains(&call.name.as_str()),
+        None => node.kind() == Kind::TUPLE_EXPR && spreads(node),
+    };
+    let lines = clues.lines_to(origin.typical());
+    let made = || clues.code.origin(&lines, makes_a_tuple).filter(|spot| spreads(&spot.node));
+    clues.code.on_line(*lines.first()?, spreads).or(in_callee).or_else(made)
 }
 
 fn spreads(node: &Node) -> bool {
@@ -181,6 +184,26 @@ mod tests {
             sketch.compile(&[("main", 2), ("...", 0)], &[(hcat, 10, 20)]);
             sketch.add(Record::Inferred { instance: hcat, returns: matrix });
             sketch.compile(&[("main", 3)], &[(sum, 20, 50)]);
+        }
+        assert_eq!(verdicts(sketch), ["splat-arity at 2: 1000 ms"]);
+    }
+
+    #[test]
+    fn a_callee_that_combines_its_arguments_in_pairs_shows_the_count_in_their_types() {
+        let mut sketch = Sketch::new("\nhcat(vs...)");
+        let (any_number, pair) = (sketch.method("Grids", "hcat", 1), sketch.method("Grids", "hcat", 2));
+        sketch.edit(any_number).vararg = true;
+        let receiver = sketch.instance(any_number, &[]);
+        for count in 1..=11 {
+            let size = sketch.int(count);
+            let matrix = sketch.data("Grids", "SMatrix", &[size]);
+            let instance = sketch.instance(pair, &[matrix]);
+            sketch.compile(&[("main", 2), ("...", 0), ("hcat", 0)], &[(instance, 50, 50)]);
+            let frames = sketch
+                .records
+                .iter_mut()
+                .filter_map(|record| if let Record::Frame(frame) = record { Some(frame) } else { None });
+            frames.last().unwrap().instance = Some(receiver);
         }
         assert_eq!(verdicts(sketch), ["splat-arity at 2: 1000 ms"]);
     }
