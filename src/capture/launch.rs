@@ -32,6 +32,8 @@ pub struct Launch {
     pub llvm_passes: bool,
     pub sample: bool,
     pub all_instances: bool,
+    /// Source files by the name that Julia gives them, each with the file whose text Julia parses in its place.
+    pub overlay: Vec<(String, OsString)>,
 }
 
 /// A clock that both processes can read.

@@ -1,5 +1,6 @@
 //! The command line. Each subcommand is a file with its `Args` and a `run`.
 
+mod bisect;
 mod check;
 mod compare;
 mod completions;
@@ -64,6 +65,7 @@ enum Command {
     Compare(compare::Args),
     Check(check::Args),
     Precompile(precompile::Args),
+    Bisect(bisect::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -86,6 +88,7 @@ pub fn main() -> ExitCode {
         Command::Compare(args) => compare::run(args),
         Command::Check(args) => check::run(args),
         Command::Precompile(args) => precompile::run(args),
+        Command::Bisect(args) => bisect::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     };

@@ -30,6 +30,11 @@ pub fn eprint(text: impl Display) {
     let _ = anstream::stderr().write_all(text.to_string().as_bytes());
 }
 
+/// Writes lines of plain text, which may hold anything, to stderr.
+pub fn eprint_lines(text: impl Display) {
+    eprint(text.to_string().lines().map(|line| printable(line) + "\n").collect::<String>());
+}
+
 pub fn print_error(error: &anyhow::Error) {
     let style = anstyle::AnsiColor::Red.on_default().bold();
     let lines: Vec<_> = format!("{error:#}").lines().map(printable).collect();

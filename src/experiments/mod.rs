@@ -1,6 +1,8 @@
 //! Questions that take more runs to answer. Each trial is a fresh Julia process.
 
+pub mod bisect;
 pub mod compare;
+mod overlay;
 mod series;
 pub mod statistics;
 #[cfg(test)]

@@ -88,6 +88,7 @@ fn worker_command(toolchain: &Toolchain, request: &Request, capture: &Path, orig
         llvm_passes: request.llvm_passes,
         sample: request.sample,
         all_instances: request.all_instances,
+        overlay: request.overlay.clone(),
     };
     let mut command = Command::new(&toolchain.worker);
     command

@@ -47,6 +47,8 @@ pub struct Request {
     pub llvm_passes: bool,
     pub sample: bool,
     pub all_instances: bool,
+    /// Source files by the name that Julia gives them, each with the file whose text Julia parses in its place.
+    pub overlay: Vec<(String, OsString)>,
     pub stdin: Stream,
     pub stdout: Stream,
     pub stderr: Stream,
@@ -69,6 +71,7 @@ impl Request {
             llvm_passes: false,
             sample: false,
             all_instances: false,
+            overlay: Vec::new(),
             stdin: Stream::Inherit,
             stdout: Stream::Inherit,
             stderr: Stream::Inherit,
@@ -87,6 +90,15 @@ impl Request {
         if kind.is_file() {
             File::open(&path).with_context(cannot_read)?;
         }
+        Ok(())
+    }
+
+    /// Like `check`, and refuses a pipe, which only the first of several runs could read.
+    pub fn check_repeatable(&self) -> Result<()> {
+        self.check()?;
+        let Program::Script(script) = &self.program else { return Ok(()) };
+        let is_file = self.absolute_working_dir()?.join(script).is_file();
+        ensure!(is_file, "{} cannot be run several times; save the script as a file", script.display());
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod call;
 mod definition;
+mod lookup;
 
 use std::ops::Range;
 

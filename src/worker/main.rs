@@ -12,6 +12,7 @@ mod capture {
 }
 mod heartbeat;
 mod julia;
+mod overlay;
 mod patch;
 mod probes;
 mod recorder;
@@ -31,6 +32,7 @@ extern "C" fn main() -> c_int {
     };
     recorder::open(&launch);
     julia::process::start(&launch, arguments);
+    overlay::load(&launch);
     probes::install(&launch);
     heartbeat::spawn(launch.parent_pid);
     julia::process::at_exit(probes::finish);

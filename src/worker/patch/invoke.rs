@@ -23,6 +23,11 @@ impl Call {
         (index < self.count).then(|| unsafe { self.arguments.add(index as usize).read() })
     }
 
+    /// The same call with other rooted arguments of the same types, which must outlive it.
+    pub fn with_arguments(self, arguments: &[Object]) -> Self {
+        Self { arguments: arguments.as_ptr(), count: arguments.len() as u32, ..self }
+    }
+
     pub fn forward(self) -> Object {
         (self.original)(self.function, self.arguments, self.count, self.code)
     }

@@ -47,6 +47,8 @@ impl Wrapper for Parser {
 
     fn call(call: Call) -> Object {
         static PARSED_BEFORE: AtomicBool = AtomicBool::new(false);
+        let replaced = crate::overlay::parser_arguments(call);
+        let call = replaced.as_ref().map_or(call, |arguments| call.with_arguments(arguments));
         let span = spans::begin(None, |recorder| {
             let path = call.argument(1)?.text()?;
             // Later text under the name of `-e` code comes from `Meta.parse`.
