@@ -11,16 +11,19 @@ use super::flags::{JuliaFlags, TextOrJson};
 use super::output::{self, printable};
 use crate::capture::reader::Reader;
 use crate::capture::record::{JuliaOptions, ProbeState, Record, Runtime, Status, Tier};
+use crate::rules::slow_settings;
 use crate::session::{self, Program, Request, Stream};
 use crate::toolchain::{self, Toolchain};
+use crate::views::format::list;
 
 const EXAMPLES: &str = "\
 Examples:
   jlat doctor
   jlat doctor --install-julia
+  jlat doctor --project --julia-arg=--check-bounds=yes
   jlat doctor --julia +1.10 --format json";
 
-/// Show the Julia, the worker and the probes in use
+/// Show the Julia, the worker and the probes in use, and settings that slow compilation
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -40,6 +43,7 @@ struct Checkup {
     cache: PathBuf,
     tier: Tier,
     probes: Vec<ProbeState>,
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -52,7 +56,12 @@ struct JuliaInUse {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let toolchain = args.julia.toolchain()?;
-    let runtime = trial_run(&toolchain, &args.julia)?;
+    let (runtime, stale_packages) = trial_run(&toolchain, &args.julia)?;
+    let settings = slow_settings(&runtime.options).into_iter();
+    let mut warnings: Vec<_> = settings.map(|setting| format!("`{}` {}", setting.name, setting.effect)).collect();
+    if !stale_packages.is_empty() {
+        warnings.push(format!("`using` will first have to precompile {}", list(&stale_packages)));
+    }
     let checkup = Checkup {
         schema: 1,
         jlat_version: env!("CARGO_PKG_VERSION"),
@@ -66,6 +75,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         cache: toolchain::cache_dir()?,
         tier: runtime.tier,
         probes: runtime.probes,
+        warnings,
     };
     match args.format {
         TextOrJson::Text => output::print(checkup.text()?)?,
@@ -74,16 +84,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Profiles a script that does nothing, because only a real run shows which probes work.
-fn trial_run(toolchain: &Toolchain, julia: &JuliaFlags) -> Result<Runtime> {
+/// Only a real run shows which probes work. Its script names the packages that have no usable cache.
+fn trial_run(toolchain: &Toolchain, julia: &JuliaFlags) -> Result<(Runtime, Vec<String>)> {
     let scratch = tempfile::tempdir()?;
-    let (capture, log) = (scratch.path().join("trial.jlat"), scratch.path().join("stderr"));
+    let [capture, answer, log] = ["trial.jlat", "stdout", "stderr"].map(|name| scratch.path().join(name));
     let request = Request {
         timeout: Some(Duration::from_secs(120)),
         stdin: Stream::Null,
-        stdout: Stream::Null,
+        stdout: Stream::File(answer.clone()),
         stderr: Stream::File(log.clone()),
-        ..julia.request(Program::Code("nothing".into()))
+        ..julia.request(Program::Code(include_str!("../../julia/stale_caches.jl").into()))
     };
     let outcome = session::record(toolchain, &request, &capture, |_| {})?;
     let mut runtime = None;
@@ -94,7 +104,13 @@ fn trial_run(toolchain: &Toolchain, julia: &JuliaFlags) -> Result<Runtime> {
         Ok(())
     })?;
     match runtime {
-        Some(runtime) if outcome.status == Status::Ok => Ok(runtime),
+        Some(runtime) if outcome.status == Status::Ok => {
+            let answer = String::from_utf8_lossy(&fs::read(answer)?).into_owned();
+            let mut stale: Vec<_> =
+                answer.lines().filter_map(|line| line.strip_prefix("stale ")).map(String::from).collect();
+            stale.sort_unstable();
+            Ok((runtime, stale))
+        }
         _ => bail!(
             "a trial run of Julia {} in the worker {} failed with status {}\n{}",
             toolchain.julia.version,
@@ -119,6 +135,10 @@ impl Checkup {
         for ProbeState { probe, failure } in &self.probes {
             let state = failure.as_ref().map_or("ok".into(), |why| format!("dropped: {why}"));
             rows.push(("", format!("{:<19}{state}", name(probe)?)));
+        }
+        rows.extend(self.warnings.iter().map(|warning| ("Warning", warning.clone())));
+        if self.warnings.is_empty() {
+            rows.push(("Set-up", "no setting slows compilation, and no package awaits precompilation".into()));
         }
         let bold = anstyle::Style::new().bold();
         let mut text = String::new();

@@ -19,6 +19,7 @@ mod profile;
 mod report;
 mod specializations;
 mod status_line;
+mod test;
 mod why;
 
 use std::io;
@@ -54,6 +55,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Profile(profile::Args),
+    Test(test::Args),
     Report(report::Args),
     Specializations(specializations::Args),
     Why(why::Args),
@@ -73,9 +75,10 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.verbose);
-    let failure = if matches!(cli.command, Command::Profile(_)) { JLAT_FAILED } else { BAD_INPUT };
+    let failure = if matches!(cli.command, Command::Profile(_) | Command::Test(_)) { JLAT_FAILED } else { BAD_INPUT };
     let result = match cli.command {
         Command::Profile(args) => profile::run(args),
+        Command::Test(args) => test::run(args),
         Command::Report(args) => report::run(args),
         Command::Specializations(args) => specializations::run(args),
         Command::Why(args) => why::run(args),

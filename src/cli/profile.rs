@@ -14,10 +14,15 @@ use crate::analysis::Analysis;
 use crate::capture::record::Tier;
 use crate::rules::{self, Settings};
 use crate::session::store::{self, Store};
-use crate::session::{self, Program, Request};
+use crate::session::{self, Prepared, Program, Request, precompilation};
+use crate::toolchain::Julia;
 use crate::views::format::list;
 use crate::views::report::Report;
 use crate::views::summary::{self, Detail};
+
+const USAGE: &str = "\
+jlat profile [OPTIONS] (SCRIPT | -e CODE) [ARGS]...
+       jlat profile [OPTIONS] (--package NAME | --precompile-project)";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,17 +30,36 @@ Examples:
   jlat profile --project -e 'using MyPackage'
   jlat profile --timeout 60 endless.jl        Name what is still compiling after a minute
   jlat profile --julia +1.10 --julia-arg=-t4 script.jl
+  jlat profile --package MyPackage            Why is it slow to precompile?
+  jlat profile --precompile-project           Which packages hold up precompilation?
 
 Stdin and stdout are the script's, and jlat writes to stderr. The exit status is the script's too: \
 124 after a timeout, 128 + n after signal n, and 125 if jlat itself fails.";
 
 /// Run a script and say why it is slow to compile
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, override_usage = "jlat profile [OPTIONS] (SCRIPT | -e CODE) [ARGS]...")]
+#[command(after_help = EXAMPLES, override_usage = USAGE)]
 pub struct Args {
     /// Run this code instead of a script
     #[arg(short, long, value_name = "CODE", allow_hyphen_values = true)]
     eval: Option<String>,
+    /// Profile what precompiling this package does: its top-level code and its workload
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["eval", "command", "precompile_project"])]
+    package: Option<String>,
+    /// Precompile the project from nothing, and time each package. Your caches stay as they are
+    #[arg(long, conflicts_with_all = ["eval", "command"])]
+    precompile_project: bool,
+    #[command(flatten)]
+    recording: Recording,
+    /// The script, then its arguments
+    #[arg(value_name = "SCRIPT", trailing_var_arg = true, value_hint = ValueHint::FilePath)]
+    #[arg(required_unless_present_any = ["eval", "package", "precompile_project"])]
+    command: Vec<OsString>,
+}
+
+// The flags that `profile` and `test` share.
+#[derive(clap::Args)]
+pub(super) struct Recording {
     /// Where to put the profile [default: jlat-out/<script stem>]
     #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     output: Option<PathBuf>,
@@ -59,9 +83,6 @@ pub struct Args {
     no_status: bool,
     #[command(flatten)]
     julia: JuliaFlags,
-    /// The script, then its arguments
-    #[arg(value_name = "SCRIPT", trailing_var_arg = true, required_unless_present = "eval", value_hint = ValueHint::FilePath)]
-    command: Vec<OsString>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -72,15 +93,32 @@ enum Probes {
     Portable,
 }
 
-impl Args {
-    fn request(&self) -> Result<Request> {
-        let mut words = self.command.iter().cloned();
-        let program = match &self.eval {
-            Some(code) => Program::Code(code.clone()),
-            None => Program::Script(words.next().context("name a script, or pass `-e CODE`")?.into()),
-        };
-        Ok(Request {
-            script_args: words.collect(),
+pub fn run(args: Args) -> Result<ExitCode> {
+    let Args { eval, package, precompile_project, recording, command } = args;
+    if package.is_some() || precompile_project {
+        let (request, settings) =
+            (recording.request(Program::Code(String::new())), Settings::for_script(Path::new(""))?);
+        let folder = store::folder_named(&format!("{}-precompile", package.as_deref().unwrap_or("project")));
+        return recording.run(folder, &settings, |julia| match &package {
+            Some(name) => precompilation::of_package(julia, name, request),
+            None => precompilation::of_project(julia, request),
+        });
+    }
+    let script = command.first().filter(|_| eval.is_none()).map(PathBuf::from).unwrap_or_default();
+    let mut words = command.into_iter();
+    let program = match eval {
+        Some(code) => Program::Code(code),
+        None => Program::Script(words.next().context("name a script, or pass `-e CODE`")?.into()),
+    };
+    let request = Request { script_args: words.collect(), ..recording.request(program) };
+    request.check()?;
+    let folder = store::default_folder(&request.program);
+    recording.run(folder, &Settings::for_script(&script)?, |_| Ok(Prepared::new(request)))
+}
+
+impl Recording {
+    pub fn request(&self, program: Program) -> Request {
+        Request {
             timeout: self.timeout,
             tier: self.probes.map(|probes| match probes {
                 Probes::Exact => Tier::Exact,
@@ -90,25 +128,28 @@ impl Args {
             sample: self.sample,
             all_instances: self.all_instances,
             ..self.julia.request(program)
-        })
+        }
     }
-}
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let request = args.request()?;
-    request.check()?;
-    let script = args.command.first().filter(|_| args.eval.is_none());
-    let settings = Settings::for_script(script.map_or(Path::new(""), Path::new))?;
-    let store = Store::create(&args.output.unwrap_or_else(|| store::default_folder(&request.program)))?;
-    let toolchain = args.julia.toolchain()?;
+    /// Records what `prepare` returns, saves it and tells the user about it.
+    pub fn run(
+        &self,
+        default_folder: PathBuf,
+        settings: &Settings,
+        prepare: impl FnOnce(&Julia) -> Result<Prepared>,
+    ) -> Result<ExitCode> {
+        let store = Store::create(self.output.as_ref().unwrap_or(&default_folder))?;
+        let toolchain = self.julia.toolchain()?;
+        let prepared = prepare(&toolchain.julia)?;
 
-    let partial = store.begin()?;
-    let mut status = StatusLine::new(partial.path(), !args.no_status);
-    // The closure owns the status line, so the row is given back as soon as the worker is gone.
-    let outcome = session::record(&toolchain, &request, partial.path(), move |now| status.update(now))?;
-    let saved = partial.save()?;
-    present(&saved.profile, &settings)?;
-    Ok(ExitCode::from(outcome.exit_code as u8))
+        let partial = store.begin()?;
+        let mut status = StatusLine::new(partial.path(), !self.no_status);
+        // The closure owns the status line, so the row is given back as soon as the worker is gone.
+        let outcome = session::record(&toolchain, &prepared.request, partial.path(), move |now| status.update(now))?;
+        let saved = partial.save()?;
+        present(&saved.profile, settings)?;
+        Ok(ExitCode::from(outcome.exit_code as u8))
+    }
 }
 
 /// Tells the user about the run that was just saved at `path`.

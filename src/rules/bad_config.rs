@@ -80,6 +80,10 @@ fn about(settings: &[&SlowSetting], evidence: String, nodes: Vec<NodeId>) -> Opt
 /// Work that a cache would have saved. It comes before all other rules, which would blame the packages' code for it.
 pub fn detect_unused_caches(clues: &Clues) -> Vec<Finding> {
     let profile = clues.profile;
+    // `--precompile-project` hides the caches on purpose.
+    if profile.run.script.ends_with("Project.toml") {
+        return Vec::new();
+    }
     let settings = settings_of(profile);
     let mut nodes: Vec<NodeId> = profile.node_ids().filter(|&id| profile[id].phase == Phase::Precompile).collect();
     let mut packages: Vec<String> = nodes.iter().map(|&id| profile.subject(&profile[id])).collect();

@@ -2,12 +2,14 @@
 
 mod descendants;
 mod finish;
+pub mod precompilation;
 mod request;
 mod requirements;
 mod signals;
 pub mod store;
 mod supervise;
 mod terminal;
+pub mod test_suite;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -23,7 +25,7 @@ use crate::capture::reader;
 use crate::capture::record::{Nanos, Outcome, Record, Run};
 use crate::capture::writer::Writer;
 use crate::toolchain::Toolchain;
-pub use request::{Program, Request, Stream};
+pub use request::{Prepared, Program, Request, Stream};
 pub use signals::Catcher;
 
 /// Runs `request` once and leaves a whole profile at `capture`, however the script ends.
@@ -55,7 +57,7 @@ fn describe(toolchain: &Toolchain, request: &Request) -> Result<Run> {
     Ok(Run {
         jlat_version: env!("CARGO_PKG_VERSION").into(),
         script: request.source_name()?.display().to_string(),
-        script_args: texts(&request.script_args),
+        script_args: if request.stands_for.is_some() { Vec::new() } else { texts(&request.script_args) },
         julia_args: texts(&request.julia_options()),
         working_dir: request.absolute_working_dir()?.display().to_string(),
         started_unix_ms: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,

@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 
 use crate::capture::record::{INLINE_FILE, Tier};
 use crate::toolchain::project_flag;
@@ -35,6 +36,10 @@ pub struct Request {
     pub program: Program,
     pub script_args: Vec<OsString>,
     pub julia_args: Vec<OsString>,
+    /// Options that jlat needs for this kind of run. They come before the user's, and the profile leaves them out.
+    pub hidden_julia_args: Vec<OsString>,
+    /// The file that the profile names as its script, when `program` and its arguments are only jlat's way to run it.
+    pub stands_for: Option<PathBuf>,
     /// The value of Julia's `--project`.
     pub project: Option<OsString>,
     /// Added to jlat's own environment.
@@ -63,6 +68,8 @@ impl Request {
             program,
             script_args: Vec::new(),
             julia_args: Vec::new(),
+            hidden_julia_args: Vec::new(),
+            stands_for: None,
             project: None,
             env: Vec::new(),
             working_dir: None,
@@ -109,7 +116,9 @@ impl Request {
 
     /// The file name in Julia's line information. Like `abspath`, it resolves `..` and no links.
     pub(super) fn source_name(&self) -> Result<PathBuf> {
-        let Program::Script(script) = &self.program else { return Ok(INLINE_FILE.into()) };
+        let Program::Script(script) = &self.program else {
+            return Ok(self.stands_for.clone().unwrap_or(INLINE_FILE.into()));
+        };
         let mut name = PathBuf::new();
         for component in self.absolute_working_dir()?.join(script).components() {
             match component {
@@ -131,7 +140,23 @@ impl Request {
             Program::Script(script) => vec!["--".into(), script.into()],
             Program::Code(code) => vec!["-e".into(), code.into(), "--".into()],
         };
-        [self.julia_options(), program, self.script_args.clone()].concat()
+        [self.hidden_julia_args.clone(), self.julia_options(), program, self.script_args.clone()].concat()
+    }
+}
+
+/// A request, and the temporary files that must outlive its run.
+pub struct Prepared {
+    pub request: Request,
+    _scratch: Option<TempDir>,
+}
+
+impl Prepared {
+    pub fn new(request: Request) -> Self {
+        Self { request, _scratch: None }
+    }
+
+    pub(super) fn with_scratch(request: Request, scratch: TempDir) -> Self {
+        Self { request, _scratch: Some(scratch) }
     }
 }
 

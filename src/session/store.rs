@@ -32,6 +32,11 @@ pub fn default_folder(program: &Program) -> PathBuf {
     Path::new(DEFAULT_ROOT).join(stem.unwrap_or("inline".as_ref()))
 }
 
+/// `jlat-out/<name>`
+pub fn folder_named(name: &str) -> PathBuf {
+    Path::new(DEFAULT_ROOT).join(name.replace('/', "_"))
+}
+
 /// An output folder that can be written to.
 pub struct Store {
     folder: PathBuf,

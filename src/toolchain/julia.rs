@@ -1,5 +1,6 @@
 //! One installation of Julia.
 
+use std::ffi::OsStr;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -72,6 +73,27 @@ impl Julia {
 
     pub fn library_dir(&self) -> PathBuf {
         self.prefix().join("lib")
+    }
+
+    pub fn has_standard_library(&self, name: &str) -> bool {
+        self.prefix().join(format!("share/julia/stdlib/v1.{}/{name}/src", self.minor().unwrap_or(0))).is_dir()
+    }
+
+    /// Runs `code` in a plain Julia, outside any measurement. Arguments that are added become its `ARGS`.
+    pub fn command(&self, project: Option<&OsStr>, code: &str) -> Command {
+        let mut command = Command::new(self.executable());
+        command.args(project.map(super::project_flag)).args(["--startup-file=no", "-e", code, "--"]);
+        command
+    }
+
+    /// The stdout of a [`command`](Self::command), or an error with what it said before its stack trace.
+    pub fn output_of(command: &mut Command) -> Result<String> {
+        tracing::debug!("running {command:?}");
+        let output = command.stdin(Stdio::null()).output().context("cannot run Julia")?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        let error = said.find("ERROR: ").map_or(&*said, |start| &said[start..]);
+        ensure!(output.status.success(), "{}", error.split("\nStacktrace:").next().unwrap_or_default().trim());
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     pub(super) fn version_header(&self) -> PathBuf {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-pub use cache::cache_dir;
+pub use cache::{announce, cache_dir};
 pub use julia::Julia;
 use launcher::Launcher;
 

@@ -4,6 +4,7 @@
 
 mod costs;
 mod details;
+mod development;
 mod findings;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use crate::model::{InstanceId, JuliaOptions, Location, Phase, ProbeState, Profil
 use crate::rules::Diagnosis;
 pub use costs::*;
 pub use details::*;
+pub use development::*;
 pub use findings::*;
 
 pub const SCHEMA: u32 = 1;
@@ -62,6 +64,8 @@ pub struct Report {
     pub macros: Vec<MacroRow>,
     pub llvm_passes: Vec<PassesRow>,
     pub children: Vec<ChildRow>,
+    pub test_sets: Vec<TestSetRow>,
+    pub precompilation: Precompilation,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -154,6 +158,8 @@ impl Report {
             macros: details::macros(profile),
             llvm_passes: details::llvm_passes(profile),
             children: costs::children(profile),
+            test_sets: development::test_sets(analysis),
+            precompilation: development::precompilation(analysis),
         }
     }
 }

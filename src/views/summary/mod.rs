@@ -1,5 +1,6 @@
 //! The report for people, on a terminal or in Markdown.
 
+mod development;
 mod diagnostics;
 pub mod markdown;
 mod overview;

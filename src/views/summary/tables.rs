@@ -41,6 +41,7 @@ pub fn costs(report: &Report, detail: Detail, width: usize) -> Vec<Table> {
         tables.push(macros(report, rows));
     }
     tables.extend([llvm_passes(report, rows), run_times(report, rows.max(8))]);
+    tables.extend(super::development::tables(report, rows));
     tables
 }
 

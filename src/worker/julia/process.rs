@@ -49,9 +49,12 @@ pub fn start(launch: &Launch, arguments: Vec<OsString>) {
 fn chosen_system_image() -> *const c_char {
     /// Where `image_file` is in `jl_options`, in words. Julia cannot be asked before it has started.
     const IMAGE_FILE: usize = 4;
-    // SAFETY: both are C strings once the options are parsed.
+    // SAFETY: both are C strings once the options are parsed, unless an `--output-*` option has cleared the first.
     let (chosen, default) = unsafe {
         let chosen = (runtime::options_address() as *const *const c_char).add(IMAGE_FILE).read();
+        if chosen.is_null() {
+            return chosen;
+        }
         (CStr::from_ptr(chosen), CStr::from_ptr(jl_get_default_sysimg_path()))
     };
     match std::path::absolute(OsStr::from_bytes(chosen.to_bytes())) {

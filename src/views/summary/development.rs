@@ -1,0 +1,47 @@
+//! The summary's tables of test sets and of precompilation. Each is empty in a run that has none.
+
+use crate::views::format::cell;
+use crate::views::report::{PrecompiledRow, Report};
+use crate::views::table::Column::{Code, Number, Path};
+use crate::views::table::Table;
+
+/// These tables are what such a run was made for, so they get more room than the others.
+const FEWEST_ROWS: usize = 10;
+
+pub fn tables(report: &Report, rows: usize) -> [Table; 3] {
+    let (rows, precompilation) = (rows.max(FEWEST_ROWS), &report.precompilation);
+    let packages = |title: String, list: &[PrecompiledRow], rows| {
+        let table = Table::new(title, &[("time", Number), ("started at", Number), ("package", Code)]);
+        table.with_rows(list, rows, |row| [row.elapsed_s.to_string(), row.start_s.to_string(), row.name.clone()])
+    };
+    let chain = format!("Longest dependency chain, {} on any number of cores", cell(precompilation.longest_chain_s));
+    let chain_rows = if precompilation.longest_chain.len() > 1 { usize::MAX } else { 0 };
+    [
+        test_sets(report, rows),
+        packages("Precompilation by package".into(), &precompilation.packages, rows),
+        packages(chain, &precompilation.longest_chain, chain_rows),
+    ]
+}
+
+fn test_sets(report: &Report, rows: usize) -> Table {
+    let columns = [
+        ("time", Number),
+        ("compile", Number),
+        ("run", Number),
+        ("packages", Number),
+        ("test set", Code),
+        ("at", Path),
+    ];
+    Table::new("Slowest test sets, with the sets inside them", &columns).with_rows(&report.test_sets, rows, |set| {
+        // The outermost set is usually around everything, and tells none apart.
+        let parent = set.parent.as_ref().filter(|_| set.depth > 1).map(|parent| format!(" (in {parent})"));
+        [
+            set.total_s.to_string(),
+            set.compile_s.to_string(),
+            set.run_s.to_string(),
+            cell(Some(set.packages_s).filter(|time| time.0 > 0)),
+            set.name.clone() + &cell(parent),
+            set.site.short.clone(),
+        ]
+    })
+}
