@@ -11,6 +11,7 @@ mod experiments;
 mod model;
 mod precompile;
 mod rules;
+mod serve;
 mod session;
 mod syntax;
 mod toolchain;

@@ -17,6 +17,7 @@ mod output;
 mod precompile;
 mod profile;
 mod report;
+mod serve;
 mod specializations;
 mod status_line;
 mod test;
@@ -68,6 +69,7 @@ enum Command {
     Check(check::Args),
     Precompile(precompile::Args),
     Bisect(bisect::Args),
+    Serve(serve::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -92,6 +94,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Precompile(args) => precompile::run(args),
         Command::Bisect(args) => bisect::run(args),
+        Command::Serve(args) => serve::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     };

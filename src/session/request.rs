@@ -115,7 +115,7 @@ impl Request {
     }
 
     /// The file name in Julia's line information. Like `abspath`, it resolves `..` and no links.
-    pub(super) fn source_name(&self) -> Result<PathBuf> {
+    pub fn source_name(&self) -> Result<PathBuf> {
         let Program::Script(script) = &self.program else {
             return Ok(self.stands_for.clone().unwrap_or(INLINE_FILE.into()));
         };

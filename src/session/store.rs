@@ -15,7 +15,7 @@ use super::Program;
 use crate::capture::reader::{self, Reader};
 use crate::capture::record::{Record, Status};
 
-const DEFAULT_ROOT: &str = "jlat-out";
+pub const DEFAULT_ROOT: &str = "jlat-out";
 const PROFILE: &str = "profile.jlat";
 const PREVIOUS: &str = "previous.jlat";
 const PARTIAL_PREFIX: &str = "partial-";
@@ -140,6 +140,12 @@ fn abandoned(folder: &Path) -> Vec<PathBuf> {
         .collect();
     captures.sort_by_cached_key(|path| modified(path));
     captures
+}
+
+/// Whether a file's name is that of a capture whose run is over.
+pub fn is_saved(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(EXTENSION) && !name.starts_with(PARTIAL_PREFIX)
 }
 
 /// The capture that a `PROFILE` argument means: a file, a folder's newest run, or the newest under `jlat-out/`.

@@ -132,7 +132,7 @@ impl Invalidations {
 }
 
 impl CauseRow {
-    fn new(profile: &Profile, cause: &Recompilation, victims: usize) -> Self {
+    pub fn new(profile: &Profile, cause: &Recompilation, victims: usize) -> Self {
         let (kind, method, binding) = match cause.cause {
             Cause::Inserted(method) => ("inserted", Some(method), None),
             Cause::Removed(method) => ("removed", Some(method), None),

@@ -10,7 +10,7 @@ use super::format::{columns, duration, fit, fit_end};
 use super::report::Site;
 use super::summary::main_step;
 use crate::capture::reader::Reader;
-use crate::model::{Activity, Builder, Nanos, seconds};
+use crate::model::{Activity, Builder, Nanos, Profile, seconds};
 
 /// Reads a capture as it grows.
 pub struct Follower {
@@ -22,6 +22,11 @@ pub struct Follower {
 impl Follower {
     pub fn new(capture: &Path) -> Self {
         Self { capture: capture.to_owned(), reader: None, builder: Builder::default() }
+    }
+
+    /// The tables so far, without nodes.
+    pub fn profile(&self) -> &Profile {
+        self.builder.profile()
     }
 
     /// Catches up, and describes the run at the time `now` in one line of escaped text.

@@ -5,7 +5,6 @@
 
 mod charts;
 mod functions;
-mod invalidations;
 mod lexicon;
 mod sources;
 #[cfg(test)]
@@ -17,6 +16,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::flamegraph::palette::Paint;
+use super::invalidations::CauseRow;
 use super::report::Report;
 use crate::analysis::Analysis;
 use crate::model::{Owner, Phase};
@@ -75,7 +75,7 @@ struct Data {
     timeline: charts::Timeline,
     functions: Vec<functions::FunctionRow>,
     files: Vec<sources::File>,
-    invalidations: Vec<invalidations::CauseRow>,
+    invalidations: Vec<CauseRow>,
     left_out: BTreeMap<&'static str, usize>,
     labels: Vec<LabelRow>,
     paints: Vec<Paint>,
@@ -128,6 +128,8 @@ impl Data {
         let files = sources::files(analysis, diagnosis, room);
         left_out.insert("files", profile.user_files().len() - files.len());
 
+        // Thousands of victims that were never needed again would cost more to print than they tell.
+        let victims = |paid| if paid > 0 { room.cards } else { room.cards / 20 };
         let mut lexicon = Lexicon::new(profile, &functions, diagnosis);
         Self {
             report,
@@ -135,7 +137,7 @@ impl Data {
             flames: charts::flames(profile, &mut lexicon, room),
             timeline: charts::timeline(profile, &mut lexicon, room),
             functions: functions::rows(analysis, &functions, &mut lexicon, room),
-            invalidations: causes.iter().map(|cause| invalidations::row(profile, cause, &mut lexicon, room)).collect(),
+            invalidations: causes.iter().map(|cause| CauseRow::new(profile, cause, victims(cause.paid))).collect(),
             files,
             left_out,
             labels: lexicon.labels,

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::model::Profile;
 use crate::model::sketch::Sketch;
-use crate::model::{Cause, Invalidation, Profile, Record};
 
 fn data_in(profile: &Profile, room: Room) -> Value {
     json!(Data::new(&Analysis::new(profile), &Diagnosis::default(), room))
@@ -44,27 +44,6 @@ fn what_does_not_fit_is_folded_and_said() {
     assert!(data["timeline"]["folded"].as_str().unwrap().starts_with("Left out: 109 spans shorter than 34 ms."));
     assert_eq!(data["functions"][0]["variations"][0]["left_out"], 35);
     assert_eq!((&data["files"][0]["excerpted"], &data["files"][0]["lines"][0]), (&json!(true), &json!([17, "x = 1"])));
-}
-
-#[test]
-fn a_cut_invalidation_tree_keeps_the_path_to_what_was_compiled_again() {
-    let mut sketch = Sketch::new("");
-    let mut victims: Vec<_> = (0..50).map(|index| (sketch.base_call(&format!("idle{index}"), &[]), 0)).collect();
-    victims.extend(
-        [("convert", 0), ("unused", 1), ("print", 1), ("show", 2)]
-            .map(|(name, depth)| (sketch.base_call(name, &[]), depth)),
-    );
-    let (cause, show) = (Cause::Inserted(sketch.method("Main", "iszero", 1)), sketch.base_call("show", &[]));
-    sketch.add(Record::Invalidation(Invalidation { at: 0, cause, on_load: false, victims }));
-    sketch.compile(&[], &[(show, 10, 20)]);
-    let data = data_in(&sketch.finish(), Room { cards: 4, ..Room::FULL });
-    let row =
-        |victim: &Value| json!([victim[0], data["labels"][victim[1].as_u64().unwrap() as usize]["text"], victim[2]]);
-    assert_eq!(
-        data["invalidations"][0]["tree"].as_array().unwrap().iter().map(row).collect::<Value>(),
-        json!([[0, "idle0()", null], [0, "convert()", null], [1, "print()", null], [2, "show()", 0.03]])
-    );
-    assert_eq!(data["invalidations"][0]["left_out"], 50);
 }
 
 #[test]

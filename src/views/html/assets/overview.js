@@ -55,7 +55,7 @@ function findingsView(run) {
 }
 
 function findingCard(run, finding, index) {
-  const functionIndex = run.functions.findIndex((row) => row.name === finding.function);
+  const functionIndex = run.functionNamed(finding.function);
   const phases = Object.entries(finding.phases).sort((a, b) => b[1] - a[1]).slice(0, 3);
   const rule = run.rules[finding.rule];
   const card = h(`article.card.finding.${finding.severity}`, { tabindex: -1 },
@@ -74,7 +74,7 @@ function findingCard(run, finding, index) {
         rule.split("\n\n").map((paragraph) => h("p", prose(paragraph))),
         h("ul", finding.signatures.map((signature) => h("li", h("code", signature)))))),
       run.chartLinks(`finding/${index}`),
-      functionIndex >= 0 && link(`#specializations/${functionIndex}`, "Specializations")));
+      functionIndex != null && link(`#specializations/${functionIndex}`, "Specializations")));
   return card;
 }
 

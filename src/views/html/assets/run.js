@@ -7,6 +7,12 @@ class Run {
     this.files.forEach((file) => (file.text = new Map(file.lines)));
   }
 
+  /** The row of the costliest function of that name. */
+  functionNamed(name) {
+    const index = this.functions.findIndex((row) => row.name === name);
+    return index < 0 ? null : index;
+  }
+
   /** The address of a line in the source view, if the page has its text. */
   sourceRoute({ file, line }) {
     const index = this.fileIndex.get(file);

@@ -59,21 +59,27 @@ function invalidationsView(run) {
   const rows = run.invalidations;
   const ran = run.report.probes.some((probe) => probe.probe === "invalidations" && !probe.failure);
   if (!rows.length) return { content: note(ran ? "No compiled code was invalidated." : "Invalidations were not recorded.") };
-  const victim = ([depth, label, paid]) => h("li", { style: `padding-left:${Math.min(depth, 40) * 16}px` },
-    run.signature(run.labels[label]), paid != null && h("b", `compiled again in ${duration(paid)}`));
+  const victim = (row) => h("li", { style: `padding-left:${Math.min(row.depth, 40) * 16}px` },
+    run.signature({ text: row.signature, function: run.functionNamed(row.function) }), " ", run.place(row),
+    row.recompile_s > 0 && h("b", `compiled again in ${duration(row.recompile_s)}`));
   const tree = (row) => [
-    note("Each one was invalidated because it calls the one that it hangs from."),
-    h("ul.tree", { tabindex: 0 }, row.tree.map(victim)),
-    row.left_out > 0 && note(prose(`${count(row.left_out)} more left out; \`jlat invalidations\` lists them.`)),
+    note("Each one calls the one that it hangs from.", row.on_load && " Cached package code is among them."),
+    h("ul.tree", { tabindex: 0 }, row.victims.map(victim)),
+    row.invalidated > row.victims.length &&
+      note(prose(`${count(row.invalidated - row.victims.length)} more left out; \`jlat invalidations --top all\` lists them.`)),
+  ];
+  const cause = ({ kind, signature, name }) => [
+    { inserted: "Defining ", removed: "Replacing or deleting ", binding: "Redefining ", unknown: "Not logged by Julia" }[kind],
+    kind !== "unknown" && (name ? h("code", signature ?? name) : "a constant or a global"),
   ];
   return {
     content: h("div.card",
       table([
-        { title: "Cause", cell: (row) => prose(row.cause) },
-        { title: "Where", cell: (row) => run.place(row) },
-        countColumn("Invalidated", (row) => row.victims),
+        { title: "Cause", cell: cause },
+        { title: "Where", cell: (row) => [row.package, " ", run.place(row)] },
+        countColumn("Invalidated", (row) => row.invalidated),
         countColumn("Compiled again", (row) => row.recompiled),
-        meterColumn("Time paid", rows, (row) => row.paid_s),
+        meterColumn("Time paid", rows, (row) => row.recompile_s),
       ], rows, { size: 8, sortedBy: 4, details: tree }),
       run.left_out.invalidations > 0 && note(`${plural(run.left_out.invalidations, "cheaper cause")} left out.`)),
   };

@@ -1,0 +1,65 @@
+//! What the server is doing: the body of `/api/status` and of each event.
+
+use serde::Serialize;
+
+use crate::views::report::SCHEMA;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Status {
+    schema: u32,
+    pub script: Option<String>,
+    pub state: State,
+    /// One line, while it is running.
+    pub progress: Option<String>,
+    /// The id of the last run of the script that this server saved.
+    pub last_run: Option<String>,
+    /// The id of the newest stored run, whoever made it.
+    pub newest_run: Option<String>,
+    /// The end of what the last run printed.
+    pub output: String,
+    /// Why the last attempt left no run.
+    pub error: Option<String>,
+    pub watched_files: usize,
+    #[serde(skip)]
+    pub wish: Option<Wish>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Idle,
+    /// A run is about to start.
+    Waiting,
+    Running,
+}
+
+/// Each of them ends a run that is under way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wish {
+    Start,
+    Cancel,
+    Quit,
+}
+
+impl Status {
+    pub fn new(script: Option<String>) -> Self {
+        let (state, wish) = if script.is_some() { (State::Waiting, Some(Wish::Start)) } else { (State::Idle, None) };
+        let (progress, last_run, newest_run, output, error) = Default::default();
+        Self { schema: SCHEMA, script, state, progress, last_run, newest_run, output, error, watched_files: 0, wish }
+    }
+
+    pub fn ask(&mut self, wish: Wish) {
+        if self.wish != Some(Wish::Quit) {
+            self.wish = Some(wish);
+        }
+        if self.state != State::Running {
+            self.rest();
+        }
+    }
+
+    /// Never `Idle` with a run to come, so that a client who starts one can wait for `Idle`.
+    pub fn rest(&mut self) {
+        self.state = if self.wish == Some(Wish::Start) { State::Waiting } else { State::Idle };
+        self.progress = None;
+    }
+}
