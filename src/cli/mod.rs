@@ -9,6 +9,7 @@ mod doctor;
 mod explain;
 mod export;
 mod files;
+mod fix;
 mod flags;
 mod flamegraph;
 mod input;
@@ -68,6 +69,7 @@ enum Command {
     Compare(compare::Args),
     Check(check::Args),
     Precompile(precompile::Args),
+    Fix(fix::Args),
     Bisect(bisect::Args),
     Serve(serve::Args),
     Doctor(doctor::Args),
@@ -93,6 +95,7 @@ pub fn main() -> ExitCode {
         Command::Compare(args) => compare::run(args),
         Command::Check(args) => check::run(args),
         Command::Precompile(args) => precompile::run(args),
+        Command::Fix(args) => fix::run(args),
         Command::Bisect(args) => bisect::run(args),
         Command::Serve(args) => serve::run(args),
         Command::Doctor(args) => doctor::run(args),

@@ -14,6 +14,11 @@ pub fn print(text: impl Display) -> Result<()> {
     write_stdout(anstream::stdout(), text)
 }
 
+/// Writes data to stdout, with any escapes that it holds.
+pub fn print_exactly(text: &str) -> Result<()> {
+    write_stdout(io::stdout(), text)
+}
+
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     write_stdout(io::stdout(), serde_json::to_string_pretty(value)? + "\n")
 }

@@ -2,6 +2,7 @@
 
 pub mod bisect;
 pub mod compare;
+pub mod fix;
 mod overlay;
 mod series;
 pub mod statistics;

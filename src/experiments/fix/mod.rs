@@ -1,0 +1,246 @@
+//! Tries the rewrites that findings offer, and keeps those that runs of the script bear out.
+//!
+//! After each rewrite that is kept, the rewritten script is diagnosed afresh and becomes what the next must beat.
+
+mod candidates;
+mod despecialize;
+mod judge;
+mod report;
+mod stage;
+mod texts;
+
+use std::fs;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Runner, Sample, Trial};
+use crate::analysis::Analysis;
+use crate::model::{Activity, NameId, Phase, Profile, seconds};
+use crate::rules::{self, Finding, Settings, Severity};
+use crate::session::Request;
+use candidates::{Candidate, candidates};
+use judge::{Decision, Gain, LEAST_SAVING, Times, decide, difference};
+use report::Attempt;
+pub use report::{Outcome, Report};
+use stage::Stage;
+use texts::Text;
+pub use texts::Texts;
+
+/// A rewrite that saves this much of its finding's cost leaves little for a more intrusive one.
+const GOOD_ENOUGH: f64 = 0.7;
+
+/// The script with some rewrites, and its runs.
+struct Version {
+    texts: Texts,
+    stage: Stage,
+    latest: Trial,
+    samples: Vec<Sample>,
+}
+
+struct Fixer<'a, F> {
+    runner: &'a Runner,
+    request: &'a Request,
+    settings: &'a Settings,
+    say: F,
+    attempts: Vec<Attempt>,
+    /// Why runs of this script cannot show that a rewrite is harmless. It ends all trials.
+    unverifiable: Option<String>,
+}
+
+/// `say` is given a line of progress now and then. No file of the user's is written.
+pub fn fix(runner: &Runner, request: &Request, settings: &Settings, say: impl FnMut(&str)) -> Result<(Report, Texts)> {
+    let mut fixer = Fixer { runner, request, settings, say, attempts: Vec::new(), unverifiable: None };
+    let mut best = fixer.first_run(Texts::default(), None)?;
+    fixer.unverifiable = fixer.check_original(&mut best)?;
+    while fixer.unverifiable.is_none()
+        && let Some(better) = fixer.improve(&mut best)?
+    {
+        best = better;
+    }
+    if fixer.unverifiable.is_some() {
+        for (finding, untried) in fixer.cures(&best) {
+            fixer.attempts.extend(untried.iter().map(|candidate| attempt(&best, &finding, candidate)));
+        }
+        best.texts = Texts::default();
+    }
+    let remaining = fixer.diagnose(&best).into_iter().filter(|finding| finding.severity == Severity::Warning);
+    Ok((Report::new(&best.latest, fixer.attempts, fixer.unverifiable, remaining, &best.texts), best.texts))
+}
+
+impl<F: FnMut(&str)> Fixer<'_, F> {
+    /// `rival` is the version to beat, whose time bounds that of this one.
+    fn first_run(&self, texts: Texts, rival: Option<&Version>) -> Result<Version> {
+        let mut stage = Stage::new(self.request, &texts, self.runner.scratch())?;
+        if let Some(rival) = rival.filter(|_| !stage.precompiles()) {
+            let ample = Duration::from_secs_f64(30.0 + 5.0 * Times::of(&rival.samples).wall_s);
+            stage.request.timeout = stage.request.timeout.or(Some(ample));
+        }
+        let mut latest = self.runner.run(&stage.request, |_| {})?;
+        // A run that precompiled packages is like no later one.
+        let precompiled = latest.profile.nodes.iter().any(|node| node.phase == Phase::Precompile);
+        if (precompiled || stage.precompiles()) && !latest.profile.was_cut_short() {
+            latest = self.runner.run(&stage.request, |_| {})?;
+        }
+        Ok(Version { texts, stage, samples: vec![Sample::of(&Analysis::new(&latest.profile))], latest })
+    }
+
+    /// Returns how the run differed from the one before, if it did.
+    fn run_again(&self, version: &mut Version) -> Result<Option<String>> {
+        let trial = self.runner.run(&version.stage.request, |_| {})?;
+        version.samples.push(Sample::of(&Analysis::new(&trial.profile)));
+        Ok(change(&version.latest, &trial))
+    }
+
+    /// Returns why the script is unverifiable, if it is.
+    fn check_original(&self, original: &mut Version) -> Result<Option<String>> {
+        let (has_cures, trial) = (!self.cures(original).is_empty(), &original.latest);
+        let is_silent = trial.stdout.trim_ascii().is_empty();
+        Ok(match trial.failure() {
+            Some(failure) if trial.profile.was_cut_short() || is_silent || !has_cures => Some(format!("It {failure}")),
+            _ if !has_cures => None,
+            _ if is_silent => Some("It prints nothing to stdout. Have it print its results.".to_owned()),
+            _ => self.run_again(original)?.map(unsteady),
+        })
+    }
+
+    fn diagnose(&self, version: &Version) -> Vec<Finding> {
+        rules::diagnose(&Analysis::new(&version.latest.profile), self.settings).findings
+    }
+
+    /// The findings that are worth a trial, each with its rewrites that have had none.
+    fn cures(&self, version: &Version) -> Vec<(Finding, Vec<Candidate>)> {
+        let (profile, least) = (&version.latest.profile, LEAST_SAVING * Times::of(&version.samples).compile_s);
+        let is_material = |finding: &Finding| finding.severity == Severity::Warning || seconds(finding.cost) >= least;
+        let with_candidates = |finding: Finding| {
+            let mut untried = candidates(profile, &finding);
+            untried.retain(|candidate| {
+                let attempt = attempt(version, &finding, candidate);
+                !self.attempts.iter().any(|earlier| earlier.is_same(&attempt))
+            });
+            (!untried.is_empty()).then_some((finding, untried))
+        };
+        self.diagnose(version).into_iter().filter(is_material).filter_map(with_candidates).collect()
+    }
+
+    /// `best` with one more rewrite, if any passes.
+    fn improve(&mut self, best: &mut Version) -> Result<Option<Version>> {
+        for (finding, candidates) in self.cures(best) {
+            let better = self.try_cure(best, &finding, &candidates)?;
+            if better.is_some() || self.unverifiable.is_some() {
+                return Ok(better);
+            }
+        }
+        Ok(None)
+    }
+
+    /// One run of each rewrite says which deserve the many runs that prove a gain.
+    fn try_cure(&mut self, best: &mut Version, finding: &Finding, candidates: &[Candidate]) -> Result<Option<Version>> {
+        let compile_s = Times::of(&best.samples).compile_s;
+        let saving = |version: &Version| compile_s - version.samples[0].compile_s;
+        let mut promising: Vec<(Attempt, Version)> = Vec::new();
+        for (index, candidate) in candidates.iter().enumerate() {
+            let attempt = attempt(best, finding, candidate);
+            (self.say)(&format!("trying at {}: {}", attempt.place(), attempt.summary));
+            match self.screen(best, candidate)? {
+                Ok(version) => promising.push((attempt, version)),
+                Err(reason) => self.reject(attempt, reason),
+            }
+            promising.sort_by(|(_, a), (_, b)| saving(b).total_cmp(&saving(a)));
+            let is_last = index + 1 == candidates.len();
+            let is_due = |version: &Version| is_last || saving(version) >= GOOD_ENOUGH * seconds(finding.cost);
+            while promising.first().is_some_and(|(_, version)| is_due(version)) {
+                let (attempt, mut version) = promising.remove(0);
+                (self.say)(&format!("measuring: {}", attempt.summary));
+                match self.confirm(best, &mut version)? {
+                    Ok(gain) => {
+                        let others =
+                            promising.into_iter().map(|(other, _)| other.rejected("another saves more".into()));
+                        self.attempts.extend(others.chain([attempt.kept(gain)]));
+                        return Ok(Some(version));
+                    }
+                    Err(_) if self.unverifiable.is_some() => return Ok(None),
+                    Err(reason) => self.reject(attempt, reason),
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn reject(&mut self, attempt: Attempt, reason: String) {
+        (self.say)(&format!("  rejected: {reason}"));
+        self.attempts.push(attempt.rejected(reason));
+    }
+
+    /// Runs a rewrite once. The inner error says why it is out.
+    fn screen(&self, best: &Version, candidate: &Candidate) -> Result<Result<Version, String>> {
+        let texts = match rewrite(best, candidate) {
+            Ok(texts) => texts,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        let version = self.first_run(texts, Some(best))?;
+        let missed = version.stage.missed(&version.texts, &version.latest.profile);
+        let missed = missed.map(|path| format!("Julia did not read the rewritten {path}"));
+        Ok(missed.or_else(|| change(&best.latest, &version.latest)).map_or(Ok(version), Err))
+    }
+
+    /// Runs both in turn until the times decide.
+    fn confirm(&mut self, best: &mut Version, version: &mut Version) -> Result<Result<Gain, String>> {
+        // Older runs met another load on the machine.
+        best.samples.drain(..best.samples.len().saturating_sub(2));
+        loop {
+            let change = match decide(&best.samples, &version.samples) {
+                Decision::Keep(gain) => return Ok(Ok(gain)),
+                Decision::Reject(reason) => Some(reason),
+                Decision::RunAgain if version.samples.len() < best.samples.len() => self.run_again(version)?,
+                Decision::RunAgain => {
+                    self.unverifiable = self.run_again(best)?.map(unsteady);
+                    self.unverifiable.clone()
+                }
+            };
+            if let Some(reason) = change {
+                return Ok(Err(reason));
+            }
+        }
+    }
+}
+
+fn attempt(version: &Version, finding: &Finding, candidate: &Candidate) -> Attempt {
+    Attempt::new(finding, candidate, version.stage.users_path(&version.latest.profile[candidate.location.file]))
+}
+
+fn unsteady(change: String) -> String {
+    format!("It differs from run to run, as {change}\nSeed its random numbers, and print times to stderr.")
+}
+
+/// How the second run differs from the first in what a rewrite must keep.
+fn change(first: &Trial, second: &Trial) -> Option<String> {
+    let ending = |trial: &Trial| (trial.outcome.status, trial.outcome.exit_code);
+    if ending(first) != ending(second) {
+        return Some(format!("the script {}", second.failure().as_deref().unwrap_or("no longer fails")));
+    }
+    difference(&first.stdout, &second.stdout).map(|difference| format!("the output changes: {difference}"))
+}
+
+/// The texts of `version` with the edits of `candidate`, or why it cannot be tried.
+fn rewrite(version: &Version, candidate: &Candidate) -> Result<Texts, String> {
+    let (profile, mut texts) = (&version.latest.profile, version.texts.clone());
+    for file in profile.user_files() {
+        let edits: Vec<_> =
+            candidate.edits.iter().filter(|(at, _)| *at == file).map(|(_, edit)| edit.clone()).collect();
+        let Some(source) = profile.source(file).filter(|_| !edits.is_empty()) else { continue };
+        let path = version.stage.users_path(&profile[file]);
+        let on_disk = fs::read(&path).map_err(|error| format!("cannot read {path}: {error}"))?;
+        if str::from_utf8(&on_disk).is_err() {
+            return Err(format!("{path} is not valid UTF-8; save it in that encoding"));
+        }
+        let is_precompiled = !was_parsed(profile, file);
+        let text = Text { original: source.to_owned(), rewritten: String::new(), is_precompiled };
+        texts.0.entry(path).or_insert(text).rewritten = texts::apply(source, edits);
+    }
+    Ok(texts)
+}
+
+fn was_parsed(profile: &Profile, file: NameId) -> bool {
+    profile.nodes.iter().any(|node| node.activity == Activity::Parse { file })
+}

@@ -1,0 +1,161 @@
+//! Rewritten files: in memory, as a diff, and at last on disk.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::ops::Range;
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use similar::TextDiff;
+use tempfile::NamedTempFile;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Edit {
+    pub range: Range<usize>,
+    /// Its line ends become those of the file.
+    pub text: String,
+}
+
+/// `edits` do not overlap.
+pub fn apply(source: &str, mut edits: Vec<Edit>) -> String {
+    let is_crlf = source.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    edits.dedup();
+    let (mut text, mut copied) = (String::new(), 0);
+    for edit in edits {
+        text += &source[copied..edit.range.start];
+        text += &if is_crlf { edit.text.replace("\r\n", "\n").replace('\n', "\r\n") } else { edit.text };
+        copied = edit.range.end;
+    }
+    text + &source[copied..]
+}
+
+#[derive(Debug, Clone)]
+pub struct Text {
+    /// As Julia read it in the runs that the rewrites were compared with.
+    pub original: String,
+    pub rewritten: String,
+    /// Julia loads it from a package's cache, and so never parses it.
+    pub is_precompiled: bool,
+}
+
+/// By absolute path.
+#[derive(Debug, Clone, Default)]
+pub struct Texts(pub BTreeMap<String, Text>);
+
+impl Texts {
+    /// For `patch -p1` or `git apply` in `folder`. A file outside it is named from the root.
+    pub fn diff(&self, folder: &Path) -> String {
+        let mut diff = String::new();
+        for (path, text) in &self.0 {
+            let name = Path::new(path).strip_prefix(folder).ok().and_then(Path::to_str);
+            let name = name.unwrap_or(path.trim_start_matches('/'));
+            let [old, new] =
+                [&text.original, &text.rewritten].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+            let changes = TextDiff::configure().newline_terminated(true).diff_slices(&old, &new);
+            diff += &changes.unified_diff().header(&header_name("a", name), &header_name("b", name)).to_string();
+        }
+        diff
+    }
+
+    /// Replaces each file in one step, and none unless all are still as they were tried.
+    pub fn write(&self) -> Result<()> {
+        let cannot_write = |path: &str| format!("cannot write {path}");
+        let mut prepared = Vec::new();
+        for (path, text) in &self.0 {
+            prepared.push(prepare(Path::new(path), &text.rewritten).with_context(|| cannot_write(path))?);
+        }
+        for (path, text) in &self.0 {
+            ensure!(
+                fs::read(path).with_context(|| cannot_write(path))? == text.original.as_bytes(),
+                "{path} changed while the rewrites were tried, so no file was written; run `jlat fix` again"
+            );
+        }
+        for ((copy, target), path) in prepared.into_iter().zip(self.0.keys()) {
+            copy.persist(target).with_context(|| cannot_write(path))?;
+        }
+        Ok(())
+    }
+}
+
+/// A finished copy beside the file, which is the target if `path` is a link.
+fn prepare(path: &Path, text: &str) -> Result<(NamedTempFile, PathBuf)> {
+    let target = fs::canonicalize(path)?;
+    let original = fs::metadata(&target)?;
+    let mut copy = tempfile::Builder::new().prefix(".jlat-").tempfile_in(target.parent().unwrap_or(&target))?;
+    copy.write_all(text.as_bytes())?;
+    // Only root may give a file away, but any member may keep its group.
+    let group = Some(original.gid());
+    let _ = fchown(&copy, Some(original.uid()), group).or_else(|_| fchown(&copy, None, group));
+    copy.as_file().set_permissions(original.permissions())?;
+    copy.as_file().sync_all()?;
+    Ok((copy, target))
+}
+
+/// Quoted as git does it, so that no name can end the header early.
+fn header_name(side: &str, name: &str) -> String {
+    let needs_escape = |c: char| c.is_ascii_control() || c == '"' || c == '\\';
+    if name.contains(needs_escape) {
+        let escape = |c: char| if needs_escape(c) { format!("\\{:03o}", c as u32) } else { c.to_string() };
+        return format!("\"{side}/{}\"", name.chars().map(escape).collect::<String>());
+    }
+    format!("{side}/{name}{}", if name.contains(' ') { "\t" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    fn texts(files: &[(&Path, &str, &str)]) -> Texts {
+        let entry = |&(path, original, rewritten): &(&Path, &str, &str)| {
+            let text = Text { original: original.into(), rewritten: rewritten.into(), is_precompiled: false };
+            (path.display().to_string(), text)
+        };
+        Texts(files.iter().map(entry).collect())
+    }
+
+    #[test]
+    fn edits_take_the_line_ends_of_their_file() {
+        let edits = || vec![Edit { range: 1..1, text: "\nx".into() }, Edit { range: 0..1, text: "A".into() }];
+        assert_eq!(apply("a\nb", edits()), "A\nx\nb");
+        assert_eq!(apply("a\r\nb", edits()), "A\r\nx\r\nb");
+    }
+
+    #[test]
+    fn the_diff_keeps_every_byte_and_quotes_odd_names() {
+        let diff = |path: &str| texts(&[(Path::new(path), "a\r\nb\r\nc", "a\r\nB\r\nc")]).diff(Path::new("/app"));
+        assert_eq!(
+            diff("/app/my dir/x.jl"),
+            "--- a/my dir/x.jl\t\n+++ b/my dir/x.jl\t\n@@ -1,3 +1,3 @@\n a\r\n-b\r\n+B\r\n c\n\\ No newline at end of file\n"
+        );
+        assert!(diff("/lib/x\n.jl").starts_with("--- \"a/lib/x\\012.jl\"\n"));
+    }
+
+    #[test]
+    fn writing_keeps_permissions_and_links_and_leaves_nothing_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, link] = ["a.jl", "link.jl"].map(|name| folder.path().join(name));
+        fs::write(&file, "old").unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o750)).unwrap();
+        symlink(&file, &link).unwrap();
+        texts(&[(&link, "old", "new")]).write().unwrap();
+        assert_eq!(fs::read_to_string(&file).unwrap(), "new");
+        assert_eq!(fs::metadata(&file).unwrap().mode() & 0o777, 0o750);
+        assert!(link.is_symlink() && fs::read_dir(folder.path()).unwrap().count() == 2);
+    }
+
+    #[test]
+    fn one_changed_file_stops_all_from_being_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let [first, second] = ["a.jl", "b.jl"].map(|name| folder.path().join(name));
+        fs::write(&first, "old").and_then(|()| fs::write(&second, "edited")).unwrap();
+        let error = texts(&[(&first, "old", "new"), (&second, "old", "new")]).write().unwrap_err();
+        assert!(error.to_string().contains("b.jl changed while"));
+        assert_eq!([first, second].map(|file| fs::read_to_string(file).unwrap()), ["old", "edited"]);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}
