@@ -10,6 +10,8 @@ mod capture {
 mod support;
 
 mod changes;
+mod packages;
 mod precompiling;
+mod recording;
 mod running;
 mod setup;

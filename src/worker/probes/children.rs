@@ -6,10 +6,10 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Installed;
-use crate::capture::record::{ChildId, ChildKind, Record};
+use crate::capture::record::{Activity, ChildId, ChildKind, Record};
 use crate::julia::{Object, roots, runtime};
 use crate::patch::{Calls, Original, Plan};
-use crate::recorder;
+use crate::recorder::{self, Recorder};
 
 type OnExit = extern "C" fn(usize, i64, c_int);
 
@@ -73,7 +73,7 @@ extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) ->
     let status = SPAWN.get()(event_loop, process, options);
     if status == 0 {
         let id = recorder::with(|recorder| {
-            let kind = package.map_or(ChildKind::Julia, |name| ChildKind::Precompile { package: recorder.name(name) });
+            let kind = package.map_or(ChildKind::Julia, |folder| precompiling(recorder, folder));
             recorder.write(&Record::ChildStarted { at: recorder.now(), kind });
             let mut children = children();
             let paths = TOML_FILES.get().and_then(|files| files.field("keys")).filter(|_| package.is_some());
@@ -89,6 +89,14 @@ extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) ->
         children().running.push(Child { process, on_exit, id });
     }
     status
+}
+
+/// The cache of a package without a UUID has no folder of its own, but only `using` it leads to its precompilation.
+fn precompiling(recorder: &mut Recorder, cache_folder: &str) -> ChildKind {
+    match recorder.innermost().map(|open| open.activity) {
+        Some(Activity::Import { package }) if cache_folder.starts_with("v1.") => ChildKind::Precompile { package },
+        _ => ChildKind::Precompile { package: recorder.name(cache_folder) },
+    }
 }
 
 extern "C" fn exited(process: usize, status: i64, signal: c_int) {

@@ -25,7 +25,7 @@ struct Compiled {
 }
 
 functions! { Codegen:
-    COUNT_INSTRUCTIONS = "_ZN4llvm6Module19getInstructionCountEv" fn(Module) -> u32;
+    COUNT_INSTRUCTIONS = "_ZNK4llvm6Module19getInstructionCountEv" fn(Module) -> u32;
     BUFFER_START = "LLVMGetBufferStart" fn(usize) -> *const u8;
     BUFFER_SIZE = "LLVMGetBufferSize" fn(usize) -> usize;
 }
