@@ -7,6 +7,7 @@ mod capture {
     pub mod record;
     pub mod writer;
 }
+mod browser;
 mod support;
 
 mod changes;
@@ -14,4 +15,6 @@ mod packages;
 mod precompiling;
 mod recording;
 mod running;
+mod serving;
 mod setup;
+mod viewing;
