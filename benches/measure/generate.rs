@@ -133,7 +133,8 @@ impl Generator {
         let (own, plain, splat) = program.lines[line];
         let tag = TypeId(self.write(Record::Type(Type::Int(number.into())))?);
         let argument = self.data(program.wrapper, vec![program.element, tag])?;
-        let (root, stack, arity) = if line % 4 == 0 { (program.hcat, splat, 2 + number % 20) } else { (own, plain, 1) };
+        let (root, stack, arity) =
+            if line.is_multiple_of(4) { (program.hcat, splat, 2 + number % 20) } else { (own, plain, 1) };
         let root = self.instance(program, root, vec![argument; arity as usize])?;
 
         let entry = self.begin(Activity::InferenceEntry(root), Some(stack))?;

@@ -1,8 +1,7 @@
-# SnoopCompile's way to what `jlat profile` reports: a flamegraph, the costly methods and the lines behind them.
+# The least of SnoopCompile's workflow that answers what `jlat profile` does: a flamegraph and the costly methods.
 using SnoopCompileCore
 inference = @snoop_inference include(abspath(ARGS[1]))
 
 using SnoopCompile
 flamegraph(inference)
 foreach(println, last(accumulate_by_source(flatten(inference)), 10))
-foreach(println, last(accumulate_by_source(inference_triggers(inference)), 10))

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::Analysis;
 use crate::diff::without_numbering;
 use crate::model::{InstanceId, Location, Nanos, Probe, Profile, TOP_LEVEL};
+use crate::rules::Finding;
 
 /// The specializations of each function, under `Module.name`. A module's anonymous functions count as one.
 pub fn by_function(analysis: &Analysis) -> BTreeMap<String, Vec<InstanceId>> {
@@ -32,13 +33,32 @@ pub fn invalidations(profile: &Profile) -> Option<u64> {
     profile.ran(Probe::Invalidations).then_some(distinct.len() as u64)
 }
 
-/// The user's line that waited longest for them.
-pub fn costliest_line(analysis: &Analysis, instances: impl IntoIterator<Item = InstanceId>) -> Option<Location> {
-    let mut times: FxHashMap<Location, Nanos> = FxHashMap::default();
-    for instance in instances {
-        if let Some(line) = analysis.entry_of(instance).and_then(|entry| entry.line) {
-            *times.entry(line).or_default() += analysis.cost(instance).total;
+/// The line that each instance is put down to: that of the finding which explains it, or else the one that called.
+pub struct Blame<'a> {
+    analysis: &'a Analysis<'a>,
+    explained: FxHashMap<InstanceId, Location>,
+}
+
+impl<'a> Blame<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, findings: &[Finding]) -> Self {
+        let mut explained = FxHashMap::default();
+        for finding in findings.iter().rev() {
+            let instances = finding.nodes.iter().filter_map(|&node| analysis.profile[node].instance);
+            explained.extend(instances.filter_map(|instance| Some((instance, finding.place.as_ref()?.location))));
         }
+        Self { analysis, explained }
     }
-    times.into_iter().max_by_key(|&(line, time)| (time, line)).map(|(line, _)| line)
+
+    /// The line with the most of their time.
+    pub fn line(&self, instances: impl IntoIterator<Item = InstanceId>) -> Option<Location> {
+        let mut times: FxHashMap<Location, Nanos> = FxHashMap::default();
+        for instance in instances {
+            if let Some(line) =
+                self.explained.get(&instance).copied().or_else(|| self.analysis.entry_of(instance)?.line)
+            {
+                *times.entry(line).or_default() += self.analysis.cost(instance).total;
+            }
+        }
+        times.into_iter().max_by_key(|&(line, time)| (time, line)).map(|(line, _)| line)
+    }
 }

@@ -16,7 +16,7 @@ use crate::model::{Cause, InstanceId, Location, Probe, Status, seconds};
 use crate::rules::{Finding, Severity};
 pub use baseline::Baseline;
 pub use budgets::Budgets;
-use counts::costliest_line;
+use counts::Blame;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Check {
@@ -73,7 +73,8 @@ impl Check {
             "a limit on the growth of compile time needs a baseline; make one with `jlat check --save-baseline`"
         );
         let mut warnings = baseline.map(|baseline| baseline.differences(analysis)).transpose()?.unwrap_or_default();
-        let mut checker = Checker { analysis, budgets, functions: counts::by_function(analysis), limits: Vec::new() };
+        let (functions, blame) = (counts::by_function(analysis), Blame::new(analysis, findings));
+        let mut checker = Checker { analysis, budgets, functions, blame, limits: Vec::new() };
         if profile.status() == Status::Ok {
             checker.fixed_budgets(findings)?;
             warnings.extend(checker.named_functions());
@@ -93,6 +94,7 @@ struct Checker<'a> {
     analysis: &'a Analysis<'a>,
     budgets: &'a Budgets,
     functions: BTreeMap<String, Vec<InstanceId>>,
+    blame: Blame<'a>,
     limits: Vec<Limit>,
 }
 
@@ -154,7 +156,7 @@ impl Checker<'_> {
     }
 
     fn specializations(&mut self, bound: Bound) {
-        let line = || costliest_line(self.analysis, self.functions.values().flatten().copied());
+        let line = || self.blame.line(self.functions.values().flatten().copied());
         let count = self.analysis.specialization_count() as f64;
         self.limits.push(self.limit(Quantity::Specializations, None, count, bound, line));
     }
@@ -163,13 +165,13 @@ impl Checker<'_> {
         let has_own_budget = |function: &str| self.budgets.functions.keys().any(|name| is_called(function, name));
         let functions = self.functions.iter().filter(|(name, _)| !has_own_budget(name));
         let mut limits: Vec<_> = functions.map(|(name, made)| self.function(name, made, bound(name))).collect();
-        limits.sort_by(|a, b| (b.value - b.limit).total_cmp(&(a.value - a.limit)));
+        limits.sort_by(|a, b| (b.value - b.limit).total_cmp(&(a.value - a.limit)).then(b.value.total_cmp(&a.value)));
         limits.truncate(limits.iter().filter(|limit| !limit.passed).count().max(1));
         self.limits.extend(limits);
     }
 
     fn function(&self, name: &str, made: &[InstanceId], bound: Bound) -> Limit {
-        let line = || costliest_line(self.analysis, made.iter().copied());
+        let line = || self.blame.line(made.iter().copied());
         self.limit(Quantity::Specializations, Some(name), made.len() as f64, bound, line)
     }
 
@@ -186,7 +188,7 @@ impl Checker<'_> {
     }
 
     fn time(&mut self, quantity: Quantity, time_s: f64, bound: Bound) {
-        let line = || self.analysis.lines.first().map(|cost| cost.line);
+        let line = || self.blame.line(self.analysis.profile.instance_ids());
         self.limits.push(self.limit(quantity, None, time_s, bound, line));
     }
 

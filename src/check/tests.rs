@@ -59,6 +59,15 @@ fn counts_may_grow_a_little_and_times_count_only_on_request() {
 }
 
 #[test]
+fn a_breach_is_put_down_to_the_line_of_the_finding_that_explains_it() {
+    let profile = run(30, 1, 25);
+    let location = Location { line: 9, ..profile.nodes.iter().find_map(|node| node.line).unwrap() };
+    let finding = Finding { nodes: profile.node_ids().collect(), ..crate::diff::tests::finding("hcat", location, 750) };
+    let budgets = Budgets { max_specializations: Some(5), ..Budgets::default() };
+    assert_eq!(breaches(Check::new(&Analysis::new(&profile), &[finding], &budgets, None)), ["all 31 > 5 at 9"]);
+}
+
+#[test]
 fn invalidations_are_counted_once_and_blamed_on_the_definition() {
     let mut sketch = sketch(0, 3, 1);
     let (cause, victims) = (Cause::Inserted(sketch.method("Main", "show", 9)), [0, 1, 0].map(|id| (InstanceId(id), 0)));

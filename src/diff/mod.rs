@@ -4,7 +4,7 @@ mod matching;
 mod setup;
 mod snapshot;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use serde::{Serialize, Serializer};
 

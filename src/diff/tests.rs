@@ -1,7 +1,7 @@
 use super::*;
 use crate::analysis::Analysis;
 use crate::model::sketch::Sketch;
-use crate::model::{MILLISECOND, Measure, Probe};
+use crate::model::{Location, MILLISECOND, Measure, Probe};
 use crate::rules::{Finding, Place, Rule, Severity};
 
 /// Compiles `count` instances of the script's function at `line`, in `milliseconds` each.
@@ -11,6 +11,25 @@ fn compile(sketch: &mut Sketch, name: &str, line: u32, count: i64, milliseconds:
         let instance = sketch.call(name, line, &[argument]);
         sketch.compile(&[("main", 1)], &[(instance, milliseconds, 0)]);
         sketch.size(instance, Measure::NativeBytes, 100);
+    }
+}
+
+pub fn finding(function: &str, location: Location, milliseconds: u64) -> Finding {
+    static RULE: Rule = Rule { name: "rule", kind: "", summary: "", explanation: "", bad: "", better: "" };
+    Finding {
+        rule: &RULE,
+        severity: Severity::Warning,
+        function: function.into(),
+        place: Some(Place { location, span: None, label: String::new() }),
+        related: Vec::new(),
+        cost: milliseconds * MILLISECOND,
+        phases: Vec::new(),
+        message: String::new(),
+        evidence: Vec::new(),
+        samples: Vec::new(),
+        help: String::new(),
+        cure: None,
+        nodes: Vec::new(),
     }
 }
 
@@ -89,24 +108,9 @@ fn unlike_runs_get_warnings_and_an_unmeasured_phase_has_no_percent() {
 
 #[test]
 fn a_finding_that_only_moved_is_neither_resolved_nor_new() {
-    static RULE: Rule = Rule { name: "rule", kind: "", summary: "", explanation: "", bad: "", better: "" };
     let run = |source: &str, found: [(&str, u32, u64); 2]| {
         let mut sketch = Sketch::new(source);
-        let findings = found.map(|(function, line, milliseconds)| Finding {
-            rule: &RULE,
-            severity: Severity::Warning,
-            function: function.into(),
-            place: Some(Place { location: sketch.line(line), span: None, label: String::new() }),
-            related: Vec::new(),
-            cost: milliseconds * MILLISECOND,
-            phases: Vec::new(),
-            message: String::new(),
-            evidence: Vec::new(),
-            samples: Vec::new(),
-            help: String::new(),
-            cure: None,
-            nodes: Vec::new(),
-        });
+        let findings = found.map(|(function, line, milliseconds)| finding(function, sketch.line(line), milliseconds));
         snapshot(sketch, &findings)
     };
     let old = run("hcat(a...)\nmap(x -> x, b)", [("hcat", 1, 900), ("closure@main.jl:2", 2, 500)]);

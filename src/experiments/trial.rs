@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 
@@ -47,7 +47,6 @@ pub struct Trial {
     pub stdout: Vec<u8>,
     /// Only the end of it.
     pub stderr: String,
-    folder: TempDir,
 }
 
 impl Runner {
@@ -83,7 +82,7 @@ impl Runner {
     pub fn run(&self, request: &Request, mut on_tick: impl FnMut(Nanos)) -> Result<Trial> {
         self.check_interrupt()?;
         let folder = tempfile::tempdir_in(self.scratch()).context("cannot make a folder for the trial")?;
-        let [capture, stdout, stderr] = [Trial::CAPTURE, "stdout", "stderr"].map(|name| folder.path().join(name));
+        let [capture, stdout, stderr] = ["profile.jlat", "stdout", "stderr"].map(|name| folder.path().join(name));
         let request = Request {
             stdin: if let Stream::File(_) = request.stdin { request.stdin.clone() } else { Stream::Null },
             stdout: Stream::File(stdout.clone()),
@@ -107,18 +106,11 @@ impl Runner {
             MAX_STDOUT_BYTES >> 20
         );
         let profile = Profile::open(&capture)?;
-        Ok(Trial { profile, outcome, stdout: fs::read(stdout)?, stderr: read_tail(&stderr)?, folder })
+        Ok(Trial { profile, outcome, stdout: fs::read(stdout)?, stderr: read_tail(&stderr)? })
     }
 }
 
 impl Trial {
-    const CAPTURE: &str = "profile.jlat";
-
-    /// The profile on disk, for as long as the trial and its runner live.
-    pub fn capture(&self) -> PathBuf {
-        self.folder.path().join(Self::CAPTURE)
-    }
-
     /// `None` if it succeeded. Otherwise what follows the script's name in a sentence, then Julia's own message.
     pub fn failure(&self) -> Option<String> {
         let what = match self.outcome.status {
