@@ -21,3 +21,6 @@ pub mod summary;
 pub mod table;
 pub mod trace_compile;
 pub mod why;
+
+#[cfg(test)]
+mod fixture_tests;
