@@ -14,6 +14,8 @@ mod flags;
 mod flamegraph;
 mod input;
 mod invalidations;
+#[cfg(test)]
+mod manual;
 mod output;
 mod precompile;
 mod profile;

@@ -24,3 +24,4 @@ pub mod why;
 
 #[cfg(test)]
 mod fixture_tests;
+mod properties;
