@@ -24,4 +24,5 @@ pub mod why;
 
 #[cfg(test)]
 mod fixture_tests;
+#[cfg(test)]
 mod properties;
