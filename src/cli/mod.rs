@@ -42,6 +42,7 @@ const BAD_INPUT: u8 = 2;
 const EXAMPLES: &str = "\
 Examples:
   jlat profile script.jl          Run a script and say why it is slow to compile
+  jlat why hcat                   Trace what led to compiling a function in that run
   jlat doctor --install-julia     Check the set-up, installing Julia if there is none
 
 `jlat COMMAND --help` describes a command.";

@@ -158,7 +158,10 @@ pub(super) fn present(path: &Path, settings: &Settings) -> Result<()> {
     let analysis = Analysis::new(&profile);
     let diagnosis = rules::diagnose(&analysis, settings);
     let report = Report::new(&analysis, &diagnosis);
-    let summary = summary::text(&profile, &report, Detail::Brief, output::width(io::stderr()));
+    let mut summary = summary::text(&profile, &report, Detail::Brief, output::width(io::stderr()));
+    let is_default = store::resolve(None).is_ok_and(|newest| newest == path);
+    let folder = path.parent().filter(|_| !is_default).map(Path::to_string_lossy);
+    summary::suggest_commands(&mut summary, &report, folder.as_deref());
     output::eprint(format_args!("\n{}", summary.finish()));
 
     let written = files::write_beside(path, &analysis, &diagnosis)?;

@@ -1,4 +1,5 @@
 use std::io;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -51,7 +52,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match args.format {
         Format::Text => {
             let width = output::width(io::stdout());
-            output::print(summary::text(&profile, &report, Detail::Rows(args.top), width).finish())?;
+            let mut page = summary::text(&profile, &report, Detail::Rows(args.top), width);
+            summary::suggest_commands(
+                &mut page,
+                &report,
+                args.profile.profile.as_deref().map(Path::to_string_lossy).as_deref(),
+            );
+            output::print(page.finish())?;
         }
         Format::Json => output::print_json(&report)?,
         Format::Markdown => output::print(summary::markdown::render(&profile, &report, args.top))?,

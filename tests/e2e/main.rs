@@ -18,5 +18,5 @@ mod reports;
 mod running;
 mod serving;
 mod setup;
-mod viewing;
 mod status;
+mod viewing;

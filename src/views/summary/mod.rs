@@ -62,9 +62,13 @@ pub fn text(profile: &Profile, report: &Report, detail: Detail, width: usize) ->
     overview::verdict(report).iter().for_each(|sentence| page.paragraph(sentence));
 
     tables::costs(report, detail, width).iter().for_each(|table| page.table(table));
-    page.gap();
-    page.hint(&overview::next_steps(report));
     page
+}
+
+/// The commands to try next. `profile` is what they need to be told to find this run.
+pub fn suggest_commands(page: &mut Page, report: &Report, profile: Option<&str>) {
+    page.gap();
+    page.hint(&overview::next_steps(report, profile));
 }
 
 /// One line for each stage of the run, with its phases beside it.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anstyle::AnsiColor;
 
 use crate::model::{INLINE_FILE, Nanos, Phase, Profile, Status, TOP_LEVEL, Tier};
-use crate::views::format::{Seconds, bytes, count, list, percent, plural};
+use crate::views::format::{Seconds, bytes, cell, count, list, percent, plural};
 use crate::views::report::Report;
 
 /// Phases that belong together.
@@ -22,7 +22,7 @@ pub struct Stage {
 /// The stages that took any time, in their natural order.
 pub fn stages(report: &Report) -> Vec<Stage> {
     let stages = [
-        ("start-up", AnsiColor::White, Phase::Startup..=Phase::Startup),
+        ("start-up", AnsiColor::Blue, Phase::Startup..=Phase::Startup),
         ("packages", AnsiColor::Cyan, Phase::Load..=Phase::Init),
         ("front end", AnsiColor::Magenta, Phase::Parse..=Phase::Lower),
         ("Julia IR", AnsiColor::Yellow, Phase::Inference..=Phase::Generated),
@@ -153,13 +153,23 @@ pub fn verdict(report: &Report) -> Vec<String> {
     report.advice.iter().cloned().chain(silenced).collect()
 }
 
-pub fn next_steps(report: &Report) -> String {
-    let explain = report.findings.first().map(|finding| format!("jlat explain {}", finding.rule));
-    // A name that a shell would read is not offered for pasting.
-    let is_plain =
-        |name: &&str| !name.is_empty() && name.len() < 30 && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let costliest = report.methods.iter().map(|method| method.name.as_str()).find(|&name| name != TOP_LEVEL);
-    let why = format!("jlat why {}", costliest.filter(is_plain).unwrap_or("NAME"));
-    let commands: Vec<_> = explain.into_iter().chain([why, "jlat specializations".to_owned()]).collect();
+pub fn next_steps(report: &Report, profile: Option<&str>) -> String {
+    // A word that a shell would read is not offered for pasting.
+    let is_plain = |word: &&str| {
+        (1..40).contains(&word.len())
+            && word.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c))
+            && !word.starts_with('-')
+    };
+    let profile = cell(profile.map(|profile| format!(" {}", Some(profile).filter(is_plain).unwrap_or("PROFILE"))));
+    let blamed = report.findings.iter().map(|finding| finding.function.as_str());
+    let was_compiled = |name: &&str| report.methods.iter().any(|method| method.name == *name);
+    let costliest = report.methods.iter().map(|method| method.name.as_str());
+    let name = blamed.take(1).filter(was_compiled).chain(costliest).find(|&name| name != TOP_LEVEL);
+    let mut commands = Vec::from_iter(report.findings.first().map(|finding| format!("jlat explain {}", finding.rule)));
+    commands.push(format!("jlat why {}{profile}", name.filter(is_plain).unwrap_or("NAME")));
+    commands.push(match report.findings.first().map(|finding| finding.rule) {
+        Some("invalidation") => format!("jlat invalidations{profile}"),
+        _ => format!("jlat specializations{profile}"),
+    });
     format!("More: `{}`", commands.join("`, `"))
 }

@@ -43,7 +43,9 @@ fn report((profile, diagnosis): &(Profile, Diagnosis)) -> Report {
 }
 
 fn plain(run: &(Profile, Diagnosis), width: usize) -> String {
-    anstream::adapter::strip_str(&text(&run.0, &report(run), Detail::Brief, width).finish()).to_string()
+    let mut page = text(&run.0, &report(run), Detail::Brief, width);
+    suggest_commands(&mut page, &report(run), None);
+    anstream::adapter::strip_str(&page.finish()).to_string()
 }
 
 #[test]
@@ -126,4 +128,13 @@ fn notes_say_what_the_numbers_leave_out() {
             "A child Julia process ran for 500 ms, and was not profiled.",
         ]
     );
+}
+
+#[test]
+fn suggested_commands_name_the_profile_only_if_it_is_safe_to_paste() {
+    let report = report(&run(SOURCE));
+    assert!(
+        overview::next_steps(&report, Some("out/a")).ends_with("`jlat why hcat out/a`, `jlat specializations out/a`")
+    );
+    assert!(overview::next_steps(&report, Some("a;b")).contains("`jlat why hcat PROFILE`"));
 }
