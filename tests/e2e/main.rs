@@ -11,6 +11,7 @@ mod browser;
 mod support;
 
 mod changes;
+mod diagnosing;
 mod packages;
 mod precompiling;
 mod recording;

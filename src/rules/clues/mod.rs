@@ -140,7 +140,7 @@ impl<'a> Clues<'a> {
         }
         let name = self.profile.function_name(method);
         let inside = Place::line(self.profile[method].location, format!("`{name}`: {label}"));
-        (self.call_of(instance, format!("this leads to `{name}`")), vec![inside])
+        (self.call_of(instance, format!("leads to `{name}`: {label}")), vec![inside])
     }
 
     /// The user's lines on the way to an instance, nearest first.

@@ -2,7 +2,7 @@
 
 use super::{Clues, Splat};
 use crate::analysis::variation::{Argument, Hole, Kind, Variation};
-use crate::model::{InstanceId, MethodId, Owner, Profile, TypeNameId};
+use crate::model::{InstanceId, Owner, Profile, TypeNameId};
 
 /// Ordinary code calls a method in a handful of ways.
 pub(super) const MANY: usize = 6;
@@ -61,12 +61,8 @@ pub(super) fn classify(
     if let Some(splat) = splat {
         let peels = recurses && is_users && sized.is_some() && starts < MANY;
         // Julia stops counting arguments after a few, and then the count shows only in the types that they build.
-        let combines = |receiver: MethodId| {
-            profile[receiver].vararg
-                && (!clues.is_users(receiver) || profile[receiver].function == profile[method].function)
-        };
-        let is_pairwise = profile[method].vararg || splat.receiver.is_some_and(combines);
-        let builds = valued.filter(|_| is_pairwise && (splat.is_direct || splat.inside.is_some()));
+        let takes_any_number = [method].into_iter().chain(splat.receiver).any(|callee| profile[callee].vararg);
+        let builds = valued.filter(|_| takes_any_number && (splat.is_direct || splat.inside.is_some()));
         return Some((Shape::Arity(splat), sized.or(builds).filter(|_| !peels)?));
     }
     let walks_a_tuple = || {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Clues;
 use crate::analysis::Entry;
 use crate::model::{FrameKind, Location, MethodId, StackId};
+use crate::syntax::{Kind, Node};
 
 /// Recursion over arguments makes deep stacks, but none deeper than it has arguments.
 const MAX_FRAMES: usize = 4000;
@@ -31,14 +32,7 @@ impl Splats {
     /// A function that takes `args...` only passes the count on, so the search goes on to its caller.
     pub fn behind(&mut self, clues: &Clues, entry: &Entry) -> Option<Splat> {
         let profile = clues.profile;
-        let mut passes_on = |line: Location| {
-            *self.passes_on.entry(line).or_insert_with(|| {
-                clues.code.definition(line).is_some_and(|(_, found)| {
-                    let is_vararg = |last: &String| last.ends_with("...") || last.contains("Vararg");
-                    found.signature.arguments.last().map(ToString::to_string).as_ref().is_some_and(is_vararg)
-                })
-            })
-        };
+        let mut passes_on = |line: Location| *self.passes_on.entry(line).or_insert_with(|| passes_on(clues, line));
         *self.by_stack.entry(entry.stack).or_insert_with(|| {
             let frames = || profile.frames_of(entry.stack).take(MAX_FRAMES);
             frames().find(|frame| frame.kind == FrameKind::Splat)?;
@@ -64,4 +58,17 @@ impl Splats {
             found
         })
     }
+}
+
+/// Whether a line works on the `args...` of its function. In a loop over something else, it varies with that.
+fn passes_on(clues: &Clues, line: Location) -> bool {
+    let Some((function, definition)) = clues.code.definition(line) else { return false };
+    let last = definition.signature.arguments.last().map(ToString::to_string).unwrap_or_default();
+    let rest = definition.argument_names().pop().unwrap_or_default();
+    let is_over_the_rest = |header: Node| header.descendants().any(|part| part.text() == rest.as_str());
+    let is_other_loop = |node: &Node| {
+        matches!(node.kind(), Kind::FOR_EXPR | Kind::WHILE_EXPR) && !node.first_child().is_some_and(is_over_the_rest)
+    };
+    (last.ends_with("...") || last.contains("Vararg"))
+        && !function.find_all(is_other_loop).any(|other| other.holds(line))
 }

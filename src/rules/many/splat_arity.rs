@@ -188,24 +188,29 @@ mod tests {
         assert_eq!(verdicts(sketch), ["splat-arity at 2: 1000 ms"]);
     }
 
-    #[test]
-    fn a_callee_that_combines_its_arguments_in_pairs_shows_the_count_in_their_types() {
-        let mut sketch = Sketch::new("\nhcat(vs...)");
-        let (any_number, pair) = (sketch.method("Grids", "hcat", 1), sketch.method("Grids", "hcat", 2));
+    /// Line 5 splats into the user's `hcat`, whose line 3 makes a matrix of another size each time.
+    fn sized_inside(source: &str) -> Sketch {
+        let mut sketch = Sketch::new(source);
+        let any_number = sketch.method("Main", "hcat", 1);
         sketch.edit(any_number).vararg = true;
         let receiver = sketch.instance(any_number, &[]);
         for count in 1..=11 {
             let size = sketch.int(count);
             let matrix = sketch.data("Grids", "SMatrix", &[size]);
-            let instance = sketch.instance(pair, &[matrix]);
-            sketch.compile(&[("main", 2), ("...", 0), ("hcat", 0)], &[(instance, 50, 50)]);
-            let frames = sketch
-                .records
-                .iter_mut()
-                .filter_map(|record| if let Record::Frame(frame) = record { Some(frame) } else { None });
-            frames.last().unwrap().instance = Some(receiver);
+            let instance = sketch.base_call("convert", &[matrix]);
+            sketch.compile(&[("main", 5), ("...", 0), ("hcat", 3)], &[(instance, 50, 50)]);
+            let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Record::Frame(_)));
+            let Some(Record::Frame(frame)) = innermost else { unreachable!() };
+            frame.instance = Some(receiver);
         }
-        assert_eq!(verdicts(sketch), ["splat-arity at 2: 1000 ms"]);
+        sketch
+    }
+
+    #[test]
+    fn the_count_may_show_only_in_the_types_that_the_callee_builds() {
+        let source = |range| format!("function hcat(vs...)\n  for i in {range}\n    g(i)\n  end end\nhcat(all...)");
+        assert_eq!(verdicts(sized_inside(&source("eachindex(vs)"))), ["splat-arity at 5: 1000 ms"]);
+        assert_eq!(verdicts(sized_inside(&source("1:11"))), ["value-in-type at 3: 1000 ms"]);
     }
 
     #[test]
