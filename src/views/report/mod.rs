@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::format::Seconds;
 use crate::analysis::Analysis;
-use crate::model::{InstanceId, JuliaOptions, Location, Phase, ProbeState, Profile, Status, Tier};
+use crate::model::{INLINE_FILE, InstanceId, JuliaOptions, Location, Phase, ProbeState, Profile, Status, Tier};
 use crate::rules::Diagnosis;
 pub use costs::*;
 pub use details::*;
@@ -90,7 +90,10 @@ impl Site {
     pub fn new(profile: &Profile, location: Option<Location>) -> Self {
         let Some(Location { file, line }) = location else { return Self::default() };
         let beside_script = || profile[file].strip_prefix(profile.run.script.rsplit_once('/')?.0)?.strip_prefix('/');
-        let path = profile.source(file).and_then(|_| beside_script()).unwrap_or_else(|| profile.short_path(file));
+        let path = match profile.source(file) {
+            Some(_) if profile[file] == *INLINE_FILE => "-e",
+            source => source.and_then(|_| beside_script()).unwrap_or_else(|| profile.short_path(file)),
+        };
         let line = Some(line).filter(|&line| line > 0);
         let short = line.map_or_else(|| path.to_owned(), |line| format!("{path}:{line}"));
         Self { file: Some(profile[file].to_owned()), line, short }
