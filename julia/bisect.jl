@@ -8,8 +8,8 @@ Base.Experimental.@compiler_options compile = min optimize = 0 infer = false
 
 const FOLDER = @__DIR__
 const ITIMER_PROF = 2
-"The variables that both the kept and the removed statements mention."
-const LIVE = Symbol[]
+"For each cut, the code that stands in its place."
+const CUTS = Any[]
 
 input(name::String) = read(joinpath(FOLDER, name), String)
 
@@ -47,37 +47,56 @@ function can_resolve(code::String)
     end
 end
 
-parse_block(name::String) = Expr(:block, Meta.parseall(input(name); filename = input("file")).args...)
-
-function add_names!(names::Base.IdSet{Any}, @nospecialize(code::Any))
-    code isa Symbol && push!(names, code)
-    code isa QuoteNode && add_names!(names, code.value)
-    if code isa Expr
-        for argument in code.args
-            add_names!(names, argument)
-        end
-    end
-    return names
-end
+parse_block(code::AbstractString) = Expr(:block, Meta.parseall(code; filename = input("file")).args...)
 
 "Macros make up names of their own, as `@nexprs` does, so they are expanded where that works out of context."
-function mentioned(home::Module, code::Expr)
-    names = Base.IdSet{Any}()
-    for statement in code.args
-        add_names!(names, try macroexpand(home, statement) catch; statement end)
+function expand(home::Module, code::AbstractString)
+    block = parse_block(code)
+    for index in eachindex(block.args)
+        try
+            block.args[index] = macroexpand(home, block.args[index])
+        catch
+        end
+    end
+    return block
+end
+
+function mentioned(@nospecialize(code::Any), names::Base.IdSet{Any} = Base.IdSet{Any}())
+    code isa Symbol && Base.isidentifier(code) && !isempty(strip(string(code), '_')) && push!(names, code)
+    for part in (code isa Expr ? code.args : Any[])
+        mentioned(part, names)
     end
     return names
 end
 
-"Stands where statements were cut. It uses what they would have used, or the kept ones would be dead code."
-macro cut()
-    uses = Expr(:block)
-    for name in LIVE
-        is_set = Expr(:&&, Expr(:islocal, name), Expr(:isdefined, name))
-        push!(uses.args, Expr(:&&, is_set, Expr(:call, GlobalRef(Core, :donotdelete), name)))
+function always_assigned(@nospecialize(code::Any), names::Base.IdSet{Any} = Base.IdSet{Any}())
+    Meta.isexpr(code, :(=)) && push!(names, code.args[1])
+    for part in (Meta.isexpr(code, :block) ? code.args : Any[])
+        always_assigned(part, names)
     end
-    push!(uses.args, nothing)
-    return esc(uses)
+    return names
+end
+
+"Uses the variables that the removed statements would have used, or the kept ones would be dead code."
+function stand_in(kept::Base.IdSet{Any}, before::Expr, removed::Expr)
+    use = GlobalRef(Core, :donotdelete)
+    # A test for each of many variables would itself be slow to compile.
+    assigned, at_once = always_assigned(before), Expr(:call, use)
+    code = Expr(:block, at_once)
+    for name in mentioned(removed)
+        if name in assigned
+            push!(at_once.args, name)
+        elseif name in kept
+            is_set = Expr(:&&, Expr(:islocal, name), Expr(:isdefined, name))
+            push!(code.args, Expr(:&&, is_set, Expr(:call, use, name)))
+        end
+    end
+    push!(code.args, nothing)
+    return code
+end
+
+macro cut(number::Int)
+    return number <= length(CUTS) ? esc(copy(CUTS[number])) : nothing
 end
 
 "Stands for the function's body until the script calls it."
@@ -102,17 +121,19 @@ function measure(here::Module)
     home = something(resolve(input("module")), here)::Module
     signature = resolve(input("signature"))
     keywords = parse(Int, input("keywords"))
-    variant = parse_block("variant")
+    variant = parse_block(input("variant"))
     limit = parse(Float64, input("limit"))
 
     limit_time(limit)
     if signature !== nothing
-        kept = mentioned(home, variant)
-        for name in mentioned(home, parse_block("removed"))
-            name in kept && Base.isidentifier(name) && !all(==('_'), string(name)) && push!(LIVE, name)
+        kept = mentioned(expand(home, input("variant")))
+        texts = split(input("cuts"), '\0')
+        for index in 2:2:length(texts)
+            push!(CUTS, stand_in(kept, expand(home, texts[index-1]), expand(home, texts[index])))
         end
     end
-    macroexpand(JlatBisect, :(@never_run; @cut))
+    # Their own first use is no part of the time.
+    macroexpand(JlatBisect, :(@never_run; @cut 1))
     GC.gc(false)
 
     limit_time(limit)
@@ -144,7 +165,7 @@ function arrive(here::Module, statement::Expr)
         # Lowering numbers the closures, and must do so as in the recorded run.
         lowered = Meta.lower(here, statement)
         try
-            Core.eval(resolve(input("module")), parse_block("trap"))
+            Core.eval(resolve(input("module")), parse_block(input("trap")))
         catch
             # The statement defines the function too.
         end

@@ -10,8 +10,10 @@ mod capture {
 mod browser;
 mod support;
 
+mod bisecting;
 mod changes;
 mod diagnosing;
+mod fixing;
 mod packages;
 mod precompiling;
 mod recording;

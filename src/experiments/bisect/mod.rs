@@ -70,7 +70,7 @@ pub fn bisect(
     search::search(&subject.outline.statements, limits.max_trials, |kept| {
         let variant = subject.outline.variant(kept);
         write("variant", &variant.definition)?;
-        write("removed", &variant.removed)?;
+        write("cuts", &variant.cuts.concat().join("\0"))?;
         let measured = measure(runner, &request, limits.trial)?;
         on_trial(kept, &measured);
         Ok(measured)

@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 
 use crate::syntax::{Definition, Kind, Node, Parsed, macro_name, span};
 
-const CUT: &str = "Main.JlatBisect.@cut()";
+const CUT: &str = "Main.JlatBisect.@cut";
 const NEVER_RUN: &str = "Main.JlatBisect.@never_run()";
 const TRAP: &str = "Main.JlatBisect.@trap()";
 
@@ -20,8 +20,8 @@ pub struct Statement {
     /// The first statement that is not inside it.
     pub end: usize,
     start_byte: usize,
-    /// Where the last statement of its block ends.
-    block_end_byte: usize,
+    /// From the first statement of its block to the last.
+    block_bytes: Range<usize>,
 }
 
 pub struct Outline {
@@ -37,7 +37,8 @@ pub struct Outline {
 
 pub struct Variant {
     pub definition: String,
-    pub removed: String,
+    /// For each cut, the statements that always run before it, and those that it removes.
+    pub cuts: Vec<[String; 2]>,
 }
 
 impl Outline {
@@ -65,7 +66,7 @@ impl Outline {
     }
 
     fn add_block(&mut self, parsed: &Parsed, block: &[Node], parent: Option<usize>) {
-        let block_end_byte = block.last().map_or(0, |last| span(last).end);
+        let block_bytes = span(&block[0]).start..span(&block[block.len() - 1]).end;
         for node in block {
             let (index, first_line) = (self.statements.len(), parsed.first_line(node));
             let mut inner = Vec::new();
@@ -82,7 +83,7 @@ impl Outline {
                 parent,
                 end: index,
                 start_byte: span(node).start,
-                block_end_byte,
+                block_bytes: block_bytes.clone(),
             });
             inner.iter().for_each(|block| self.add_block(parsed, block, Some(index)));
             self.statements[index].end = self.statements.len();
@@ -91,22 +92,24 @@ impl Outline {
 
     /// The function with its first `kept` statements.
     pub fn variant(&self, kept: usize) -> Variant {
-        let (mut body, mut removed, mut copied) = (format!("{NEVER_RUN}; "), String::new(), self.body.start);
+        let (mut body, mut cuts, mut copied) = (format!("{NEVER_RUN}; "), Vec::new(), self.body.start);
         for statement in &self.statements[kept..] {
             // One cut takes the rest of a block.
             if statement.start_byte < copied {
                 continue;
             }
-            let cut = statement.start_byte..statement.block_end_byte;
-            body.extend([&self.source[copied..cut.start], CUT]);
+            let cut = statement.start_byte..statement.block_bytes.end;
+            let outwards = std::iter::successors(Some(statement), |inner| Some(&self.statements[inner.parent?]));
+            let before = outwards.flat_map(|open| [&self.source[open.block_bytes.start..open.start_byte], "\n"]);
+            cuts.push([before.collect(), self.source[cut.clone()].to_owned()]);
+            body += &format!("{}{CUT}({})", &self.source[copied..cut.start], cuts.len());
             for label in self.labels.iter().filter(|label| cut.contains(&label.start)) {
                 body.extend(["; ", &self.source[label.clone()]]);
             }
-            removed.extend([&self.source[cut.clone()], "\n"]);
             copied = cut.end;
         }
         body += &self.source[copied..self.body.end];
-        Variant { definition: self.with_body(&body), removed }
+        Variant { definition: self.with_body(&body), cuts }
     }
 
     /// The function with a body that starts the trial.
@@ -182,13 +185,15 @@ pub(super) mod tests {
 
     #[test]
     fn a_cut_takes_the_rest_of_every_open_block() {
-        assert_eq!(variant(NESTED, 0), "@inline function f(a)\n  @never_run(); @cut()\nend");
+        assert_eq!(variant(NESTED, 0), "@inline function f(a)\n  @never_run(); @cut(1)\nend");
         assert_eq!(
             variant(NESTED, 4),
             "@inline function f(a)\n  @never_run(); s = 0 # start\n  for i in a,\n      j in a\n    \
-             if i > j\n      s += i\n    else\n      @cut()\n    end\n    @cut()\n  end\n  @cut()\nend"
+             if i > j\n      s += i\n    else\n      @cut(1)\n    end\n    @cut(2)\n  end\n  @cut(3)\nend"
         );
-        assert_eq!(outline(NESTED).unwrap().variant(4).removed, "s -= j\ng(s)\nh(s,\n    1)\n");
+        let cuts = outline(NESTED).unwrap().variant(4).cuts;
+        assert_eq!(cuts.iter().map(|[_, removed]| removed).collect::<Vec<_>>(), ["s -= j", "g(s)", "h(s,\n    1)"]);
+        assert_eq!(cuts[0][0].trim(), "s = 0 # start");
     }
 
     #[test]
@@ -196,11 +201,11 @@ pub(super) mod tests {
         assert_eq!(variant("f(x) = g(x) # why", 1), "f(x) = begin @never_run(); g(x)\nend");
         assert_eq!(
             variant("function f()\n@goto out\ng()\n@label out\nend", 1),
-            "function f()\n@never_run(); @goto out\n@cut(); @label out\nend"
+            "function f()\n@never_run(); @goto out\n@cut(1); @label out\nend"
         );
         assert_eq!(
             variant("module M\nif true\nfor T in Ts\n@eval f(::$T) = 1\nend\nend\nend", 0),
-            "for T in Ts\n@eval f(::$T) = begin @never_run(); @cut()\nend\nend"
+            "for T in Ts\n@eval f(::$T) = begin @never_run(); @cut(1)\nend\nend"
         );
     }
 

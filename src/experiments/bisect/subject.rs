@@ -235,6 +235,8 @@ impl Chooser<'_> {
         let nodes = || profile.ancestors(node).map(|node| &profile[node]);
         let statements = nodes().filter_map(|node| match node.activity {
             Activity::Statement(location) => Some(location),
+            // In a module, a statement is lowered before its own span begins.
+            Activity::Lower { location } => location,
             _ => None,
         });
         // The portable probes see no statements.

@@ -1,0 +1,75 @@
+//! `jlat bisect` on real compiles.
+
+use std::fs;
+
+use rustix::process::{Signal, kill_process};
+use serde_json::json;
+
+use crate::support::{Run, Sandbox, wait_for};
+
+/// `slow(x, Val(n))` takes `n` tenths of a second of CPU time to compile, on any machine.
+const SLOW: &str = "@generated function slow(x, ::Val{tenths}) where {tenths}
+    start = ccall(:clock, Clong, ())
+    while ccall(:clock, Clong, ()) - start < tenths * 100_000 end
+    return :x
+end
+";
+
+#[test]
+fn the_nested_loops_of_the_fault_tree_are_found_on_their_line() {
+    let sandbox = Sandbox::new();
+    let script = sandbox.write("main.jl", include_str!("cases/fault-tree.jl"));
+    let found = sandbox.jlat(&["bisect", "--function=outage_risk", "--format=json", "main.jl"]).run().json();
+    assert_eq!(
+        [&found["file"], &found["lines"], &found["verdict"]],
+        [&json!(script), &json!([16]), &json!("concentrated")]
+    );
+}
+
+#[test]
+fn one_slow_line_in_a_thousand_takes_at_most_25_trials() {
+    let sandbox = Sandbox::new();
+    let line = |line: usize| if line == 618 { "x = slow(x, Val(5))\n".to_owned() } else { format!("x = {line}\n") };
+    let body: String = (2..1002).map(line).collect();
+    sandbox.write("main.jl", format!("function long(x)\n{body}end\n{SLOW}long(1)\n"));
+    let found = sandbox.jlat(&["bisect", "--format=json", "main.jl"]).run().json();
+    assert_eq!([&found["function"], &found["lines"]], [&json!("long"), &json!([618])], "{found:#}");
+    assert!(found["trials"].as_u64().unwrap() <= 25);
+}
+
+#[test]
+fn a_compile_that_never_ends_is_traced_into_a_loop_in_an_included_module() {
+    let sandbox = Sandbox::new();
+    let module = format!(
+        "module Model\nfunction solve(step, n; scale = 2.0)\n    for i in 1:n\n        n += step(i)\n        \
+         n += slow(scale, Val(100_000))\n    end\n    return n\nend\n{SLOW}end\n"
+    );
+    let file = sandbox.write("my src/modèle.jl", format!("\u{feff}{}", module.replace('\n', "\r\n")));
+    sandbox.write("main.jl", "include(\"my src/modèle.jl\")\nModel.solve(i -> 2i, 3; scale = 1.5)\n");
+    let args = ["bisect", "--timeout=8", "--trial-timeout=0.7", "--format=json", "main.jl"];
+    let found = sandbox.jlat(&args).run().says("`solve`").says("was still compiling").json();
+    assert_eq!([&found["file"], &found["lines"], &found["over_limit"]], [&json!(file), &json!([5]), &json!(true)]);
+}
+
+#[test]
+fn a_cut_variant_is_never_run_and_an_interrupt_changes_no_file() {
+    let sandbox = Sandbox::new();
+    let source = format!(
+        "{SLOW}function work(x)\n    write(\"log\", read(\"log\", String) * \"ran\")\n    slow(x, Val(5))\nend\nwork(1)\n"
+    );
+    sandbox.write("main.jl", &source);
+    sandbox.write("log", "");
+    let mut running = sandbox.jlat(&["bisect", "main.jl"]).start();
+    wait_for("two trials", || running.stderr().contains("trial  2").then_some(()));
+    kill_process(running.pid(), Signal::INT).unwrap();
+    running.finish().exits(130);
+    assert_eq!(["log", "main.jl"].map(|file| fs::read_to_string(sandbox.path(file)).unwrap()), ["ran", &source]);
+}
+
+#[test]
+fn a_function_without_source_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.jl", format!("{SLOW}eval(Meta.parse(\"made(x) = slow(x, Val(3))\"))\nmade(1)\n"));
+    let done = sandbox.jlat(&["bisect", "--function=made", "main.jl"]).run().exits(2);
+    assert_eq!(done.says("has no source to cut: it is built with `eval` at run time").stdout, "");
+}

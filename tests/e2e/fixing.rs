@@ -1,0 +1,116 @@
+//! `jlat fix` on real runs.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use rustix::process::{Signal, kill_process};
+
+use crate::support::{Run, Sandbox, wait_for};
+
+/// `string(parts...)` is slow to compile for each count, and gives what `join(parts)` gives if `separator` is empty.
+fn labels(separator: &str) -> String {
+    format!(
+        r#"struct Part
+    id::Int
+end
+Base.show(io::IO, part::Part) = show(io, part.id)
+@noinline function Base.string(parts::Vararg{{Part, N}}) where {{N}}
+    return join(collect(ntuple(i -> parts[i].id, Val(N))), "{separator}")
+end
+label(parts) = string(parts...)
+"#
+    )
+}
+
+const PRINT_LABELS: &str = "for count in 2:20\n    println(label(Part.(1:count)))\nend\n";
+
+fn read(sandbox: &Sandbox, file: &str) -> String {
+    fs::read_to_string(sandbox.path(file)).unwrap()
+}
+
+#[test]
+fn a_splat_is_repaired_in_an_included_file_as_windows_saves_it() {
+    let sandbox = Sandbox::new();
+    let source = format!("\u{feff}# Flügel\r\n{}", include_str!("cases/particle-tracks.jl").replace('\n', "\r\n"));
+    let file = sandbox.write("my app/src/tracks.jl", &source);
+    fs::set_permissions(&file, Permissions::from_mode(0o640)).unwrap();
+    sandbox.write("my app/title.txt", "Tracks");
+    let main =
+        r#"println(read(joinpath(@__DIR__, "title.txt"), String), @__FILE__, ARGS[1]); include("src/tracks.jl")"#;
+    sandbox.write("my app/main.jl", main);
+
+    let done = sandbox.jlat(&["fix", "my app/main.jl", "--write", "--", "--fast"]).run().exits(0).says("SMatrix");
+    assert!(done.stderr.lines().next().unwrap().contains("will run several times"));
+    assert!(done.stdout.starts_with("--- a/my app/src/tracks.jl\t\n"), "{}", done.stdout);
+    assert!(done.stdout.contains("\n-    return hcat(points...)\r\n+    return stack(points)\r\n"));
+    assert_eq!(read(&sandbox, "my app/src/tracks.jl"), source.replace("hcat(points...)", "stack(points)"));
+    assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn forced_inlining_is_dropped() {
+    let (sandbox, source) = (Sandbox::new(), include_str!("cases/terrain-flow.jl"));
+    sandbox.write("main.jl", source);
+    let report = sandbox.jlat(&["fix", "--write", "--format=json", "main.jl"]).run().json();
+    assert!(report["outcome"] == "fixed" && report["written"] == true, "{report:#}");
+    assert_eq!(read(&sandbox, "main.jl"), source.replace("@inline ", ""));
+}
+
+#[test]
+fn closures_get_a_wrapper_where_a_bare_nospecialize_saves_too_little() {
+    let (sandbox, source) = (Sandbox::new(), include_str!("cases/order-report.jl"));
+    sandbox.write("main.jl", source);
+    let done = sandbox.jlat(&["fix", "main.jl"]).run().exits(0).says("No file was changed");
+    assert!(done.stdout.contains("\n+    metric = let hidden = Ref{Any}(any_metric)\n"), "{done:?}");
+    assert_eq!(read(&sandbox, "main.jl"), source);
+}
+
+#[test]
+fn a_rewrite_that_changes_the_output_is_rejected() {
+    let (sandbox, source) = (Sandbox::new(), labels("-") + PRINT_LABELS);
+    sandbox.write("main.jl", &source);
+    let done = sandbox.jlat(&["fix", "--write", "main.jl"]).run().exits(0);
+    let done =
+        done.says("rejected: the output changes: line 1 was `1-2` and then `12`").says("Found no rewrite that works");
+    assert_eq!((done.stdout, read(&sandbox, "main.jl")), (String::new(), source));
+}
+
+#[test]
+fn a_silent_or_changing_script_is_unverifiable() {
+    let (silent, changing) =
+        (PRINT_LABELS.replace("println", "Base.donotdelete"), format!("println(getpid())\n{PRINT_LABELS}"));
+    for (ending, reason) in [(silent, "prints nothing"), (changing, "differs from run to run")] {
+        let (sandbox, source) = (Sandbox::new(), labels("") + &ending);
+        sandbox.write("main.jl", &source);
+        let done = sandbox.jlat(&["fix", "--write", "main.jl"]).run().exits(1).says("unverifiable").says(reason);
+        assert_eq!((done.says("`join(parts)`").stdout, read(&sandbox, "main.jl")), (String::new(), source));
+    }
+}
+
+#[test]
+fn a_package_under_development_is_tried_as_a_copy() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Project.toml", "name = \"Labels\"\nuuid = \"5d1f7c0e-3a52-4b8e-9c41-7e6a2f90b3d8\"\n");
+    sandbox.write("src/Labels.jl", "module Labels\nexport Part, label\ninclude(\"parts.jl\")\nend\n");
+    sandbox.write("src/parts.jl", labels(""));
+    sandbox.write("main.jl", format!("using Labels\n{PRINT_LABELS}"));
+    let done = sandbox.jlat(&["fix", "--project", "main.jl"]).run().exits(0);
+    assert!(
+        done.stdout.starts_with("--- a/src/parts.jl\n") && done.stdout.contains("+label(parts) = join(parts)"),
+        "{done:?}"
+    );
+    assert_eq!(read(&sandbox, "src/parts.jl"), labels(""));
+}
+
+#[test]
+fn an_interrupt_leaves_the_file_as_it_was_and_nothing_behind() {
+    let (sandbox, source) = (Sandbox::new(), labels("") + PRINT_LABELS);
+    sandbox.write("main.jl", &source);
+    fs::create_dir(sandbox.path("tmp")).unwrap();
+    let mut running = sandbox.jlat(&["fix", "--write", "main.jl"]).env("TMPDIR", sandbox.path("tmp")).start();
+    wait_for("a trial", || running.stderr().contains("trying").then_some(()));
+    kill_process(running.pid(), Signal::INT).unwrap();
+    running.finish().exits(130);
+    assert_eq!(read(&sandbox, "main.jl"), source);
+    assert_eq!([".", "tmp"].map(|folder| fs::read_dir(sandbox.path(folder)).unwrap().count()), [2, 0]);
+}
