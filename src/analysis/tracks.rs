@@ -1,9 +1,12 @@
 //! A run along its clock: a track for each thread, and tracks for test sets and child processes.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
-use crate::model::{Activity, Nanos, Node, NodeId, Profile};
+use crate::model::{Activity, Nanos, Node, NodeId, Phase, Profile};
+
+/// In multiples of the shortest span that is kept.
+const LONGEST_FOLD: Nanos = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TrackKind {
@@ -36,6 +39,11 @@ pub enum Subject {
     TestSet(usize),
     /// An index into `Profile::children`.
     Child(usize),
+    /// Short spans in a row, with the phase that took most of their time.
+    Folded {
+        count: u32,
+        phase: Phase,
+    },
 }
 
 impl Track {
@@ -68,13 +76,59 @@ fn has_place(node: &Node) -> bool {
     node.timed || matches!(node.activity, Activity::Jit(_))
 }
 
-/// The spans that last at least `least`, in lanes.
+/// The spans that last at least `least`, in lanes. Shorter ones are folded together where they are close.
 pub fn tracks(profile: &Profile, least: Nanos) -> Vec<Track> {
     let mut by_kind: BTreeMap<TrackKind, Vec<Span>> = BTreeMap::new();
-    for (kind, span) in spans(profile).filter(|(_, span)| span.end - span.start >= least) {
+    for (kind, span) in spans(profile).chain(folded(profile, least)).filter(|(_, span)| span.end - span.start >= least)
+    {
         by_kind.entry(kind).or_default().push(span);
     }
     by_kind.into_iter().flat_map(|(kind, spans)| into_lanes(kind, spans)).collect()
+}
+
+/// Short siblings in a row.
+struct Row {
+    parent: NodeId,
+    start: Nanos,
+    end: Nanos,
+    count: u32,
+    phases: [Nanos; Phase::ALL.len()],
+}
+
+fn folded(profile: &Profile, least: Nanos) -> Vec<(TrackKind, Span)> {
+    let is_short = |node: &Node| node.end - node.start < least;
+    let mut open: BTreeMap<u16, Row> = BTreeMap::new();
+    let mut closed = Vec::new();
+    let mut close = |thread, Row { start, end, count, phases, .. }| {
+        let phase = Phase::ALL.into_iter().max_by_key(|&phase| phases[phase as usize]).unwrap_or(Phase::Run);
+        closed.push((
+            TrackKind::Thread(thread),
+            Span { subject: Subject::Folded { count, phase }, start, end, depth: 0 },
+        ));
+    };
+    for (id, node) in profile.node_ids().map(|id| (id, &profile[id])).skip(1) {
+        if !has_place(node) || is_short(&profile[node.parent]) {
+            continue;
+        }
+        let goes_on = |row: &Row| {
+            let is_near =
+                (row.end..row.end + least).contains(&node.start) && row.end - row.start < LONGEST_FOLD * least;
+            is_short(node) && row.parent == node.parent && is_near
+        };
+        if let Entry::Occupied(row) = open.entry(node.thread)
+            && !goes_on(row.get())
+        {
+            close(node.thread, row.remove());
+        }
+        if is_short(node) {
+            let new = Row { parent: node.parent, start: node.start, end: node.end, count: 0, phases: [0; _] };
+            let row = open.entry(node.thread).or_insert(new);
+            (row.end, row.count) = (node.end, row.count + 1);
+            profile.subtree(id).for_each(|inner| row.phases[profile[inner].phase as usize] += profile[inner].own);
+        }
+    }
+    open.into_iter().for_each(|(thread, row)| close(thread, row));
+    closed
 }
 
 fn into_lanes(kind: TrackKind, mut spans: Vec<Span>) -> Vec<Track> {
@@ -103,6 +157,26 @@ mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
     use crate::model::{MILLISECOND, Place, Record, TestSet};
+
+    #[test]
+    fn short_spans_are_folded_up_to_a_gap_or_a_long_one() {
+        let mut sketch = Sketch::new("");
+        let f = sketch.call("f", 1, &[]);
+        (0..3).for_each(|_| sketch.compile(&[], &[(f, 1, 3)]));
+        sketch.span(Activity::Infer(f), 20);
+        (0..6).for_each(|_| sketch.span(Activity::Infer(f), 2));
+        sketch.pass(50);
+        sketch.span(Activity::Infer(f), 2);
+        let tracks = tracks(&sketch.finish(), 10 * MILLISECOND);
+        let row = |span: &Span| match span.subject {
+            Subject::Folded { count, phase } => (Some((count, phase)), span.end / MILLISECOND),
+            _ => (None, span.end / MILLISECOND),
+        };
+        assert_eq!(
+            tracks[0].spans.iter().map(row).collect::<Vec<_>>(),
+            [(Some((7, Phase::LlvmOpt)), 12), (None, 32), (Some((6, Phase::Inference)), 44)]
+        );
+    }
 
     #[test]
     fn spans_nest_on_their_thread_and_overlapping_tasks_get_a_lane() {

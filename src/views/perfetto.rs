@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::flamegraph::labels;
 use super::flamegraph::palette::Paint;
+use super::format::plural;
 use super::report::{SIGNATURE_WIDTH, Site};
 use crate::analysis::tracks::{Span, Subject, tracks};
 use crate::model::{ChildKind, Nanos, Profile};
@@ -63,6 +64,7 @@ fn event(profile: &Profile, span: &Span, tid: usize) -> Event {
         }
         Subject::TestSet(_) => ("testset", Details::default()),
         Subject::Child(_) => ("child", Details::default()),
+        Subject::Folded { phase, .. } => (phase.name(), Details::default()),
     };
     let microseconds = |time: Nanos| time as f64 / 1e3;
     let (ts, dur) = (microseconds(span.start), microseconds(span.end - span.start));
@@ -75,6 +77,9 @@ pub fn span_name(profile: &Profile, subject: Subject) -> String {
         Subject::Node(node) => {
             let (node, name) = (&profile[node], labels::work(profile, profile[node].activity));
             if node.phase.is_compile() { format!("{name} ({})", Paint::of_span(node).name) } else { name }
+        }
+        Subject::Folded { count, phase } => {
+            format!("{}, mostly {}", plural(count as usize, "short span"), phase.description())
         }
         Subject::TestSet(index) => profile.test_sets[index].name.clone(),
         Subject::Child(index) => match profile.children[index].kind {

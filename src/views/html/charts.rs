@@ -6,7 +6,7 @@ use super::lexicon::Lexicon;
 use super::{Room, cut};
 use crate::analysis::call_tree::{Call, CallTree, Label, MAX_DEPTH, Scope, least_kept};
 use crate::analysis::tracks::{self, Span, Subject};
-use crate::model::{Activity, Nanos, Profile};
+use crate::model::{Activity, MILLISECOND, Nanos, Profile};
 use crate::views::flamegraph::Coloring;
 use crate::views::flamegraph::palette::{CHILD_PROCESS, Paint, TEST_SET};
 use crate::views::format::{duration, percent, plural};
@@ -57,7 +57,8 @@ pub fn flames(profile: &Profile, lexicon: &mut Lexicon, room: Room) -> Vec<Flame
 
 impl Flame {
     fn new(name: &'static str, tree: &CallTree, sampled: bool, lexicon: &mut Lexicon, room: Room) -> Self {
-        let calls = tree.frames(room.frames, tree.total() / RESOLUTION);
+        // However long the run, a millisecond is worth a frame if there is room.
+        let calls = tree.frames(room.frames, (tree.total() / RESOLUTION).min(MILLISECOND));
         let unit = if sampled { 1 } else { MICROSECOND };
         let frames = calls.iter().map(|call| {
             let [by_owner, by_phase] =
@@ -105,7 +106,7 @@ pub fn timeline(profile: &Profile, lexicon: &mut Lexicon, room: Room) -> Timelin
         left_out.iter().filter(|(count, ..)| *count > 0).map(|(count, noun, why)| plural(*count, noun) + why);
     let mut folded = left_out.collect::<Vec<_>>().join(", ");
     if !folded.is_empty() {
-        folded = format!("Left out: {folded}. `jlat export --format perfetto` has them all.");
+        folded = format!("Folded together or left out: {folded}. `jlat export --format perfetto` has them all.");
     }
     let mut track = |track: &tracks::Track| Track {
         name: track.name(),
@@ -128,6 +129,9 @@ fn span_row(profile: &Profile, span: &Span, lexicon: &mut Lexicon) -> SpanRow {
                 (activity, None) => Label::Work(activity),
             };
             (lexicon.label(label), Paint::of_span(node), lexicon.line(node.line), lexicon.finding(id))
+        }
+        Subject::Folded { phase, .. } => {
+            (lexicon.text(&span_name(profile, span.subject)), Paint::of_phase(phase), None, None)
         }
         Subject::TestSet(_) => (lexicon.text(&span_name(profile, span.subject)), TEST_SET, None, None),
         Subject::Child(_) => (lexicon.text(&span_name(profile, span.subject)), CHILD_PROCESS, None, None),

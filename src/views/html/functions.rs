@@ -16,7 +16,7 @@ use crate::views::flamegraph::labels::MAX_WIDTH;
 use crate::views::format::{Seconds, fit, plural};
 use crate::views::report::Site;
 
-const MAX_VARIATIONS: usize = 4;
+const MAX_VARIATIONS: usize = 3;
 /// The longest and the shortest that a function's lists get. Costlier functions have longer ones.
 const MOST_ROWS: usize = 200;
 const FEWEST_ROWS: usize = 3;

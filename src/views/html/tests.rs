@@ -41,7 +41,12 @@ fn what_does_not_fit_is_folded_and_said() {
     assert_eq!(flame["folded"], "Folded into grey frames: 30 small frames with their callees, 57% of the width.");
     let own: u64 = flame["frames"].as_array().unwrap().iter().map(|frame| frame[2].as_u64().unwrap()).sum();
     assert_eq!((own, &flame["frames"][0][1]), (820_000, &json!(820_000)));
-    assert!(data["timeline"]["folded"].as_str().unwrap().starts_with("Left out: 109 spans shorter than 34 ms."));
+    assert!(
+        data["timeline"]["folded"]
+            .as_str()
+            .unwrap()
+            .starts_with("Folded together or left out: 109 spans shorter than 34 ms.")
+    );
     assert_eq!(data["functions"][0]["variations"][0]["left_out"], 35);
     assert_eq!((&data["files"][0]["excerpted"], &data["files"][0]["lines"][0]), (&json!(true), &json!([17, "x = 1"])));
 }

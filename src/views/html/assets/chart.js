@@ -4,11 +4,13 @@
 const ROW_HEIGHT = 20;
 const NARROWEST_PIXELS = 2;
 const LABELLED_PIXELS = 28;
+/** Below this many rows of a track, one is drawn only if it has something wide enough to tell apart. */
+const FIRST_ROWS = 4;
 
 class Chart {
   /** `describe` gives the details of an item. Items have `start`, `end`, `row`, `label` and `paint`. */
   constructor({ name, describe, hint, onDraw }) {
-    Object.assign(this, { describe, hint, onDraw, rows: [], headings: [] });
+    Object.assign(this, { describe, hint, onDraw });
     this.surface = h("div");
     this.plot = h("div.plot", { tabindex: 0, role: "application", "aria-label": `${name}. ${hint}` }, this.surface);
     this.details = h("div.details", { "aria-live": "polite" });
@@ -21,14 +23,15 @@ class Chart {
     this.plot.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     this.plot.addEventListener("pointerdown", (event) => (this.grip = { x: event.clientX, from: this.from }));
     this.plot.addEventListener("pointermove", (event) => this.drag(event));
-    this.plot.addEventListener("click", (event) => event.target.item && !this.grip?.moved && this.open(event.target.item));
+    this.plot.addEventListener("click", (event) => this.grip?.moved || event.target.open?.());
     new ResizeObserver(() => requestAnimationFrame(() => this.surface.clientWidth !== this.width && this.draw())).observe(this.plot);
   }
 
-  /** Within a row, `items` come in the order of their starts. */
-  load(items, extent, headings = []) {
-    Object.assign(this, { items, extent, headings, rows: [], from: 0, to: extent, history: [] });
+  /** Within a row, `items` come in the order of their starts. Each heading names the track that starts at its `row`. */
+  load(items, extent, headings = [{ row: 0 }]) {
+    Object.assign(this, { items, extent, rows: [], from: 0, to: extent, history: [] });
     items.forEach((item) => (this.rows[item.row] ??= []).push(item));
+    this.tracks = headings.map(({ row, name }, index) => ({ name, rows: [...this.rows.slice(row, headings[index + 1]?.row)] }));
     this.select(null);
     this.searchFor(this.search.value);
   }
@@ -77,9 +80,14 @@ class Chart {
   }
 
   open(item) {
-    if (item.start !== this.from || item.end !== this.to) this.history.push([this.from, this.to]);
-    [this.from, this.to] = [item.start, Math.max(item.end, item.start + 1)];
+    this.enter(item.start, item.end);
     this.select(item);
+  }
+
+  /** Zooms in a way that Backspace undoes. */
+  enter(from, to) {
+    if (from !== this.from || to !== this.to) this.history.push([this.from, this.to]);
+    this.zoom(from, to);
   }
 
   select(item) {
@@ -88,7 +96,7 @@ class Chart {
     if (item && (item.end <= this.from || item.start >= this.to)) this.zoom(item.start, item.start + this.to - this.from);
     else this.draw();
     if (!item) return;
-    const [top, plot] = [item.row * ROW_HEIGHT, this.plot];
+    const [top, plot] = [this.surface.querySelector(".selected")?.offsetTop ?? 0, this.plot];
     plot.scrollTop = Math.max(Math.min(plot.scrollTop, top), top + ROW_HEIGHT - plot.clientHeight);
   }
 
@@ -155,17 +163,22 @@ class Chart {
     this.width = this.surface.clientWidth;
     if (!this.width || !this.items?.[0]?.paint) return;
     const pixels = this.width / (this.to - this.from);
-    const bars = document.createDocumentFragment();
-    let height = this.headings.length ? this.rows.length : 1;
-    this.rows.forEach((row, number) => {
-      for (const bar of this.barsOf(row, pixels)) {
-        bars.append(this.barElement(bar));
-        height = Math.max(height, number + 1);
+    const elements = document.createDocumentFragment();
+    let top = 0;
+    for (const { name, rows } of this.tracks) {
+      if (name) {
+        elements.append(h("div.track", { style: `top:${top}px` }, name));
+        top += ROW_HEIGHT;
       }
-    });
-    bars.append(...this.headings.map(({ row, name }) => h("div.track", { style: `top:${row * ROW_HEIGHT}px` }, name)));
-    this.surface.style.height = `${height * ROW_HEIGHT}px`;
-    this.surface.replaceChildren(bars);
+      const bars = rows.map((row) => this.barsOf(row ?? [], pixels));
+      const isWorthARow = (row, depth) => row.some((bar) => depth < FIRST_ROWS || !bar.dense || (this.lit && bar.lit));
+      for (const row of bars.slice(0, bars.findLastIndex(isWorthARow) + 1)) {
+        row.forEach((bar) => elements.append(this.barElement(bar, top)));
+        top += ROW_HEIGHT;
+      }
+    }
+    this.surface.style.height = `${top}px`;
+    this.surface.replaceChildren(elements);
     this.reset.disabled = this.to - this.from >= this.extent;
     this.onDraw?.(this.from, this.to, pixels);
   }
@@ -180,23 +193,26 @@ class Chart {
       const dense = right - left < NARROWEST_PIXELS && item !== this.selected;
       const lit = !this.lit || this.lit.has(item);
       const last = bars.at(-1);
-      if (dense && last?.dense && left - last.right < 1 && (last.lit === lit || last.right - last.left < 1)) {
-        Object.assign(last, { right, lit: lit || last.lit });
+      // A shared bar stays narrow, so that a click on it zooms in a long way.
+      const room = last?.lit === lit && last.item.paint === item.paint ? LABELLED_PIXELS : NARROWEST_PIXELS;
+      if (dense && last?.dense && left - last.right < 1 && last.right - last.left < room) {
+        Object.assign(last, { right, end: item.end, count: last.count + 1, lit: lit || last.lit });
       } else {
-        bars.push({ item, left, right, dense, lit });
+        bars.push({ item, left, right, end: item.end, count: 1, dense, lit });
       }
     }
     return bars.filter((bar) => bar.right - bar.left >= 0.3 || (this.lit && bar.lit) || !bar.dense);
   }
 
-  barElement({ item, left, right, dense, lit }) {
+  barElement({ item, left, right, end, count: items, dense, lit }, top) {
     const element = document.createElement("div");
     const width = Math.max(right - left, dense ? 1 : NARROWEST_PIXELS);
-    element.className = `frame${dense ? " dense" : ""}${lit ? "" : " dim"}${item === this.selected ? " selected" : ""}`;
-    element.style.cssText = `left:${left}px;top:${item.row * ROW_HEIGHT}px;width:${width}px;background:${item.paint.color}`;
-    element.title = visible(`${item.label.text} (${item.size})`);
-    if (width >= LABELLED_PIXELS) element.textContent = visible(item.label.text);
-    element.item = item;
+    const classes = { frame: true, dense, hairline: width < 3, dim: !lit, selected: item === this.selected };
+    element.className = Object.keys(classes).filter((name) => classes[name]).join(" ");
+    element.style.cssText = `left:${left}px;top:${top}px;width:${width}px;background:${item.paint.color}`;
+    element.title = items > 1 ? `${count(items)} narrow ones: click to zoom in` : visible(`${item.label.text} (${item.size})`);
+    if (width >= LABELLED_PIXELS && !dense) element.textContent = visible(item.label.text);
+    element.open = () => (items > 1 ? this.enter(item.start, end) : this.open(item));
     return element;
   }
 }

@@ -29,7 +29,7 @@ function fill(element, ...children) {
   return element;
 }
 
-const count = (number) => number.toLocaleString("en-US");
+const count = new Intl.NumberFormat("en-US").format;
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 const largest = (rows, value) => rows.reduce((most, row) => Math.max(most, value(row) ?? 0), 0);

@@ -38,7 +38,10 @@ function drawNavigation() {
 
 function markCurrent() {
   const links = [...document.querySelectorAll("nav a")];
-  const current = links.findLast((link) => byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3);
+  const isAtEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
+  // The last sections never reach the top, so there the address decides.
+  const reach = (link) => (isAtEnd && location.hash.startsWith(link.hash) ? innerHeight : 140);
+  const current = links.findLast((link) => byId(link.hash.slice(1)).getBoundingClientRect().top < reach(link));
   links.forEach((link) => (link.ariaCurrent = link === (current ?? links[0]) ? "true" : null));
 }
 
@@ -48,6 +51,7 @@ function follow() {
   if (!target) return;
   target.scrollIntoView();
   target.focus({ preventScroll: true });
+  markCurrent();
   views.get(id)?.show?.(...route.map((part) => (/^\d+$/.test(part) ? Number(part) : part)));
 }
 

@@ -57,6 +57,8 @@ function findingsView(run) {
 function findingCard(run, finding, index) {
   const functionIndex = run.functionNamed(finding.function);
   const phases = Object.entries(finding.phases).sort((a, b) => b[1] - a[1]).slice(0, 3);
+  const cause = run.invalidations.findIndex((row) => row.file && row.file === finding.file && row.line === finding.line);
+  const isPackage = run.report.packages.some((row) => row.name === finding.function);
   const rule = run.rules[finding.rule];
   const card = h(`article.card.finding.${finding.severity}`, { tabindex: -1 },
     h("div.row",
@@ -74,7 +76,9 @@ function findingCard(run, finding, index) {
         rule.split("\n\n").map((paragraph) => h("p", prose(paragraph))),
         h("ul", finding.signatures.map((signature) => h("li", h("code", signature)))))),
       run.chartLinks(`finding/${index}`),
-      functionIndex != null && link(`#specializations/${functionIndex}`, "Specializations")));
+      functionIndex != null && link(`#specializations/${functionIndex}`, "Specializations"),
+      cause >= 0 && link(`#invalidations/${cause}`, "Invalidation tree"),
+      isPackage && link("#packages", "Packages")));
   return card;
 }
 

@@ -22,7 +22,8 @@ class Run {
   /** `main.jl:12`, as a link where it can be one. */
   place(site) {
     if (site?.file == null) return null;
-    const name = this.files[this.fileIndex.get(site.file)]?.name ?? baseName(site.file);
+    const path = this.files[this.fileIndex.get(site.file)]?.name ?? "/";
+    const name = path.startsWith("/") ? baseName(site.file) : path;
     const href = this.sourceRoute(site);
     return h(href ? "a.place" : "span.place.quiet", { href, title: site.file }, site.line ? `${name}:${site.line}` : name);
   }

@@ -3,7 +3,7 @@
 const KEYWORDS = "abstract baremodule begin break catch const continue do else elseif end export finally for function " +
   "global if import in let local macro module mutable quote return struct try using where while";
 const TOKENS = new RegExp(`(#.*)|("(?:\\\\.|[^"\\\\])*")|(@\\w+|(?<![\\w.:])(?:${KEYWORDS.replaceAll(" ", "|")})(?![\\w!]))`);
-const LINES_AT_ONCE = 1000;
+const LINES_AT_ONCE = 500;
 
 /** Colours comments, strings and keywords, one line at a time. */
 function highlighted(text) {

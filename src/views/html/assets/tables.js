@@ -40,12 +40,13 @@ function functionDetails(run, row) {
     h("h4", prose(variation.text)),
     table([
       { title: "Form", cell: (form) => h("code", form.text) },
-      countColumn("Specializations", (form) => form.specializations),
+      countColumn("Count", (form) => form.specializations),
       meterColumn("Time", variation.forms, (form) => form.total_s),
     ], variation.forms, { size: 6, sortedBy: 2 }),
     variation.left_out > 0 && note(`${plural(variation.left_out, "cheaper form")} left out.`));
-  const methods = row.methods.filter((method) => method.file != null).map((method) =>
-    h("span", run.place(method), row.methods.length > 1 && h("span.quiet", ` ×${count(method.specializations)}`)));
+  // A keyword method is several methods on one line.
+  const places = new Map(row.methods.filter((method) => method.file).map((method) => [method.file + method.line, method]));
+  const methods = [...places.values()].slice(0, 12).map((method) => run.place(method));
   const unlisted = row.specializations - row.instances.length;
   return [
     h("div.row.links", methods.length > 0 && h("span.quiet", "Defined at"), methods, run.chartLinks(`function/${run.functions.indexOf(row)}`)),
@@ -72,15 +73,16 @@ function invalidationsView(run) {
     { inserted: "Defining ", removed: "Replacing or deleting ", binding: "Redefining ", unknown: "Not logged by Julia" }[kind],
     kind !== "unknown" && (name ? h("code", signature ?? name) : "a constant or a global"),
   ];
+  const causes = new Table([
+    { title: "Cause", cell: cause },
+    { title: "Where", cell: (row) => [row.package, " ", run.place(row)] },
+    countColumn("Invalidated", (row) => row.invalidated),
+    countColumn("Compiled again", (row) => row.recompiled),
+    meterColumn("Time paid", rows, (row) => row.recompile_s),
+  ], rows, { size: 8, sortedBy: 4, details: tree });
   return {
-    content: h("div.card",
-      table([
-        { title: "Cause", cell: cause },
-        { title: "Where", cell: (row) => [row.package, " ", run.place(row)] },
-        countColumn("Invalidated", (row) => row.invalidated),
-        countColumn("Compiled again", (row) => row.recompiled),
-        meterColumn("Time paid", rows, (row) => row.recompile_s),
-      ], rows, { size: 8, sortedBy: 4, details: tree }),
+    show: (index) => causes.reveal(rows[index]),
+    content: h("div.card", causes.element,
       run.left_out.invalidations > 0 && note(`${plural(run.left_out.invalidations, "cheaper cause")} left out.`)),
   };
 }

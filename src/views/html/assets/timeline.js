@@ -4,7 +4,7 @@ function timelineView(run) {
   const [items, headings] = [[], []];
   let row = 0;
   for (const track of run.timeline.tracks) {
-    headings.push({ row: row++, name: track.name });
+    headings.push({ row, name: track.name });
     for (const [start, length, depth, label, paint, line, finding] of track.spans) {
       const names = { label: run.labels[label], line: run.labels[line], size: duration(length / 1e6) };
       items.push({ start, end: start + length, row: row + depth, paintIndex: paint, finding, ...names });
