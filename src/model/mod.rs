@@ -34,6 +34,14 @@ pub fn seconds(time: Nanos) -> f64 {
     time as f64 / 1e9
 }
 
+/// `12,345`
+pub fn count(number: usize) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", count(number / 1000), number % 1000),
+    }
+}
+
 #[derive(Default)]
 pub struct Profile {
     pub run: Run,

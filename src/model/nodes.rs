@@ -83,11 +83,6 @@ impl Profile {
         (node.0..node.0 + self[node].count).map(NodeId)
     }
 
-    pub fn children_of(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        let within = move |id: u32| (id < node.0 + self[node].count).then_some(NodeId(id));
-        std::iter::successors(within(node.0 + 1), move |&child| within(child.0 + self[child].count))
-    }
-
     /// The node, its parent and so on, up to the root.
     pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(node), |&node| (node != NodeId::ROOT).then(|| self[node].parent))

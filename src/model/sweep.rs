@@ -246,7 +246,7 @@ mod tests {
         sketch.end(import);
         let profile = sketch.finish();
         assert_eq!(phases(&profile), [("load", 2), ("precompile", 30), ("init", 6), ("inference", 4)]);
-        let inside: Vec<_> = profile.children_of(NodeId(2)).map(|child| profile[child].phase).collect();
+        let inside: Vec<_> = profile.subtree(NodeId(2)).skip(1).map(|child| profile[child].phase).collect();
         assert_eq!((inside, profile[NodeId(2)].total), (vec![Phase::Init, Phase::Precompile], 38 * MILLISECOND));
     }
 

@@ -38,6 +38,8 @@ fn in_method(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Findi
     let (profile, all) = (clues.profile, &cost.specializations);
     let (name, instance) = (profile.function_name(method), clues.costliest(all)?);
     let (place, related) = clues.blame(instance, "slow to compile");
+    // No line of the user's leads to what Julia compiles to display an error, or to exit.
+    place.as_ref()?;
     let varies = variations(profile, &all[..all.len().min(MAX_COMPARED)]).into_iter().next();
     let varies = varies.map(|variation| format!("{} specializations; {}", all.len(), variation.describe(profile)));
     Some(Finding {

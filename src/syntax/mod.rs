@@ -20,8 +20,6 @@ const PARSER_STACK_BYTES: usize = 1 << 29;
 
 pub struct Parsed {
     pub root: Node,
-    /// Whether the parser met something that it could not read.
-    pub has_errors: bool,
     line_starts: Vec<usize>,
 }
 
@@ -34,12 +32,12 @@ impl Parsed {
         let parse = || {
             let blanked = text.strip_prefix('\u{feff}').map(|rest| format!("   {rest}"));
             let output = fatou_parser::parser::parse(blanked.as_deref().unwrap_or(text));
-            (depth(&output.cst) <= MAX_DEPTH).then(|| (output.cst.green().to_owned(), !output.diagnostics.is_empty()))
+            (depth(&output.cst) <= MAX_DEPTH).then(|| output.cst.green().to_owned())
         };
         let builder = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES);
-        let (green, has_errors) = std::thread::scope(|scope| builder.spawn_scoped(scope, parse).ok()?.join().ok()?)?;
+        let green = std::thread::scope(|scope| builder.spawn_scoped(scope, parse).ok()?.join().ok()?)?;
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Some(Self { root: Node::new_root(green), has_errors, line_starts })
+        Some(Self { root: Node::new_root(green), line_starts })
     }
 
     /// Lines count from 1.
@@ -125,7 +123,7 @@ mod tests {
         let text = "\u{feff}α = 1\r\nm = Base.hcat(\r\n    vs...; dims = 2)\r\n";
         let parsed = Parsed::new(text).unwrap();
         let call = parsed.statement_at(2).unwrap().descendants().find_map(|node| Call::of(&node)).unwrap();
-        assert!(!parsed.has_errors);
+
         assert_eq!((call.name.as_str(), parsed.last_line(&call.node)), ("hcat", 3));
         assert_eq!(call.arguments.iter().map(|argument| &text[span(argument)]).collect::<Vec<_>>(), ["vs..."]);
         assert_eq!(call.keywords.iter().map(|keyword| &text[span(keyword)]).collect::<Vec<_>>(), ["dims = 2"]);

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+pub use crate::model::count;
 use crate::model::{Nanos, seconds};
 
 /// A duration that is a number of seconds in JSON, and `1.25 s` or `40 ms` in text.
@@ -36,14 +37,6 @@ pub fn duration(time: Nanos) -> String {
         _ if whole < 120 => format!("{time_s:.1} s"),
         _ if whole < 3600 => format!("{} min {:02} s", whole / 60, whole % 60),
         _ => format!("{} h {:02} min", whole / 3600, whole % 3600 / 60),
-    }
-}
-
-/// `12,345`
-pub fn count(number: usize) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", count(number / 1000), number % 1000),
     }
 }
 

@@ -112,7 +112,7 @@ pub(super) mod tests {
     pub fn rewritten(source: &str, candidates: Vec<Candidate>) -> Vec<String> {
         let edited = |found: Candidate| apply(source, found.edits.into_iter().map(|(_, edit)| edit).collect());
         let texts: Vec<String> = candidates.into_iter().map(edited).collect();
-        assert!(texts.iter().all(|text| !Parsed::new(text).unwrap().has_errors), "{texts:#?}");
+        assert!(texts.iter().all(|text| fatou_parser::parser::parse(text).diagnostics.is_empty()), "{texts:#?}");
         texts
     }
 

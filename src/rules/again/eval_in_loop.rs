@@ -64,7 +64,7 @@ fn sites(clues: &Clues) -> FxHashMap<Location, Site> {
             _ if within[id.index()].is_some() || profile[node.parent].phase != Phase::Run => continue,
             // Only the first few hundred have a stack.
             Activity::Eval if node.stack.is_none() => (last_eval.get(&node.parent).copied().or(node.line), true),
-            Activity::Eval => (node.line.inspect(|&line| drop(last_eval.insert(node.parent, line))), true),
+            Activity::Eval => (node.line.inspect(|&line| _ = last_eval.insert(node.parent, line)), true),
             Activity::Parse { file } if is_repeated(node, file) => (profile[node.parent].line, true),
             Activity::Parse { file } if profile.source(file).is_none() => (last_eval.get(&node.parent).copied(), false),
             Activity::Statement(at) if is_repeated(node, at.file) => (profile[node.parent].line, false),

@@ -49,11 +49,11 @@ pub fn detect(clues: &Clues) -> Vec<Finding> {
 fn finding(clues: &Clues, found: &Recompilation) -> Option<Finding> {
     let profile = clues.profile;
     let when = found.invalidations.first()?.at;
-    let victims = found.victims;
+    let victims = count(found.victims);
     let mut finding = Finding {
         evidence: vec![format!(
             "{victims} specializations were invalidated, and {} compiled again",
-            found.recompiled.len()
+            count(found.recompiled.len())
         )],
         samples: found.recompiled.iter().take(3).map(|&(victim, _)| victim).collect(),
         ..Finding::new(&RULE, TOP_LEVEL.to_owned(), found.nodes.clone())

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Clues, Group, Shape, groups};
-use crate::model::{InstanceId, MethodId, Nanos, Profile, Type, TypeId};
+use crate::model::{InstanceId, MethodId, Nanos, Profile, Type, TypeId, count};
 use crate::rules::{Finding, Place, Rule};
 
 /// How much of a type is searched for the part that varies.
@@ -65,7 +65,10 @@ impl Family {
         };
         let mut evidence: Vec<_> =
             [subject].into_iter().chain(others.iter().map(|(group, _)| group)).map(describe).collect();
-        evidence.push(format!("{} specializations beyond the first of each, with their callees", self.repeats.len()));
+        evidence.push(format!(
+            "{} specializations beyond the first of each, with their callees",
+            count(self.repeats.len())
+        ));
         let all = &subject.instances;
         Finding {
             related: others.iter().filter_map(downstream).collect(),

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::shapes::{self, MANY};
 use super::splats::Splats;
 use super::{Clues, Shape, Splat};
-use crate::analysis::variation::{Variation, variations};
+use crate::analysis::variation::{Argument, Variation, variations};
 use crate::model::{InstanceId, MethodId, Nanos, Owner};
 
 /// The cheaper ones beyond these add nothing that shows.
@@ -66,7 +66,10 @@ pub(super) fn find(clues: &Clues) -> Vec<Group> {
     let mut groups: Vec<Group> = spread.filter(|group| group.shape.is_some()).collect();
     // The call that is nearest to a splat speaks for it.
     let stack = |group: &Group| analysis.entry_of(group.typical()).and_then(|entry| entry.stack);
-    groups.sort_by_cached_key(|group| profile.frames_of(stack(group)).count());
+    groups.sort_by_cached_key(|group| {
+        let is_count = matches!(group.variation.place, Argument::Count(_));
+        (profile.frames_of(stack(group)).count(), !is_count, !clues.is_users(group.method))
+    });
     let taken: FxHashSet<InstanceId> = groups.iter().flat_map(|group| &group.instances).copied().collect();
     called.values_mut().for_each(|instances| instances.retain(|instance| !taken.contains(instance)));
     groups.extend(shortlist(clues, called).filter_map(|(method, all)| Group::new(clues, method, all, None)));

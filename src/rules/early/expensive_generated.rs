@@ -1,5 +1,5 @@
 use crate::analysis::MethodCost;
-use crate::model::{Activity, MethodId, Phase, Probe};
+use crate::model::{Activity, MethodId, Phase, Probe, count};
 use crate::rules::large::{LARGE_BODY, huge_tuple, sizes};
 use crate::rules::{Clues, Finding, Rule};
 
@@ -42,7 +42,7 @@ fn finding(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Finding
     let (message, help) = if let Some(statements) = statements.filter(|&statements| statements >= LARGE_BODY) {
         nodes.extend(clues.work_on(clues.swollen_callers(&cost.specializations)));
         (
-            format!("`{name}` generates a body of {statements} statements"),
+            format!("`{name}` generates a body of {} statements", count(statements as usize)),
             "loop at run time, or unroll only small sizes",
         )
     } else if 2 * clues.time_of(&generating) >= cost.total {
@@ -55,13 +55,13 @@ fn finding(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Finding
     };
     let (place, mut related) = clues.blame(instance, "generated for each set of argument types");
     related.extend(clues.call_of(instance, "called here"));
-    let count =
+    let signatures =
         (cost.specializations.len() > 1).then(|| format!("generated for {} signatures", cost.specializations.len()));
     Some(Finding {
         place,
         related,
         message,
-        evidence: sizes(profile, instance, statements).into_iter().chain(count).collect(),
+        evidence: sizes(profile, instance, statements).into_iter().chain(signatures).collect(),
         samples: vec![instance],
         help: help.to_owned(),
         ..Finding::new(&RULE, name, nodes)

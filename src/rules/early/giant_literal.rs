@@ -63,7 +63,9 @@ fn finding(clues: &Clues, scope: &Spot, table: &Spot, nodes: Vec<NodeId>) -> Fin
     let count = elements(&table.node);
     let closures = table.find_all(|node| matches!(node.kind(), Kind::ARROW_EXPR | Kind::FUNCTION_DEF)).count();
     let mut lowering = nodes.iter().map(|&node| &clues.profile[node]).filter(|node| node.phase == Phase::Lower);
-    let statements = lowering.find_map(|node| node.size).map(|size| format!("it is lowered to {size} statements"));
+    let statements = lowering
+        .find_map(|node| node.size)
+        .map(|size| format!("it is lowered to {} statements", crate::model::count(size as usize)));
     let function = Definition::of(&scope.node).map_or(TOP_LEVEL.to_owned(), |definition| definition.name);
     let has_closures = 2 * closures >= count;
     Finding {

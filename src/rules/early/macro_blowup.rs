@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Activity, Location, MethodId, Nanos, NodeId, Phase};
+use crate::model::{Activity, Location, MethodId, Nanos, NodeId, Phase, count};
 use crate::rules::clues::SHORTLIST;
 use crate::rules::large::LARGE_BODY;
 use crate::rules::{Clues, Finding, Place, Rule};
@@ -56,7 +56,9 @@ pub fn detect(clues: &Clues) -> Vec<Finding> {
     }
     let is_costly =
         |&id: &NodeId| matches!(profile[id].activity, Activity::Lower { .. }) && 10 * profile[id].total >= clues.floor;
-    profile.node_ids().filter(is_costly).for_each(|id| drop(statements.entry(id).or_default()));
+    for lowering in profile.node_ids().filter(is_costly) {
+        statements.entry(lowering).or_default();
+    }
 
     let mut statements: Vec<_> = statements.into_iter().collect();
     statements.sort_by_cached_key(|(id, nodes)| (Reverse(profile[*id].total + clues.time_of(nodes)), *id));
@@ -92,13 +94,14 @@ fn finding(clues: &Clues, lowering: NodeId, function: Option<MethodId>, mut node
     let has_grown = lowered >= u64::from(LARGE_BODY).max(GROWTH * written) && !is_in_eval;
     let copies = |used: &Use| {
         let written_here = used.by_call.iter().filter(|(call, _)| profile.is_user_line(**call));
-        written_here.map(|(_, &count)| count).max().unwrap_or(0)
+        written_here.map(|(_, &times)| times).max().unwrap_or(0)
     };
     // Annotations such as `@inbounds` return all that they are given, but add nothing.
     let is_wrapper = |method: MethodId| PASS_THROUGH.contains(&profile.function_name(method).as_str());
     let own = uses.iter().find(|(method, used)| clues.is_users(*method) && 4 * used.returned >= lowered);
     let largest = own.or_else(|| uses.iter().find(|(method, _)| !is_wrapper(*method)));
     let slowest = uses.iter().max_by_key(|(_, used)| used.time).filter(|(_, used)| 10 * used.time >= clues.floor);
+    let size = format!("{} statements", count(lowered as usize));
     let most_copies = uses.iter().map(|(_, used)| copies(used)).max().unwrap_or(0);
 
     let (method, used, problem, help) = match (largest.filter(|_| has_grown), slowest) {
@@ -111,14 +114,14 @@ fn finding(clues: &Clues, lowering: NodeId, function: Option<MethodId>, mut node
         (Some((method, used)), _) if used.largest.0 >= LARGE_EXPANSION + GROWTH * written => (
             *method,
             used,
-            format!("turns a few lines into {lowered} statements"),
+            format!("turns a few lines into {size}"),
             "let it emit a loop over data, in place of the unrolled code",
         ),
         // The many small macros of a test set are a matter for `toplevel-thunk`.
         (Some((method, used)), _) if used.expansions >= COPIES && (function.is_some() || own.is_some()) => (
             *method,
             used,
-            format!("is expanded {} times here, which makes {lowered} statements", used.expansions),
+            format!("is expanded {} times here, which makes {size}", used.expansions),
             "put the code that it pastes into one `@noinline` function, and call that",
         ),
         (_, Some((method, used))) if 2 * used.time >= profile[lowering].total => {
@@ -141,8 +144,8 @@ fn finding(clues: &Clues, lowering: NodeId, function: Option<MethodId>, mut node
         related: places.collect(),
         message: format!("`{name}` {problem}"),
         evidence: vec![
-            format!("{} expansions returned {} expression nodes", used.expansions, used.returned),
-            format!("{written} nodes of source were lowered to {lowered} statements"),
+            format!("{} expansions returned {} expression nodes", used.expansions, count(used.returned as usize)),
+            format!("{written} nodes of source were lowered to {size}"),
         ],
         help: help.to_owned(),
         ..Finding::new(&RULE, name, nodes)
@@ -200,7 +203,7 @@ mod tests {
 
     #[test]
     fn so_does_one_that_unrolls_and_a_slow_one_is_charged_its_own_time() {
-        assert!(first(expanded(&[(3, 30_000, 0)], 9000)).0.message.contains("into 9000 statements"));
+        assert!(first(expanded(&[(3, 30_000, 0)], 9000)).0.message.contains("into 9,000 statements"));
         assert_eq!(verdicts(expanded(&[(3, 10, 600)], 100)), ["macro-blowup at 1: 650 ms"]);
     }
 

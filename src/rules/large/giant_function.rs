@@ -1,6 +1,6 @@
 use super::LARGE_BODY;
 use crate::analysis::MethodCost;
-use crate::model::{MethodId, Owner};
+use crate::model::{MethodId, Owner, count};
 use crate::rules::{Clues, Finding, Rule};
 
 pub static RULE: Rule = Rule {
@@ -31,11 +31,12 @@ fn finding(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Finding
     let (name, instance) = (profile.function_name(method), clues.costliest(&cost.specializations)?);
     let mut nodes = clues.work_on(cost.specializations.iter().copied());
     nodes.extend(clues.front_end_of(method));
-    let (place, related) = clues.blame(instance, &format!("{statements} statements"));
+    let size = format!("{} statements", count(statements as usize));
+    let (place, related) = clues.blame(instance, &size);
     Some(Finding {
         place,
         related,
-        message: format!("`{name}` has {statements} statements, which are compiled as one piece"),
+        message: format!("`{name}` has {size}, which are compiled as one piece"),
         evidence: super::sizes(profile, instance, Some(statements)).into_iter().collect(),
         samples: vec![instance],
         help: "loop over a table of what differs, or split the body into `@noinline` functions".to_owned(),

@@ -7,7 +7,7 @@ pub mod inline_blowup;
 pub mod llvm_hotspot;
 pub mod toplevel_thunk;
 
-use crate::model::{InstanceId, Measure, Profile, TypeId};
+use crate::model::{InstanceId, Measure, Profile, TypeId, count};
 
 const KIND: &str = "One thing too big";
 
@@ -23,7 +23,8 @@ pub fn sizes(profile: &Profile, instance: InstanceId, source: Option<u32>) -> Op
         (size(Measure::LlvmInstructions), "LLVM instructions"),
         (size(Measure::NativeBytes), "bytes of native code"),
     ];
-    let known: Vec<String> = sizes.iter().filter_map(|(size, unit)| Some(format!("{} {unit}", (*size)?))).collect();
+    let known: Vec<String> =
+        sizes.iter().filter_map(|(size, unit)| Some(format!("{} {unit}", count((*size)? as usize)))).collect();
     (!known.is_empty()).then(|| format!("`{}`: {}", profile.instance_name(instance), known.join(", ")))
 }
 

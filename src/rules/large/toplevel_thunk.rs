@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 
 use crate::analysis::Entry;
-use crate::model::{Activity, Location, NodeId, TOP_LEVEL};
+use crate::model::{Location, NodeId, TOP_LEVEL, count};
 use crate::rules::{Clues, Finding, Rule};
 use crate::syntax::{self, Kind};
 
@@ -39,8 +39,9 @@ pub fn detect(clues: &Clues) -> Vec<Finding> {
     let is_test =
         statement.as_ref().is_some_and(|spot| syntax::macro_name(&spot.node).is_some_and(|name| name == "@testset"));
     let loops = statement.and_then(|spot| spot.find(|node| matches!(node.kind(), Kind::FOR_EXPR | Kind::WHILE_EXPR)));
-    let label =
-        |block: &Block| block.statements.map_or("compiled whole".to_owned(), |count| format!("{count} statements"));
+    let label = |block: &Block| {
+        block.statements.map_or("compiled whole".to_owned(), |size| format!("{} statements", count(size as usize)))
+    };
     let more = others.iter().take(MAX_RELATED).map(|block| clues.code.header(block.line, label(block)));
     let what = if is_test { "`@testset`" } else { "top-level block" };
     let total = (!others.is_empty()).then(|| format!("the cost is that of {} such blocks", blocks.len()));
@@ -71,7 +72,7 @@ fn block<'a>(clues: &Clues, entry: &'a Entry) -> Option<Block<'a>> {
     let statements = clues.lowering_around(entry.host).and_then(|lowering| profile[lowering].size);
     let line = profile[entry.host].line.or(entry.line)?;
     let is_long = || clues.code.statement(line).is_some_and(|spot| spot.lines() >= LARGE_BLOCK / 20);
-    statements.map_or_else(is_long, |count| count >= LARGE_BLOCK).then(|| Block {
+    statements.map_or_else(is_long, |size| size >= LARGE_BLOCK).then(|| Block {
         entry,
         line,
         statements,
