@@ -142,6 +142,14 @@ pub enum Record {
         package: NameId,
         dependencies: Vec<NameId>,
     },
+    /// LLVM was seen at work on the task's last entry into inference. It matters only if the run is cut short before
+    /// the next `NativeDone`: otherwise a `Work` record has the time.
+    NativeUnderWay {
+        place: Place,
+    },
+    NativeDone {
+        at: Nanos,
+    },
 }
 
 /// What the user asked for.

@@ -75,17 +75,22 @@ impl Builder {
             Record::Sample { thread, stack } => profile.samples.push((thread, stack)),
             Record::TestSet(set) => profile.test_sets.push(set),
             Record::Environment { .. } => {}
+            Record::NativeUnderWay { place } => timeline.native_under_way(place),
+            Record::NativeDone { .. } => timeline.native_done(),
             Record::Requires { package, dependencies } => _ = profile.dependencies.insert(package, dependencies),
         }
         Ok(())
     }
 
     pub fn finish(self) -> Result<Profile> {
-        let Self { mut profile, timeline, has_run } = self;
+        let Self { mut profile, mut timeline, has_run } = self;
         ensure!(has_run, "it ends before its first record; profile the script again");
         let end = profile.outcome.and_then(|outcome| outcome.cut_at).map_or(timeline.now, |cut| cut.min(timeline.now));
         profile.children.retain(|child| child.start <= end);
         profile.children.iter_mut().for_each(|child| child.end = child.end.min(end));
+        if profile.was_cut_short() {
+            timeline.add_unfinished_native(end);
+        }
 
         let Swept { nodes, new_ids, lock_wait } = sweep(timeline, &profile.children, end);
         (profile.nodes, profile.wall, profile.lock_wait) = (nodes, end, lock_wait);
@@ -107,7 +112,7 @@ fn time_of(record: &Record) -> Option<Nanos> {
     match *record {
         Record::Runtime(Runtime { at, .. }) | Record::Outcome(Outcome { at, .. }) | Record::Tick { at, .. } => Some(at),
         Record::Begin { at, .. } | Record::End { at, .. } => Some(at),
-        Record::ChildStarted { at, .. } | Record::ChildEnded { at, .. } => Some(at),
+        Record::ChildStarted { at, .. } | Record::ChildEnded { at, .. } | Record::NativeDone { at } => Some(at),
         _ => None,
     }
 }
@@ -210,7 +215,7 @@ impl Profile {
             Record::Sample { stack, .. } => self.defines(&[stack]),
             Record::TestSet(set) => set.start.max(set.end) <= MAX_TIME,
             Record::Requires { package, dependencies } => self.defines(&[package, dependencies]),
-            Record::Environment { .. } => true,
+            Record::Environment { .. } | Record::NativeUnderWay { .. } | Record::NativeDone { .. } => true,
             Record::Run(_) | Record::Runtime(_) | Record::Outcome(_) | Record::Tick { .. } => true,
             Record::Source { .. } | Record::Name(_) | Record::Type(Type::Int(_)) => true,
             Record::End { .. } | Record::InstancesListed { .. } | Record::ChildStarted { .. } => true,

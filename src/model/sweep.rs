@@ -269,6 +269,24 @@ mod tests {
     }
 
     #[test]
+    fn a_cut_inside_llvm_is_not_run_time_with_the_portable_probes() {
+        for (is_done, expected) in [(false, ("llvm_opt", 90)), (true, ("run", 90))] {
+            let mut sketch = Sketch::new("");
+            let f = sketch.call("f", 1, &[]);
+            sketch.span(Activity::InferenceEntry(f), 10);
+            sketch.add(Record::NativeUnderWay { place: sketch.place });
+            if is_done {
+                sketch.add(Record::NativeDone { at: sketch.now });
+            }
+            sketch.pass(90);
+            sketch.add(Record::Tick { at: sketch.now, counters: Counters::default() });
+            let profile = sketch.finish_with(None);
+            assert_eq!(phases(&profile), [("inference", 10), expected]);
+            assert_eq!(profile.unfinished.len(), usize::from(!is_done));
+        }
+    }
+
+    #[test]
     fn a_timeout_names_what_was_open_and_leaves_out_the_shutdown() {
         let mut sketch = Sketch::new("");
         let f = sketch.call("f", 1, &[]);

@@ -25,6 +25,8 @@ pub(super) struct Timeline {
     /// The latest time in any record.
     pub now: Nanos,
     spans: Vec<(NodeId, u32)>,
+    /// Entries into inference after which LLVM was seen at work, and when it was seen to be done.
+    natives: Vec<(NodeId, Nanos)>,
     tasks: FxHashMap<u32, Task>,
     /// For each thread, its tasks that have open spans. The one that was seen last is taken to be running.
     threads: FxHashMap<u16, Vec<u32>>,
@@ -47,6 +49,7 @@ impl Default for Timeline {
             work: Vec::new(),
             now: 0,
             spans: Vec::new(),
+            natives: Vec::new(),
             tasks: FxHashMap::default(),
             threads: FxHashMap::default(),
         }
@@ -121,6 +124,26 @@ impl Timeline {
         }
         self.work.push(Work { host, nodes: first..self.nodes.len() });
         Ok(())
+    }
+
+    pub fn native_under_way(&mut self, place: Place) {
+        self.natives.extend(self.tasks.get(&place.task).and_then(|task| Some((task.last_entry?, Nanos::MAX))));
+    }
+
+    pub fn native_done(&mut self) {
+        if let Some((_, done)) = self.natives.last_mut() {
+            *done = self.now;
+        }
+    }
+
+    /// Gives a span to LLVM's work at `end`, if it was at work then and no probe gave it one.
+    pub fn add_unfinished_native(&mut self, end: Nanos) {
+        let natives = self.natives.iter().map(|&(entry, done)| (&self.nodes[entry.index()], done));
+        let Some((entry, _)) = natives.rev().find(|&(entry, done)| entry.end <= end && end < done) else { return };
+        let Node { parent, instance, end: at, stack, thread, .. } = *entry;
+        let id = self.push(parent, Activity::LlvmOptimize(instance), at);
+        (self.nodes[id.index()].stack, self.nodes[id.index()].thread) = (stack, thread);
+        self.switches.push(Switch { at, thread, node: Some(id) });
     }
 
     pub fn push(&mut self, parent: NodeId, activity: Activity, start: Nanos) -> NodeId {

@@ -14,7 +14,10 @@ pub fn spawn(parent_pid: u32) {
         loop {
             std::thread::sleep(INTERVAL);
             probes::sampling::drain();
-            recorder::with(|recorder| recorder.tick());
+            recorder::with(|recorder| {
+                probes::native_watch::look(recorder);
+                recorder.tick();
+            });
             if std::os::unix::process::parent_id() != parent_pid {
                 let _ = kill_process(getpid(), Signal::KILL);
             }

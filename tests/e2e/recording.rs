@@ -298,6 +298,12 @@ fn deep_exponential_and_wide_types_are_shown_in_bounded_width() {
 const ENDLESS: &str = "@generated stuck(x) = while true Libc.systemsleep(0.01) end\nstuck(1)";
 const HUGE_TUPLE: &str =
     "stuck(t) = foldl(+, t .* t)\nbig = Tuple(Any[isodd(i) ? i : 1.0i for i in 1:9000])\nstuck(big)";
+/// Quick for Julia, and slow for LLVM.
+const LONG_IR: &str = r#"stuck(x) = Base.llvmcall(IR, Int, Tuple{Int}, x)
+    reads = join("%v$i = call i64 asm sideeffect \"\", \"=r,0\"(i64 %0)\n" for i in 1:50_000)
+    products = join("%s$i = mul i64 %s$(i - 1), %v$i\n" for i in 1:50_000)
+    const IR = "$reads %s0 = add i64 %0, 1\n $products ret i64 %s50000"
+    stuck(1)"#;
 
 #[track_caller]
 fn assert_stuck(run: &Recorded, status: &str, phase: &str) {
@@ -316,7 +322,7 @@ fn a_timeout_names_an_endless_generator() {
 #[test]
 fn a_compile_is_named_after_both_processes_are_killed() {
     for (script, tier, phase) in
-        [(ENDLESS, "exact", "generated"), (HUGE_TUPLE, "exact", "inference"), (HUGE_TUPLE, "portable", "inference")]
+        [(ENDLESS, "exact", "generated"), (HUGE_TUPLE, "exact", "inference"), (LONG_IR, "portable", "llvm_opt")]
     {
         let sandbox = Sandbox::new();
         sandbox.write("main.jl", script);

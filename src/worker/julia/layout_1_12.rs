@@ -1,10 +1,10 @@
 //! Where Julia 1.12 keeps what jlat reads.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::library::functions;
+use super::library::{Library, functions};
 use super::object::preload;
 use super::{Object, Scope, methods, runtime};
 
@@ -71,6 +71,16 @@ pub fn start_load_log() -> Result<Option<Object>, String> {
 /// Whether a `CodeInstance` joins the list of newly inferred ones needs no switch here.
 pub fn track_newly_inferred() -> Result<(), String> {
     Ok(())
+}
+
+/// Whether a `CodeInstance` has been emitted and LLVM is not done with it. Until then its `invoke` is a placeholder.
+pub fn awaits_native_code(code: Object) -> bool {
+    static PLACEHOLDER: LazyLock<Option<i64>> = LazyLock::new(|| {
+        let variable = Library::Internal.address("jl_fptr_wait_for_compiled_addr").ok()?;
+        // SAFETY: the symbol is a constant pointer.
+        Some(unsafe { (variable as *const i64).read() })
+    });
+    PLACEHOLDER.is_some() && code.integer_field("invoke") == *PLACEHOLDER
 }
 
 #[repr(C)]

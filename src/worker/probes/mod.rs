@@ -5,6 +5,7 @@ mod entries;
 mod front_end;
 mod invalidations;
 mod llvm;
+pub mod native_watch;
 mod packages;
 mod passes;
 pub mod sampling;

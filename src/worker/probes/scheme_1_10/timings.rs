@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::capture::record::{Activity, InstanceId, Nanos, Place, SpanId, StackId, Step};
 use crate::julia::object::Data;
 use crate::julia::{Object, layout, methods, roots, runtime};
-use crate::probes::Installed;
 use crate::probes::tree::{self, Frame, Tree};
+use crate::probes::{Installed, native_watch};
 use crate::recorder::Recorder;
 
 struct State {
@@ -21,6 +21,7 @@ struct State {
     awaiting_llvm: Option<(Place, Option<StackId>, InstanceId)>,
     /// How much of the compile counter has a record.
     accounted: Nanos,
+    counter_at_entry: Nanos,
 }
 
 static STATE: Mutex<State> = Mutex::new(State {
@@ -31,6 +32,7 @@ static STATE: Mutex<State> = Mutex::new(State {
     wants_llvm: false,
     awaiting_llvm: None,
     accounted: 0,
+    counter_at_entry: 0,
 });
 
 fn state() -> MutexGuard<'static, State> {
@@ -53,6 +55,7 @@ pub fn install_llvm_totals() -> Installed {
 pub fn entry_begins(recorder: &mut Recorder) {
     if !is_inferring(recorder, None) {
         finish(recorder);
+        state().counter_at_entry = runtime::compile_time();
     }
 }
 
@@ -69,6 +72,11 @@ pub fn entry_ends(recorder: &mut Recorder, span: SpanId) {
     state.accounted += recorder.now() - open.start;
     if let Activity::InferenceEntry(instance) = open.activity {
         state.awaiting_llvm = Some((place, open.stack, instance));
+    }
+    // The counter moves when the outermost request returns. If it has not, that request is for native code.
+    let counter = state.counter_at_entry;
+    if state.wants_llvm {
+        native_watch::begin(recorder, place, move || runtime::compile_time() == counter);
     }
 }
 

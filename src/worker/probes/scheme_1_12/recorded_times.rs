@@ -6,9 +6,10 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::capture::record::{Activity, InstanceId, Nanos, Place, SpanId, StackId, Step};
-use crate::julia::Object;
-use crate::probes::Installed;
+use crate::julia::layout::awaits_native_code;
+use crate::julia::{Object, roots};
 use crate::probes::tree::{self, Frame, Tree};
+use crate::probes::{Installed, native_watch};
 use crate::recorder::Recorder;
 
 /// Two shorter frames can have the same 16-bit time by chance.
@@ -68,9 +69,12 @@ pub fn entry_ends(recorder: &mut Recorder, span: SpanId, result: Option<Object>)
     state.write_tree(recorder, &entry);
     state.note_nested(recorder.now() - open.start);
     if let (true, Activity::InferenceEntry(instance)) = (state.wants_llvm, open.activity) {
+        if let Some(code) = result.filter(|_| state.entries.is_empty()).map(roots::keep) {
+            native_watch::begin(recorder, place, move || awaits_native_code(code));
+        }
         // Top-level code is not cached, so only the result leads to it.
         let uncached = result.filter(|code| code.is("CodeInstance") && !entry.inferred.contains(code));
-        let code = entry.inferred.into_iter().chain(uncached.map(crate::julia::roots::keep));
+        let code = entry.inferred.into_iter().chain(uncached.map(roots::keep));
         let code = code.filter(|&code| time(code, "time_compile") == 0).collect();
         state.awaiting_llvm.push(AwaitingLlvm { place, stack: open.stack, instance, code });
     }
