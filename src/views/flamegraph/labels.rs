@@ -34,7 +34,9 @@ impl<'p> Labels<'p> {
             Label::Instance(instance) => return profile.show_signature(instance, SIGNATURE_WIDTH),
             Label::Method(None) => TOP_LEVEL.to_owned(),
             Label::Method(Some(method)) => {
-                format!("{} {}", profile.function_name(method), profile.brief_location(profile[method].location))
+                let (name, place) = (profile.function_name(method), profile.brief_location(profile[method].location));
+                // A closure is named after its place.
+                if name.ends_with(&place) { name } else { format!("{name} {place}") }
             }
             Label::Work(activity) => work(profile, activity),
             Label::Phase(phase) => phase.description().to_owned(),

@@ -59,9 +59,9 @@ pub fn render(profile: &Profile, shape: &Shape) -> Result<String> {
     flamegraph::from_lines(&mut options, String::from_utf8(stacks)?.lines().rev(), &mut svg)?;
     let svg = in_milliseconds(&String::from_utf8(svg)?).replace(folded::SEMICOLON, ";");
     let unclosed = svg.trim_end().strip_suffix("</svg>").unwrap_or(&svg);
-    // The root is drawn last, and inferno leaves it without a label.
-    let (before, after) = unclosed.rsplit_once("></text>").unwrap_or((unclosed, ""));
-    Ok(format!("{before}>all</text>{after}{STYLE}{}</svg>\n", draw_legend(&legend)))
+    // inferno leaves the root without a label. Only its share has no decimals.
+    let (before, root) = unclosed.split_at(unclosed.find(", 100%)</title>").unwrap_or(unclosed.len()));
+    Ok(format!("{before}{}{STYLE}{}</svg>\n", root.replacen("></text>", ">all</text>", 1), draw_legend(&legend)))
 }
 
 /// The look of jlat's flamegraphs. They grow downwards, so that the user's lines are the first thing seen.
@@ -168,6 +168,10 @@ mod tests {
         let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(&svg, options).unwrap();
         let named = |name| document.descendants().filter(move |node| node.has_tag_name(name));
+        let label = |title: roxmltree::Node| title.parent()?.last_element_child()?.text().map(str::to_owned);
+        for title in named("title") {
+            assert_eq!(title.text().unwrap().starts_with("all ("), label(title).as_deref() == Some("all"));
+        }
         let frames = named("title").map(|title| {
             let rect = title.next_sibling_element().unwrap();
             let width = rect.attributes().find(|attribute| attribute.name() == "w").unwrap().value().parse().unwrap();

@@ -24,14 +24,19 @@ class Chart {
     this.plot.addEventListener("pointerdown", (event) => (this.grip = { x: event.clientX, from: this.from }));
     this.plot.addEventListener("pointermove", (event) => this.drag(event));
     this.plot.addEventListener("click", (event) => this.grip?.moved || event.target.open?.());
-    new ResizeObserver(() => requestAnimationFrame(() => this.surface.clientWidth !== this.width && this.draw())).observe(this.plot);
+    new ResizeObserver(() =>
+      requestAnimationFrame(() => this.surface.clientWidth !== this.width && this.draw()),
+    ).observe(this.plot);
   }
 
-  /** Within a row, `items` come in the order of their starts. Each heading names the track that starts at its `row`. */
+  /** Within a row, `items` come in the order of their starts. A heading starts a track at its `row`. */
   load(items, extent, headings = [{ row: 0 }]) {
     Object.assign(this, { items, extent, rows: [], from: 0, to: extent, history: [] });
     items.forEach((item) => (this.rows[item.row] ??= []).push(item));
-    this.tracks = headings.map(({ row, name }, index) => ({ name, rows: [...this.rows.slice(row, headings[index + 1]?.row)] }));
+    this.tracks = headings.map(({ row, name }, index) => ({
+      name,
+      rows: [...this.rows.slice(row, headings[index + 1]?.row)],
+    }));
     this.select(null);
     this.searchFor(this.search.value);
   }
@@ -39,7 +44,10 @@ class Chart {
   repaint(paintOf) {
     this.items.forEach((item) => (item.paint = paintOf(item)));
     const paints = [...new Set(this.items.map((item) => item.paint))].sort((a, b) => a.rank - b.rank);
-    fill(this.legend, paints.map((paint) => h("span", swatch(paint), paint.name)));
+    fill(
+      this.legend,
+      paints.map((paint) => h("span", swatch(paint), paint.name)),
+    );
     this.draw();
   }
 
@@ -60,7 +68,10 @@ class Chart {
       fill(this.found, name, button("Clear", clear));
     } else if (selection) {
       const share = percent(covered(this.matches), this.extent);
-      fill(this.found, this.matches.length ? `${count(this.matches.length)} found, ${share} of the width` : "Nothing found");
+      fill(
+        this.found,
+        this.matches.length ? `${count(this.matches.length)} found, ${share} of the width` : "Nothing found",
+      );
     } else {
       fill(this.found);
     }
@@ -93,7 +104,8 @@ class Chart {
   select(item) {
     this.selected = item;
     fill(this.details, item ? this.describe(item) : h("span.quiet", this.hint));
-    if (item && (item.end <= this.from || item.start >= this.to)) this.zoom(item.start, item.start + this.to - this.from);
+    if (item && (item.end <= this.from || item.start >= this.to))
+      this.zoom(item.start, item.start + this.to - this.from);
     else this.draw();
     if (!item) return;
     const [top, plot] = [this.surface.querySelector(".selected")?.offsetTop ?? 0, this.plot];
@@ -132,7 +144,7 @@ class Chart {
   press(event) {
     const item = this.selected;
     const beside = (step) => this.rows[item.row][this.rows[item.row].indexOf(item) + step];
-    const move = (next) => this.select(item ? next() ?? item : this.items[0]);
+    const move = (next) => this.select(item ? (next() ?? item) : this.items[0]);
     const action = {
       ArrowLeft: () => move(() => beside(-1)),
       ArrowRight: () => move(() => beside(1)),
@@ -208,9 +220,12 @@ class Chart {
     const element = document.createElement("div");
     const width = Math.max(right - left, dense ? 1 : NARROWEST_PIXELS);
     const classes = { frame: true, dense, hairline: width < 3, dim: !lit, selected: item === this.selected };
-    element.className = Object.keys(classes).filter((name) => classes[name]).join(" ");
+    element.className = Object.keys(classes)
+      .filter((name) => classes[name])
+      .join(" ");
     element.style.cssText = `left:${left}px;top:${top}px;width:${width}px;background:${item.paint.color}`;
-    element.title = items > 1 ? `${count(items)} narrow ones: click to zoom in` : visible(`${item.label.text} (${item.size})`);
+    element.title =
+      items > 1 ? `${count(items)} narrow ones: click to zoom in` : visible(`${item.label.text} (${item.size})`);
     if (width >= LABELLED_PIXELS && !dense) element.textContent = visible(item.label.text);
     element.open = () => (items > 1 ? this.enter(item.start, end) : this.open(item));
     return element;

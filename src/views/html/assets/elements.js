@@ -65,7 +65,8 @@ const link = (href, ...text) => h("a", { href }, text);
 const button = (text, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, text);
 const note = (...text) => h("p.note", text);
 const swatch = (paint) => h("span.swatch", { style: `background:${paint.color}` });
-const meter = (seconds, most) => h("span.meter", { style: `--share:${(100 * seconds) / (most || 1)}%` }, duration(seconds));
+const meter = (seconds, most) =>
+  h("span.meter", { style: `--share:${(100 * seconds) / (most || 1)}%` }, duration(seconds));
 const searchBox = (name, oninput) => h("input", { type: "search", placeholder: name, "aria-label": name, oninput });
 
 /** `options` are pairs of a value and its text. */
@@ -128,7 +129,10 @@ class Table {
       const cells = this.columns.map((column) => column.cell(row));
       const opened = () => h("tr.opened", h("td", { colspan: cells.length }, this.details(row)));
       if (this.details) cells[0] = disclosure(cells[0], () => element, opened);
-      const element = h("tr", cells.map((cell, index) => h(this.columns[index].number ? "td.number" : "td", cell)));
+      const element = h(
+        "tr",
+        cells.map((cell, index) => h(this.columns[index].number ? "td.number" : "td", cell)),
+      );
       this.elements.push(this.body.appendChild(element));
     }
     this.shown = this.elements.length;

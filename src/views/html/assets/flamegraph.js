@@ -11,7 +11,18 @@ function flameItems(run, flame) {
     next[row + 1] = start;
     const line = label.is_line ? label : null;
     const sizes = { size: amount(total), own: own > 0 && own < total && amount(own) };
-    return (callers[row] = { start, end: start + total, row, label, line, parent, finding, byOwner, byPhase, ...sizes });
+    return (callers[row] = {
+      start,
+      end: start + total,
+      row,
+      label,
+      line,
+      parent,
+      finding,
+      byOwner,
+      byPhase,
+      ...sizes,
+    });
   });
 }
 
@@ -22,10 +33,12 @@ function flamegraphView(run) {
     hint: "Click a frame to zoom in, or use the arrow keys and Enter. Callers are above their callees.",
     describe: (item) => [
       h("div", h("code", item.label.text)),
-      h("div.row.links",
+      h(
+        "div.row.links",
         h("b", `${item.size}, ${percent(item.end - item.start, chart.extent)}`),
         item.own && h("span.quiet", `${item.own} by itself`),
-        run.itemLinks(item)),
+        run.itemLinks(item),
+      ),
     ],
   });
   const folded = h("p.note.folded");
@@ -38,16 +51,31 @@ function flamegraphView(run) {
     fill(folded, flame.folded);
     trees.value = index;
   };
-  const trees = chooser("Tree", run.flames.map((flame, index) => [index, flame.name]), load);
-  const colorings = chooser("Colours", [["byOwner", "Colour by owner"], ["byPhase", "Colour by phase"]], (chosen) => {
-    coloring = chosen;
-    repaint();
-  });
+  const trees = chooser(
+    "Tree",
+    run.flames.map((flame, index) => [index, flame.name]),
+    load,
+  );
+  const colorings = chooser(
+    "Colours",
+    [
+      ["byOwner", "Colour by owner"],
+      ["byPhase", "Colour by phase"],
+    ],
+    (chosen) => {
+      coloring = chosen;
+      repaint();
+    },
+  );
   load(0);
   return {
-    content: h("div.card",
+    content: h(
+      "div.card",
       h("div.row.tools", chart.search, trees, colorings, chart.reset, chart.found, chart.legend),
-      chart.plot, chart.details, folded),
+      chart.plot,
+      chart.details,
+      folded,
+    ),
     show(...route) {
       const selection = run.selection(...route);
       if (!selection) return;

@@ -24,7 +24,9 @@ class LivePage {
     this.printed = h("details.card.more", { hidden: "" }, h("summary", "What the script printed"), this.output);
     fill(byId("live"), this.text, this.change, this.newest, this.start, this.cancel).hidden = false;
     byId("report").before(this.problem, this.printed);
-    byId("served").append(section("history", "History", "The stored runs. Choose any two to compare", [this.list, this.diff]));
+    byId("served").append(
+      section("history", "History", "The stored runs. Choose any two to compare", [this.list, this.diff]),
+    );
     drawNavigation();
 
     const events = new EventSource(`/api/events?token=${encodeURIComponent(token)}`);
@@ -55,7 +57,8 @@ class LivePage {
     this.status = status;
     if (status.error !== before.error) this.complain(status.error);
     if (status.output !== before.output) fill(this.output, status.output);
-    if (status.newest_run !== before.newest_run || status.last_run !== before.last_run) this.later(() => this.refresh());
+    if (status.newest_run !== before.newest_run || status.last_run !== before.last_run)
+      this.later(() => this.refresh());
     this.drawStatus();
   }
 
@@ -65,7 +68,8 @@ class LivePage {
     const watching = `Watching ${plural(files, "file")}: a save profiles ${scriptName(script ?? "")} again.`;
     if (!script) this.say("", "Showing the stored runs. A new one appears as soon as jlat profile saves it.");
     else if (state !== "idle") this.say("running", `Profiling ${scriptName(script)} · ${progress ?? "starting"}`);
-    else if (error || ending !== "ok") this.say("failed", `The last run ${error ? "left no report" : ENDINGS[ending]}. ${watching}`);
+    else if (error || ending !== "ok")
+      this.say("failed", `The last run ${error ? "left no report" : ENDINGS[ending]}. ${watching}`);
     else this.say("", watching);
     this.start.hidden = !script || state !== "idle";
     this.cancel.hidden = !script || state === "idle";

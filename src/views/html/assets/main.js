@@ -22,7 +22,11 @@ function showRun(data) {
   views = new Map(VIEWS.map(([id, , , build]) => [id, build(run)]));
   // Charts are drawn a moment later. Keeping the height until then keeps the reader's place.
   byId("report").style.minHeight = `${byId("report").offsetHeight}px`;
-  fill(byId("report"), summary(run), VIEWS.map(([id, title, subtitle]) => section(id, title, subtitle, views.get(id).content)));
+  fill(
+    byId("report"),
+    summary(run),
+    VIEWS.map(([id, title, subtitle]) => section(id, title, subtitle, views.get(id).content)),
+  );
   afterDrawing(() => (byId("report").style.minHeight = ""));
   document.title = visible(`${scriptName(run.report.script)} · jlat`);
   drawNavigation();
@@ -32,7 +36,10 @@ const afterDrawing = (action) => setTimeout(() => requestAnimationFrame(() => re
 
 function drawNavigation() {
   const sections = [...document.querySelectorAll("section[aria-label]")];
-  fill(document.querySelector("nav"), sections.map((section) => link(`#${section.id}`, section.ariaLabel)));
+  fill(
+    document.querySelector("nav"),
+    sections.map((section) => link(`#${section.id}`, section.ariaLabel)),
+  );
   markCurrent();
 }
 
@@ -69,7 +76,8 @@ function shortcut(event) {
 
 function startTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
-  const other = () => ((document.documentElement.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark" ? "light" : "dark");
+  const other = () =>
+    (document.documentElement.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark" ? "light" : "dark";
   const label = () => fill(byId("theme"), other() === "dark" ? "Dark" : "Light");
   byId("theme").addEventListener("click", () => {
     document.documentElement.dataset.theme = other();
@@ -89,7 +97,9 @@ addEventListener("click", (event) => {
   event.preventDefault();
   follow();
 });
-new ResizeObserver(([{ target }]) => document.body.style.setProperty("--header", `${target.offsetHeight}px`)).observe(document.querySelector("header"));
+new ResizeObserver(([{ target }]) =>
+  document.documentElement.style.setProperty("--header", `${target.offsetHeight}px`),
+).observe(document.querySelector("header"));
 
 const embedded = JSON.parse(byId("data").textContent);
 if (embedded) {

@@ -25,7 +25,11 @@ class Run {
     const path = this.files[this.fileIndex.get(site.file)]?.name ?? "/";
     const name = path.startsWith("/") ? baseName(site.file) : path;
     const href = this.sourceRoute(site);
-    return h(href ? "a.place" : "span.place.quiet", { href, title: site.file }, site.line ? `${name}:${site.line}` : name);
+    return h(
+      href ? "a.place" : "span.place.quiet",
+      { href, title: site.file },
+      site.line ? `${name}:${site.line}` : name,
+    );
   }
 
   /** A label's text, linked to its function's specializations. */

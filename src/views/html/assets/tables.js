@@ -3,13 +3,21 @@
 function specializationsView(run) {
   const rows = run.functions;
   if (!rows.length) return { content: note("This run compiled nothing.") };
-  const functions = new Table([
-    { title: "Function", key: (row) => row.name, cell: (row) => h("code", row.name) },
-    { title: "Module", key: (row) => row.module, cell: (row) => h("span.place", swatch(run.owners[row.owner]), row.module) },
-    countColumn("Specializations", (row) => row.specializations),
-    meterColumn("Own compile time", rows, (row) => row.total_s),
-    { title: "What varies", cell: (row) => row.variations[0] && prose(row.variations[0].text) },
-  ], rows, { sortedBy: 3, details: (row) => functionDetails(run, row) });
+  const functions = new Table(
+    [
+      { title: "Function", key: (row) => row.name, cell: (row) => h("code", row.name) },
+      {
+        title: "Module",
+        key: (row) => row.module,
+        cell: (row) => h("span.place", swatch(run.owners[row.owner]), row.module),
+      },
+      countColumn("Specializations", (row) => row.specializations),
+      meterColumn("Own compile time", rows, (row) => row.total_s),
+      { title: "What varies", cell: (row) => row.variations[0] && prose(row.variations[0].text) },
+    ],
+    rows,
+    { sortedBy: 3, details: (row) => functionDetails(run, row) },
+  );
   const filter = () => {
     const wanted = search.value.trim().toLowerCase();
     const isOwned = (row) => !owner.value || row.owner === owner.value;
@@ -19,8 +27,15 @@ function specializationsView(run) {
   const owners = Object.entries(run.owners).map(([owner, paint]) => [owner, `Only ${paint.name}`]);
   const owner = chooser("Owner", [["", "All code"], ...owners], filter);
   return {
-    content: h("div.card", h("div.row.tools", search, owner), functions.element,
-      run.left_out.functions > 0 && note(prose(`${plural(run.left_out.functions, "cheaper function")} left out; \`jlat specializations\` lists them.`))),
+    content: h(
+      "div.card",
+      h("div.row.tools", search, owner),
+      functions.element,
+      run.left_out.functions > 0 &&
+        note(
+          prose(`${plural(run.left_out.functions, "cheaper function")} left out; \`jlat specializations\` lists them.`),
+        ),
+    ),
     show(index) {
       if (!rows[index]) return;
       search.value = owner.value = "";
@@ -31,77 +46,130 @@ function specializationsView(run) {
 }
 
 function functionDetails(run, row) {
-  const instances = new Table([
-    { title: "Specialization", cell: (instance) => h("code", run.labels[instance.label].text) },
-    { title: "First needed by", cell: (instance) => run.place(run.labels[instance.line]) },
-    meterColumn("Own compile time", row.instances, (instance) => instance.total_s),
-  ], row.instances, { size: 6, sortedBy: 2 });
-  const forms = (variation) => h("div.variation",
-    h("h4", prose(variation.text)),
-    table([
-      { title: "Form", cell: (form) => h("code", form.text) },
-      countColumn("Count", (form) => form.specializations),
-      meterColumn("Time", variation.forms, (form) => form.total_s),
-    ], variation.forms, { size: 6, sortedBy: 2 }),
-    variation.left_out > 0 && note(`${plural(variation.left_out, "cheaper form")} left out.`));
+  const instances = new Table(
+    [
+      { title: "Specialization", cell: (instance) => h("code", run.labels[instance.label].text) },
+      { title: "First needed by", cell: (instance) => run.place(run.labels[instance.line]) },
+      meterColumn("Own compile time", row.instances, (instance) => instance.total_s),
+    ],
+    row.instances,
+    { size: 6, sortedBy: 2 },
+  );
+  const forms = (variation) =>
+    h(
+      "div.variation",
+      h("h4", prose(variation.text)),
+      table(
+        [
+          { title: "Form", cell: (form) => h("code", form.text) },
+          countColumn("Count", (form) => form.specializations),
+          meterColumn("Time", variation.forms, (form) => form.total_s),
+        ],
+        variation.forms,
+        { size: 6, sortedBy: 2 },
+      ),
+      variation.left_out > 0 && note(`${plural(variation.left_out, "cheaper form")} left out.`),
+    );
   // A keyword method is several methods on one line.
-  const places = new Map(row.methods.filter((method) => method.file).map((method) => [method.file + method.line, method]));
+  const places = new Map(
+    row.methods.filter((method) => method.file).map((method) => [method.file + method.line, method]),
+  );
   const methods = [...places.values()].slice(0, 12).map((method) => run.place(method));
   const unlisted = row.specializations - row.instances.length;
   return [
-    h("div.row.links", methods.length > 0 && h("span.quiet", "Defined at"), methods, run.chartLinks(`function/${run.functions.indexOf(row)}`)),
+    h(
+      "div.row.links",
+      methods.length > 0 && h("span.quiet", "Defined at"),
+      methods,
+      run.chartLinks(`function/${run.functions.indexOf(row)}`),
+    ),
     row.variations.length > 0 && h("div.columns", row.variations.map(forms)),
     instances.element,
-    unlisted > 0 && note(prose(`${plural(unlisted, "cheaper specialization")} left out; \`jlat specializations --function NAME\` lists them.`)),
+    unlisted > 0 &&
+      note(
+        prose(
+          `${plural(unlisted, "cheaper specialization")} left out; \`jlat specializations --function NAME\` lists them.`,
+        ),
+      ),
   ];
 }
 
 function invalidationsView(run) {
   const rows = run.invalidations;
   const ran = run.report.probes.some((probe) => probe.probe === "invalidations" && !probe.failure);
-  if (!rows.length) return { content: note(ran ? "No compiled code was invalidated." : "Invalidations were not recorded.") };
-  const victim = (row) => h("li", { style: `padding-left:${Math.min(row.depth, 40) * 16}px` },
-    run.signature({ text: row.signature, function: run.functionNamed(row.function) }), " ", run.place(row),
-    row.recompile_s > 0 && h("b", `compiled again in ${duration(row.recompile_s)}`));
+  if (!rows.length)
+    return { content: note(ran ? "No compiled code was invalidated." : "Invalidations were not recorded.") };
+  const victim = (row) =>
+    h(
+      "li",
+      { style: `padding-left:${Math.min(row.depth, 40) * 16}px` },
+      run.signature({ text: row.signature, function: run.functionNamed(row.function) }),
+      " ",
+      run.place(row),
+      row.recompile_s > 0 && h("b", `compiled again in ${duration(row.recompile_s)}`),
+    );
   const tree = (row) => [
     note("Each one calls the one that it hangs from.", row.on_load && " Cached package code is among them."),
     h("ul.tree", { tabindex: 0 }, row.victims.map(victim)),
     row.invalidated > row.victims.length &&
-      note(prose(`${count(row.invalidated - row.victims.length)} more left out; \`jlat invalidations --top all\` lists them.`)),
+      note(
+        prose(
+          `${count(row.invalidated - row.victims.length)} more left out; \`jlat invalidations --top all\` lists them.`,
+        ),
+      ),
   ];
   const cause = ({ kind, signature, name }) => [
-    { inserted: "Defining ", removed: "Replacing or deleting ", binding: "Redefining ", unknown: "Not logged by Julia" }[kind],
+    {
+      inserted: "Defining ",
+      removed: "Replacing or deleting ",
+      binding: "Redefining ",
+      unknown: "Not logged by Julia",
+    }[kind],
     kind !== "unknown" && (name ? h("code", signature ?? name) : "a constant or a global"),
   ];
-  const causes = new Table([
-    { title: "Cause", cell: cause },
-    { title: "Where", cell: (row) => [row.package, " ", run.place(row)] },
-    countColumn("Invalidated", (row) => row.invalidated),
-    countColumn("Compiled again", (row) => row.recompiled),
-    meterColumn("Time paid", rows, (row) => row.recompile_s),
-  ], rows, { size: 8, sortedBy: 4, details: tree });
+  const causes = new Table(
+    [
+      { title: "Cause", cell: cause },
+      { title: "Where", cell: (row) => [row.package, " ", run.place(row)] },
+      countColumn("Invalidated", (row) => row.invalidated),
+      countColumn("Compiled again", (row) => row.recompiled),
+      meterColumn("Time paid", rows, (row) => row.recompile_s),
+    ],
+    rows,
+    { size: 8, sortedBy: 4, details: tree },
+  );
   return {
     show: (index) => causes.reveal(rows[index]),
-    content: h("div.card", causes.element,
-      run.left_out.invalidations > 0 && note(`${plural(run.left_out.invalidations, "cheaper cause")} left out.`)),
+    content: h(
+      "div.card",
+      causes.element,
+      run.left_out.invalidations > 0 && note(`${plural(run.left_out.invalidations, "cheaper cause")} left out.`),
+    ),
   };
 }
 
 function packagesView(run) {
   const rows = run.report.packages;
   const measured = !run.report.unmeasured_phases.includes("load");
-  if (!rows.length) return { content: note(measured ? "This run loaded no package." : "Package loading was not measured.") };
+  if (!rows.length)
+    return { content: note(measured ? "This run loaded no package." : "Package loading was not measured.") };
   return {
-    content: h("div.card",
-      table([
-        { title: "Package", key: (row) => row.name, cell: (row) => h("code", row.name) },
-        { title: "First needed by", cell: (row) => run.place(row) },
-        timeColumn("Loading", (row) => row.load_s),
-        timeColumn("Precompilation", (row) => row.precompile_s),
-        timeColumn("__init__", (row) => row.init_s),
-        timeColumn("Compiling", (row) => row.compile_s),
-        meterColumn("Without dependencies", rows, (row) => row.total_s),
-      ], rows, { sortedBy: 6 }),
-      run.left_out.packages > 0 && note(`${plural(run.left_out.packages, "cheaper package")} left out.`)),
+    content: h(
+      "div.card",
+      table(
+        [
+          { title: "Package", key: (row) => row.name, cell: (row) => h("code", row.name) },
+          { title: "First needed by", cell: (row) => run.place(row) },
+          timeColumn("Loading", (row) => row.load_s),
+          timeColumn("Precompilation", (row) => row.precompile_s),
+          timeColumn("__init__", (row) => row.init_s),
+          timeColumn("Compiling", (row) => row.compile_s),
+          meterColumn("Without dependencies", rows, (row) => row.total_s),
+        ],
+        rows,
+        { sortedBy: 6 },
+      ),
+      run.left_out.packages > 0 && note(`${plural(run.left_out.packages, "cheaper package")} left out.`),
+    ),
   };
 }

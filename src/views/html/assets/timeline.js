@@ -20,21 +20,42 @@ function timelineView(run) {
     onDraw: (from, to, pixels) => fill(axis, ticks(from, to, pixels)),
     describe: (item) => [
       h("div", h("code", item.label.text)),
-      h("div.row.links",
+      h(
+        "div.row.links",
         h("b", item.size),
         h("span", swatch(item.paint), item.paint.name),
         h("span.quiet", `at ${(item.start / 1e6).toFixed(3)} s`),
-        run.itemLinks(item)),
+        run.itemLinks(item),
+      ),
     ],
   });
-  chart.load(items, Math.max(run.report.wall_s * 1e6, largest(items, (item) => item.end)), headings);
+  chart.load(
+    items,
+    Math.max(
+      run.report.wall_s * 1e6,
+      largest(items, (item) => item.end),
+    ),
+    headings,
+  );
   chart.repaint((item) => run.paints[item.paintIndex]);
   const zoomer = (text, name, factor) => button(text, () => chart.scale(factor), { "aria-label": name });
   return {
-    content: h("div.card",
-      h("div.row.tools",
-        chart.search, zoomer("+", "Zoom in", 0.5), zoomer("−", "Zoom out", 2), chart.reset, chart.found, chart.legend),
-      axis, chart.plot, chart.details, h("p.note.folded", prose(run.timeline.folded))),
+    content: h(
+      "div.card",
+      h(
+        "div.row.tools",
+        chart.search,
+        zoomer("+", "Zoom in", 0.5),
+        zoomer("−", "Zoom out", 2),
+        chart.reset,
+        chart.found,
+        chart.legend,
+      ),
+      axis,
+      chart.plot,
+      chart.details,
+      h("p.note.folded", prose(run.timeline.folded)),
+    ),
     show(...route) {
       const selection = run.selection(...route);
       if (selection) chart.present(selection);
