@@ -1,7 +1,7 @@
 //! Sets a run up so that Julia reads rewritten texts while the user's files stay as they are.
 //!
 //! A file that Julia parses is overlaid. A package under development is precompiled by another process, so Julia
-//! finds a copy of it first, made of links but for the rewritten files.
+//! finds a copy of it first, in which all but the source is a link.
 
 use std::ffi::OsString;
 use std::fs;
@@ -77,6 +77,11 @@ fn mirror(folder: &Path, copy: &Path, texts: &Texts) -> Result<()> {
         match texts.0.iter().find(|(path, _)| Path::new(path).starts_with(&source)) {
             Some((path, text)) if source == Path::new(path) => fs::write(target, &text.rewritten)?,
             Some(_) => mirror(&source, &target, texts)?,
+            // Through a link to a package's main file, Julia would accept the cache of the original.
+            None if (name == "src" || name == "ext") && source.is_dir() => mirror(&source, &target, texts)?,
+            None if source.extension().is_some_and(|kind| kind == "jl") && source.is_file() => {
+                fs::copy(source, target)?;
+            }
             // The user's environment says where the dependencies are. Relative paths in a manifest would not.
             None if name.to_str().is_some_and(|name| name.contains("Manifest") && name.ends_with(".toml")) => {}
             None => symlink(source, target)?,
