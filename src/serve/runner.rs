@@ -101,9 +101,7 @@ fn attempt(job: &Job, shared: &Shared, watched: &mut Watched) -> Result<()> {
         status.send_modify(|status| status.ask(Wish::Start));
     }
     // A run that was cancelled by hand is kept, since it says what was taking so long. A stale one is not.
-    if request.cancel.load(Ordering::SeqCst) && status.borrow().wish == Some(Wish::Start)
-        || status.borrow().wish == Some(Wish::Quit)
-    {
+    if matches!(status.borrow().wish, Some(Wish::Start | Wish::Quit)) {
         return Ok(());
     }
 

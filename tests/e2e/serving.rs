@@ -204,9 +204,10 @@ fn the_page_follows_saves_of_an_included_file_and_compares_runs() {
     };
     shows("first_version");
 
-    browser.evaluate("window.notReloaded = true");
+    let note_status = "new MutationObserver(([{target}]) => heard.push(target.textContent))";
+    let status = "document.getElementById('status')";
+    browser.evaluate(&format!("(window.heard = [], {note_status}.observe({status}, {{childList: true}}))"));
     part("second_version");
-    browser.find("#status.running", "Profiling main.jl");
     shows("second_version");
     browser.find(".diff tr", "second_versionpart.jl:1appeared");
     browser.find(".diff tr", "first_versionpart.jl:1vanished");
@@ -217,7 +218,7 @@ fn the_page_follows_saves_of_an_included_file_and_compares_runs() {
     browser.find(".diff tr", "first_versionpart.jl:1vanished");
     browser.click("#history tr:nth-child(3) button", "");
     browser.find("#history tr:nth-child(3)", "shown");
-    assert_eq!(browser.evaluate("window.notReloaded"), true);
+    assert_eq!(browser.evaluate("heard.some((text) => /^Profiling main.jl · [0-9.]+ s · /.test(text))"), true);
     assert_eq!(server.get("runs")["runs"].as_array().unwrap().len(), 3);
     assert!(sandbox.path("jlat-out/main/report.html").is_file());
 }

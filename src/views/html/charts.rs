@@ -21,10 +21,14 @@ const MICROSECOND: Nanos = 1000;
 pub struct Flame {
     name: &'static str,
     sampled: bool,
-    /// In pre-order: depth, total, own, label, paint by owner, paint by phase, finding.
-    frames: Vec<(u16, u64, u64, usize, usize, usize, Option<u16>)>,
+    /// In pre-order.
+    frames: Vec<FrameRow>,
     folded: String,
 }
+
+/// Depth, total, own, label, paint by owner, paint by phase, finding.
+#[derive(Serialize)]
+struct FrameRow(u16, u64, u64, usize, usize, usize, Option<u16>);
 
 #[derive(Serialize)]
 pub struct Timeline {
@@ -64,7 +68,8 @@ impl Flame {
             let [by_owner, by_phase] =
                 [Coloring::Owner, Coloring::Phase].map(|coloring| lexicon.paint(Paint::of_call(call, coloring)));
             let finding = lexicon.finding(call.node).filter(|_| !matches!(call.label, Label::Line(_)));
-            (call.depth, call.total / unit, call.own / unit, lexicon.label(call.label), by_owner, by_phase, finding)
+            let label = lexicon.label(call.label);
+            FrameRow(call.depth, call.total / unit, call.own / unit, label, by_owner, by_phase, finding)
         });
         Self { name, sampled, frames: frames.collect(), folded: folding_note(&calls) }
     }

@@ -17,7 +17,7 @@ class LivePage {
     this.newest = button("Back to the newest run", () => this.pin(null), { hidden: "" });
     this.start = button("Run again", () => this.later(() => api("start", "POST")), { hidden: "" });
     this.cancel = button("Cancel", () => this.later(() => api("cancel", "POST")), { hidden: "" });
-    this.list = h("div.card");
+    this.list = h("div.card", note("There is no run yet."));
     this.diff = h("div.more");
     this.problem = h("div.card.alert", { role: "alert", hidden: "" });
     this.output = h("pre", { tabindex: 0 });
@@ -88,6 +88,7 @@ class LivePage {
   }
 
   async refresh() {
+    const before = JSON.stringify(this.runs);
     this.runs = (await api("runs")).runs;
     const run = this.runs.find((run) => run.id === this.pinned) ?? this.runs.find((run) => run.id === this.current());
     const isNew = run && run.id !== this.shown;
@@ -105,7 +106,8 @@ class LivePage {
       this.later(() => this.compare());
     };
     const rows = historyTable(this.runs, this.shown, this.pair, { show: (id) => this.pin(id), compare });
-    fill(this.list, this.runs.length ? rows : note("There is no run yet."));
+    // Drawing the same list again would take the focus from it.
+    if (isNew || JSON.stringify(this.runs) !== before) fill(this.list, rows);
     this.drawStatus();
     if (!isNew) return;
     const diff = await this.compare();
