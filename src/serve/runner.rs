@@ -7,12 +7,11 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 use tempfile::NamedTempFile;
 
 use super::Shared;
 use super::status::{State, Wish};
-use super::watched::Watched;
+use super::watched::{Watched, with_their_packages};
 use crate::analysis::Analysis;
 use crate::model::{Profile, Status};
 use crate::rules::{self, Diagnosis, Settings};
@@ -107,7 +106,7 @@ fn attempt(job: &Job, shared: &Shared, watched: &mut Watched) -> Result<()> {
 
     let saved = partial.save()?;
     let profile = Profile::open(&saved.profile)?;
-    let used: FxHashSet<&Path> = files_of(&profile).chain([job.script.as_path()]).collect();
+    let used = with_their_packages(files_of(&profile).chain([job.script.as_path()]));
     used.iter().for_each(|file| watched.add(file, started));
     // A run that failed may not have reached the file that the user is about to mend.
     watched.retain(|file| outcome.status != Status::Ok || used.contains(file));

@@ -3,7 +3,7 @@
 //! They are polled. That follows a file through an editor's rename, a checkout or a network mount, which the
 //! kernel's notifications do not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -25,6 +25,26 @@ type Stamp = (SystemTime, u64, u64);
 fn stamp(path: &Path) -> Option<Stamp> {
     let file = std::fs::metadata(path).ok().filter(|file| file.is_file())?;
     Some((file.modified().ok()?, file.len(), file.ino()))
+}
+
+/// The files, and all the Julia files of the packages that they are in. A precompiled package is not parsed, so a
+/// profile names only those of its files whose methods it met.
+pub fn with_their_packages<'a>(files: impl Iterator<Item = &'a Path>) -> BTreeSet<PathBuf> {
+    let mut files: BTreeSet<PathBuf> = files.map(Path::to_owned).collect();
+    let is_package = |folder: &&Path| folder.ends_with("src") && folder.with_file_name("Project.toml").is_file();
+    let packages = files.iter().filter_map(|file| file.ancestors().find(is_package));
+    let mut folders: BTreeSet<PathBuf> = packages.map(Path::to_owned).collect();
+    while let Some(folder) = folders.pop_first() {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            match entry.path() {
+                _ if is_hidden => false,
+                path if entry.file_type().is_ok_and(|kind| kind.is_dir()) => folders.insert(path),
+                path => path.extension().is_some_and(|extension| extension == "jl") && files.insert(path),
+            };
+        }
+    }
+    files
 }
 
 impl Watched {
@@ -61,6 +81,17 @@ mod tests {
     use std::fs;
 
     use super::*;
+
+    #[test]
+    fn one_file_of_a_package_brings_in_the_others() {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir_all(root.path().join("src/deep")).unwrap();
+        let names = ["main.jl", "src/A.jl", "src/deep/b.jl", "src/.#A.jl", "src/notes.md", "other.jl", "Project.toml"];
+        let paths = names.map(|name| root.path().join(name));
+        paths.iter().for_each(|path| fs::write(path, "").unwrap());
+        let found = with_their_packages([paths[0].as_path(), &paths[2]].into_iter());
+        assert_eq!(Vec::from_iter(found), paths[..3]);
+    }
 
     #[test]
     fn a_save_by_renaming_counts_once_and_the_scripts_own_writes_do_not() {
