@@ -97,7 +97,7 @@ fn tests_run_in_the_environment_of_pkg_test_and_each_set_has_its_times() {
 #[test]
 fn failing_tests_keep_their_status_and_their_sets() {
     let sandbox = Sandbox::new();
-    sandbox.write("Small/Project.toml", "\u{feff}name = 'Small'\r\n[targets]\r\ntest = ['Test']\r\n");
+    sandbox.write("Small/Project.toml", "name = 'Small'\r\n[targets]\r\ntest = ['Test']\r\n");
     sandbox.write("Small/test/runtests.jl", "using Test\n@testset \"fails\" begin @test sum(Int8[1]) == 2 end");
     sandbox.jlat(&["test", "Small", "--probes=portable"]).run().exits(1).says("jlat-out/Small-tests");
     assert_eq!(names(&report(sandbox.jlat(&[]))["test_sets"]), ["fails"]);

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Installed;
-use crate::capture::record::{Activity, ChildId, ChildKind, Record};
+use crate::capture::record::{ChildId, ChildKind, Record};
 use crate::julia::{Object, roots, runtime};
 use crate::patch::{Calls, Original, Plan};
 use crate::recorder::{self, Recorder};
@@ -93,10 +93,8 @@ extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) ->
 
 /// The cache of a package without a UUID has no folder of its own, but only `using` it leads to its precompilation.
 fn precompiling(recorder: &mut Recorder, cache_folder: &str) -> ChildKind {
-    match recorder.innermost().map(|open| open.activity) {
-        Some(Activity::Import { package }) if cache_folder.starts_with("v1.") => ChildKind::Precompile { package },
-        _ => ChildKind::Precompile { package: recorder.name(cache_folder) },
-    }
+    let imported = recorder.latest_import().filter(|_| cache_folder.starts_with("v1."));
+    ChildKind::Precompile { package: imported.unwrap_or_else(|| recorder.name(cache_folder)) }
 }
 
 extern "C" fn exited(process: usize, status: i64, signal: c_int) {

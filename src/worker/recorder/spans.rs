@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Recorder;
-use crate::capture::record::{Activity, InstanceId, Nanos, Place, Record, SpanId, StackId, Step};
+use crate::capture::record::{Activity, InstanceId, NameId, Nanos, Place, Record, SpanId, StackId, Step};
 use crate::julia::runtime;
 
 #[derive(Default)]
@@ -58,6 +58,16 @@ impl Recorder {
 
     pub fn innermost(&mut self) -> Option<Open> {
         self.task()?.open.last().copied()
+    }
+
+    /// The package of the newest `using` that is under way on any task.
+    pub fn latest_import(&self) -> Option<NameId> {
+        let open = self.spans.tasks.values().flat_map(|task| &task.open);
+        let imports = open.filter_map(|open| match open.activity {
+            Activity::Import { package } => Some((open.id, package)),
+            _ => None,
+        });
+        imports.max().map(|(_, package)| package)
     }
 
     pub fn begin(&mut self, activity: Activity, stack: Option<StackId>) -> Option<SpanId> {
