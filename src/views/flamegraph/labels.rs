@@ -68,7 +68,7 @@ pub fn work(profile: &Profile, activity: Activity) -> String {
         Session | Startup => "start-up".to_owned(),
         Statement(location) => profile.brief_location(location),
         Eval => "eval".to_owned(),
-        Parse { file } => format!("parse {}", profile.short_path(file)),
+        Parse { file } => format!("parse {}", profile[file].rsplit('/').next().unwrap_or_default()),
         Lower { .. } => "lowering".to_owned(),
         Macro { method, .. } => profile.function_name(method),
         Import { package } => format!("using {}", &profile[package]),
