@@ -91,7 +91,6 @@ pub fn main() -> ExitCode {
         Command::Why(args) => why::run(args),
         Command::Invalidations(args) => invalidations::run(args),
         Command::Explain(args) => explain::run(args),
-
         Command::Flamegraph(args) => flamegraph::run(args),
         Command::Export(args) => export::run(args),
         Command::Diff(args) => diff::run(args),
