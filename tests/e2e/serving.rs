@@ -182,6 +182,7 @@ fn it_outlives_rapid_saves_and_a_crash_and_leaves_no_worker() {
 }
 
 #[test]
+#[ignore = "needs Chromium; run with --ignored"]
 fn the_page_follows_saves_of_an_included_file_and_compares_runs() {
     let sandbox = Sandbox::new();
     let generate = "write(\"generated.jl\", \"stamp = $(time())\"); include(\"generated.jl\"); sleep(0.3)";

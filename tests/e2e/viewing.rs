@@ -24,6 +24,7 @@ end
 const ANY_COST_MATTERS: &str = "[findings]\nmin_cost_s = 0\nmin_share = 0\n";
 
 #[test]
+#[ignore = "needs Chromium; run with --ignored"]
 fn the_page_leads_from_a_finding_to_every_view() {
     let sandbox = Sandbox::new();
     sandbox.write("main.jl", format!("\u{feff}{}", SPLAT.replace('\n', "\r\n")));
@@ -83,6 +84,7 @@ fn the_page_leads_from_a_finding_to_every_view() {
 }
 
 #[test]
+#[ignore = "needs Chromium; run with --ignored"]
 fn hostile_names_paths_and_source_stay_text_in_every_view() {
     const MARKUP: &str = "</script></title><img src=x onerror=alert(1)>';|&amp;";
     let (script, sandbox) = ("<img src=x>\"; \x1b[31m.jl", Sandbox::new());
@@ -156,6 +158,7 @@ fn exports_agree_with_the_report_and_with_julia() {
 }
 
 #[test]
+#[ignore = "needs Chromium; run with --ignored"]
 fn a_sampled_run_shows_the_compiler_beside_the_script() {
     let sandbox = Sandbox::new();
     let spin = "@noinline spin() = (stop = time() + 0.4; while time() < stop end)\n";
