@@ -95,6 +95,13 @@ impl Builder {
         let Swept { nodes, new_ids, lock_wait } = sweep(timeline, &profile.children, end);
         (profile.nodes, profile.wall, profile.lock_wait) = (nodes, end, lock_wait);
         profile.definitions.retain_mut(|(_, node)| new_ids[node.index()].map(|id| *node = id).is_some());
+        // Julia gives no line to the closure of a generator such as `f(x) for x in xs`.
+        for &(method, node) in &profile.definitions {
+            let location = &mut profile.methods[method.0 as usize].location;
+            if let (0, Activity::Statement(statement)) = (location.line, profile.nodes[node.index()].activity) {
+                *location = statement;
+            }
+        }
         for id in profile.node_ids() {
             let node = &profile[id];
             if id != NodeId::ROOT && node.timed && node.end > end && profile.was_cut_short() {
@@ -220,5 +227,20 @@ impl Profile {
             Record::Source { .. } | Record::Name(_) | Record::Type(Type::Int(_)) => true,
             Record::End { .. } | Record::InstancesListed { .. } | Record::ChildStarted { .. } => true,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::sketch::Sketch;
+
+    #[test]
+    fn a_method_without_a_line_gets_that_of_the_statement_that_defined_it() {
+        let mut sketch = Sketch::new("\n\nsum(f(x) for x in xs)");
+        let (generator, statement) = (sketch.method("Main", "g", 0), sketch.statement(3));
+        sketch.add(Record::Defined { place: Place::default(), method: generator });
+        sketch.end(statement);
+        assert_eq!(sketch.finish()[generator].location.line, 3);
     }
 }
