@@ -1,4 +1,5 @@
-use crate::rules::clues::{Family, Shape, Spot};
+use crate::model::Nanos;
+use crate::rules::clues::{Family, Group, Shape, Spot};
 use crate::rules::{Clues, Cure, Finding, Place, Rule};
 use crate::syntax::{Call, Kind, Node};
 
@@ -34,7 +35,10 @@ fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
     let label = "each length is compiled separately";
     finding.place = spot.as_ref().map(|spot| spot.place(label)).or_else(|| Some(clues.code.header(splat?.line, label)));
     finding.related.extend(splat.and_then(|splat| splat.inside).map(|line| Place::line(line, "the splat is here")));
-    finding.message = format!("`{}` is compiled again for each number of arguments", finding.function);
+    // Julia may share one instance of the callee among all counts, and repeat only what that calls.
+    let is_repeated = |(group, _): &(Group, Nanos)| clues.profile.function_name(group.method) == finding.function;
+    let effect = if family.groups.iter().any(is_repeated) { "is compiled again" } else { "needs new code compiled" };
+    finding.message = format!("`{}` {effect} for each number of arguments", finding.function);
 
     let rewrites = spot.map_or_else(Vec::new, |spot| rewrites(&spot.node));
     let names = family.groups.iter().map(|(group, _)| clues.profile.function_name(group.method));
@@ -210,6 +214,8 @@ mod tests {
     fn the_count_may_show_only_in_the_types_that_the_callee_builds() {
         let source = |range| format!("function hcat(vs...)\n  for i in {range}\n    g(i)\n  end end\nhcat(all...)");
         assert_eq!(verdicts(sized_inside(&source("eachindex(vs)"))), ["splat-arity at 5: 1000 ms"]);
+        let (finding, _) = first(sized_inside(&source("eachindex(vs)")));
+        assert_eq!(finding.message, "`hcat` needs new code compiled for each number of arguments");
         assert_eq!(verdicts(sized_inside(&source("1:11"))), ["value-in-type at 3: 1000 ms"]);
     }
 
