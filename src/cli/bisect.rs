@@ -1,9 +1,10 @@
 use std::ffi::OsString;
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::ValueHint;
 
 use super::flags::{JuliaFlags, TextOrJson, seconds};
@@ -13,6 +14,7 @@ use crate::experiments::Runner;
 use crate::experiments::bisect::{self, Limits, Measured, Report};
 use crate::model::{Nanos, Status};
 use crate::session::{Program, Request};
+use crate::views::changes::bisect as view;
 use crate::views::format::{count, duration, plural};
 
 const EXAMPLES: &str = "\
@@ -26,7 +28,7 @@ function with statements cut out. A cut function is never called, and no file is
 
 /// Find the statements that make a function slow to compile
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, override_usage = "jlat bisect [OPTIONS] SCRIPT [ARGS]...")]
+#[command(after_help = EXAMPLES, override_usage = "jlat bisect [OPTIONS] SCRIPT [--] [ARGS]...")]
 pub struct Args {
     /// A name, MODULE.NAME, or FILE:LINE of a definition [default: the stuck or the costliest function]
     #[arg(long, value_name = "NAME")]
@@ -45,19 +47,21 @@ pub struct Args {
     format: TextOrJson,
     #[command(flatten)]
     julia: JuliaFlags,
-    /// The script, then its arguments
-    #[arg(value_name = "SCRIPT", trailing_var_arg = true, required = true, value_hint = ValueHint::FilePath)]
-    command: Vec<OsString>,
+    /// The script
+    #[arg(value_name = "SCRIPT", value_hint = ValueHint::FilePath)]
+    script: PathBuf,
+    /// Its arguments; put `--` before them if any starts with a dash
+    #[arg(value_name = "ARGS")]
+    script_args: Vec<OsString>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (script, script_args) = args.command.split_first().context("name a script")?;
-    let request = Request { script_args: script_args.into(), ..args.julia.request(Program::Script(script.into())) };
+    let request = Request { script_args: args.script_args, ..args.julia.request(Program::Script(args.script.clone())) };
     request.check_repeatable()?;
     let runner = Runner::new(args.julia.toolchain()?)?;
     output::eprint(format_args!(
         "jlat: {} will run several times: once for at most {}, then as far as the slow function for each trial\n",
-        printable(script.display()),
+        printable(args.script.display()),
         duration(args.timeout.as_nanos() as Nanos)
     ));
 
@@ -96,7 +100,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let report = Report::new(&first.profile, &subject, &answer);
     match args.format {
-        TextOrJson::Text => output::print(report.text(output::width(io::stdout())))?,
+        TextOrJson::Text => {
+            output::eprint("\n");
+            output::print(view::text(&report, output::width(io::stdout())))?;
+        }
         TextOrJson::Json => output::print_json(&report)?,
     }
     Ok(ExitCode::SUCCESS)

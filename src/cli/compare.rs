@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::ValueHint;
 
 use super::diff::Format;
@@ -61,8 +61,7 @@ pub struct Args {
 impl Args {
     fn request(&self, script: &Path) -> Result<Request> {
         let request = self.julia.request(Program::Script(script.into()));
-        request.check()?;
-        ensure!(script.is_file(), "{} can be read only once; save it as a file first", script.display());
+        request.check_repeatable()?;
         Ok(Request { script_args: self.script_args.clone(), timeout: self.timeout, ..request })
     }
 }

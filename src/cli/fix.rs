@@ -14,6 +14,7 @@ use crate::experiments::Runner;
 use crate::experiments::fix::{Outcome, fix};
 use crate::rules::Settings;
 use crate::session::{Program, Request};
+use crate::views::changes::fix as view;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -68,7 +69,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         TextOrJson::Text => print_diff(&report.diff)?,
         TextOrJson::Json => output::print_json(&report)?,
     }
-    output::eprint(report.text(output::width(io::stderr())));
+    output::eprint(format_args!("\n{}", view::text(&report, output::width(io::stderr()))));
     written.context("the rewrites are not applied")?;
     if report.written {
         texts.0.keys().for_each(|path| output::eprint(format_args!("\nWrote {}\n", printable(path))));

@@ -2,6 +2,7 @@
 
 pub mod bisect;
 pub mod compare;
+mod difference;
 pub mod fix;
 mod overlay;
 mod series;

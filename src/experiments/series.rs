@@ -119,7 +119,7 @@ pub fn interleave(
             let trial = run()?;
             match all.get_mut(script) {
                 Some(series) => series.add(trial),
-                None if was_warm_up(&trial) => all.push(Series::new(run()?)),
+                None if trial.was_warm_up() && trial.failure().is_none() => all.push(Series::new(run()?)),
                 None => all.push(Series::new(trial)),
             }
         }
@@ -128,9 +128,4 @@ pub fn interleave(
         }
     }
     Ok(all)
-}
-
-/// A first run that precompiled packages is like no later one.
-fn was_warm_up(trial: &Trial) -> bool {
-    trial.failure().is_none() && trial.profile.nodes.iter().any(|node| node.phase == Phase::Precompile)
 }

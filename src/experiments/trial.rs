@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::model::{Nanos, Outcome, Profile, Status};
+use crate::model::{Nanos, Outcome, Phase, Profile, Status};
 use crate::session::{self, Catcher, Request, Stream};
 use crate::toolchain::Toolchain;
 
@@ -111,6 +111,11 @@ impl Runner {
 }
 
 impl Trial {
+    /// A run that precompiled packages is like no later one.
+    pub fn was_warm_up(&self) -> bool {
+        self.profile.nodes.iter().any(|node| node.phase == Phase::Precompile)
+    }
+
     /// `None` if it succeeded. Otherwise what follows the script's name in a sentence, then Julia's own message.
     pub fn failure(&self) -> Option<String> {
         let what = match self.outcome.status {

@@ -19,7 +19,7 @@ end
 fn the_nested_loops_of_the_fault_tree_are_found_on_their_line() {
     let sandbox = Sandbox::new();
     let script = sandbox.write("main.jl", include_str!("cases/fault-tree.jl"));
-    let found = sandbox.jlat(&["bisect", "--function=outage_risk", "--format=json", "main.jl"]).run().json();
+    let found = sandbox.jlat(&["bisect", "--function=outage_risk", "main.jl", "--format=json"]).run().json();
     assert_eq!(
         [&found["file"], &found["lines"], &found["verdict"]],
         [&json!(script), &json!([16]), &json!("concentrated")]

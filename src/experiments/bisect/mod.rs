@@ -19,7 +19,7 @@ use super::overlay::overlaid;
 use crate::model::{Nanos, Profile, seconds};
 use crate::session::Request;
 pub use report::Report;
-pub use search::{Answer, Measured};
+pub use search::{Answer, Measured, Shape};
 pub use subject::{Subject, choose};
 
 const DRIVER: &str = include_str!("../../../julia/bisect.jl");

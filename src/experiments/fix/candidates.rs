@@ -7,9 +7,8 @@ use super::texts::Edit;
 use crate::model::{Location, MethodId, NameId, Profile};
 use crate::rules::{Cure, Finding, Place};
 use crate::syntax::{Definition, Kind, Node, Parsed, span};
-use crate::views::format::{fit, plural};
 
-const QUOTE_WIDTH: usize = 50;
+const QUOTED_CHARS: usize = 50;
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
@@ -35,7 +34,6 @@ pub fn candidates(profile: &Profile, finding: &Finding) -> Vec<Candidate> {
 fn replacements(profile: &Profile, place: &Place, texts: &[String]) -> Option<Vec<Candidate>> {
     let range = place.span.clone()?;
     let written = profile.source(place.location.file)?.get(range.clone())?;
-    let quote = |code: &str| fit(&code.split_whitespace().collect::<Vec<_>>().join(" "), QUOTE_WIDTH);
     let candidate = |text: &String| Candidate {
         summary: format!("replace `{}` with `{}`", quote(written), quote(text)),
         location: place.location,
@@ -45,15 +43,21 @@ fn replacements(profile: &Profile, place: &Place, texts: &[String]) -> Option<Ve
     Some(texts.iter().map(candidate).collect())
 }
 
+/// On one short line.
+fn quote(code: &str) -> String {
+    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(QUOTED_CHARS).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
 fn replacement_caveat(function: &str) -> String {
     let difference = match function {
         "stack" => {
             "returns a plain `Matrix` where `hcat` may give another type, such as an `SMatrix`, and it throws \
-                    on an empty collection"
+             on an empty collection"
         }
         "reduce" | "foldl" => {
             "may return another type than the splat did, and may differ on an empty collection or \
-                               one with a single element"
+             one with a single element"
         }
         "sum" | "prod" => "widens small integers, and may round floats in another order",
         _ => "may return another type than the original did, or differ on an empty collection",
@@ -77,7 +81,7 @@ fn inline_removals(profile: &Profile, place: Option<Location>, methods: &[Method
     let candidate = |removals: &[(MethodId, Edit)]| {
         let which = match removals {
             [(method, _)] => format!("`{}`", profile.function_name(*method)),
-            _ => plural(removals.len(), "function"),
+            _ => format!("{} functions", removals.len()),
         };
         Some(Candidate {
             summary: format!("remove `@inline` from {which}"),

@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use crate::experiments::statistics::typical;
 use crate::experiments::{Ratio, Sample, Verdict};
-use crate::views::format::fit;
 
 /// A rewrite that saves less of the compile time is not worth the edit.
 pub const LEAST_SAVING: f64 = 0.1;
@@ -12,7 +11,6 @@ pub const LEAST_SAVING: f64 = 0.1;
 const SLOWER_RUN: (f64, f64) = (1.1, 0.1);
 const LEAST_RUNS: usize = 3;
 const MOST_RUNS: usize = 8;
-const QUOTE_WIDTH: usize = 60;
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Times {
@@ -75,22 +73,6 @@ pub fn decide(without: &[Sample], with: &[Sample]) -> Decision {
     }
 }
 
-/// Where two outputs first differ, in words.
-pub fn difference(expected: &[u8], found: &[u8]) -> Option<String> {
-    let same = expected.iter().zip(found).take_while(|(a, b)| a == b).count();
-    let line_start = expected[..same].iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
-    let start = line_start.max(same.saturating_sub(QUOTE_WIDTH / 2));
-    let quote = |output: &[u8]| match output[start..].split(|&byte| byte == b'\n').next() {
-        Some(line) if start < output.len() => {
-            let shown = String::from_utf8_lossy(&line[..line.len().min(4 * QUOTE_WIDTH)]);
-            format!("`{}{}`", if start > line_start { "…" } else { "" }, fit(&shown, QUOTE_WIDTH))
-        }
-        _ => "nothing".to_owned(),
-    };
-    let line = 1 + expected[..same].iter().filter(|&&byte| byte == b'\n').count();
-    (expected != found).then(|| format!("line {line} was {} and then {}", quote(expected), quote(found)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -124,14 +106,5 @@ mod tests {
         );
         assert!(reason((4.0, 1.0), (3.2, 1.0), 0.5).ends_with("within the noise of 8 runs"));
         assert_eq!(reason((4.0, 1.0), (1.0, 1.5), 0.05), "run time goes from 1.00 s to 1.50 s");
-    }
-
-    #[test]
-    fn a_difference_is_quoted_where_it_starts() {
-        assert_eq!(difference(b"a\nb\n", b"a\nb\n"), None);
-        assert_eq!(difference(b"a\nsum 1\n", b"a\nsum 2\n").unwrap(), "line 2 was `sum 1` and then `sum 2`");
-        assert_eq!(difference(b"a\n", b"a\nb").unwrap(), "line 2 was nothing and then `b`");
-        let long = |last: &str| "x".repeat(500) + last;
-        assert!(difference(long("1").as_bytes(), long("2").as_bytes()).unwrap().ends_with("xx2`"));
     }
 }

@@ -14,15 +14,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::difference::first_difference;
 use super::{Runner, Sample, Trial};
 use crate::analysis::Analysis;
-use crate::model::{Activity, NameId, Phase, Profile, seconds};
+use crate::model::{Activity, NameId, Profile, seconds};
 use crate::rules::{self, Finding, Settings, Severity};
 use crate::session::Request;
 use candidates::{Candidate, candidates};
-use judge::{Decision, Gain, LEAST_SAVING, Times, decide, difference};
-use report::Attempt;
-pub use report::{Outcome, Report};
+pub use judge::Times;
+use judge::{Decision, Gain, LEAST_SAVING, decide};
+use report::Remaining;
+pub use report::{Attempt, Outcome, Report};
 use stage::Stage;
 use texts::Text;
 pub use texts::Texts;
@@ -36,6 +38,12 @@ struct Version {
     stage: Stage,
     latest: Trial,
     samples: Vec<Sample>,
+}
+
+impl Version {
+    fn users_path(&self, file: NameId) -> String {
+        self.stage.users_path(&self.latest.profile[file])
+    }
 }
 
 struct Fixer<'a, F> {
@@ -64,7 +72,13 @@ pub fn fix(runner: &Runner, request: &Request, settings: &Settings, say: impl Fn
         }
         best.texts = Texts::default();
     }
-    let remaining = fixer.diagnose(&best).into_iter().filter(|finding| finding.severity == Severity::Warning);
+    let warnings = fixer.diagnose(&best).into_iter().filter(|finding| finding.severity == Severity::Warning);
+    let remaining = warnings
+        .map(|finding| {
+            let file = finding.place.as_ref().map(|place| best.users_path(place.location.file));
+            Remaining::new(finding, file)
+        })
+        .collect();
     Ok((Report::new(&best.latest, fixer.attempts, fixer.unverifiable, remaining, &best.texts), best.texts))
 }
 
@@ -77,9 +91,7 @@ impl<F: FnMut(&str)> Fixer<'_, F> {
             stage.request.timeout = stage.request.timeout.or(Some(ample));
         }
         let mut latest = self.runner.run(&stage.request, |_| {})?;
-        // A run that precompiled packages is like no later one.
-        let precompiled = latest.profile.nodes.iter().any(|node| node.phase == Phase::Precompile);
-        if (precompiled || stage.precompiles()) && !latest.profile.was_cut_short() {
+        if (latest.was_warm_up() || stage.precompiles()) && !latest.profile.was_cut_short() {
             latest = self.runner.run(&stage.request, |_| {})?;
         }
         Ok(Version { texts, stage, samples: vec![Sample::of(&Analysis::new(&latest.profile))], latest })
@@ -206,7 +218,7 @@ impl<F: FnMut(&str)> Fixer<'_, F> {
 }
 
 fn attempt(version: &Version, finding: &Finding, candidate: &Candidate) -> Attempt {
-    Attempt::new(finding, candidate, version.stage.users_path(&version.latest.profile[candidate.location.file]))
+    Attempt::new(finding, candidate, version.users_path(candidate.location.file))
 }
 
 fn unsteady(change: String) -> String {
@@ -219,7 +231,7 @@ fn change(first: &Trial, second: &Trial) -> Option<String> {
     if ending(first) != ending(second) {
         return Some(format!("the script {}", second.failure().as_deref().unwrap_or("no longer fails")));
     }
-    difference(&first.stdout, &second.stdout).map(|difference| format!("the output changes: {difference}"))
+    first_difference(&first.stdout, &second.stdout).map(|difference| format!("the output changes: {difference}"))
 }
 
 /// The texts of `version` with the edits of `candidate`, or why it cannot be tried.
@@ -229,7 +241,7 @@ fn rewrite(version: &Version, candidate: &Candidate) -> Result<Texts, String> {
         let edits: Vec<_> =
             candidate.edits.iter().filter(|(at, _)| *at == file).map(|(_, edit)| edit.clone()).collect();
         let Some(source) = profile.source(file).filter(|_| !edits.is_empty()) else { continue };
-        let path = version.stage.users_path(&profile[file]);
+        let path = version.users_path(file);
         let on_disk = fs::read(&path).map_err(|error| format!("cannot read {path}: {error}"))?;
         if str::from_utf8(&on_disk).is_err() {
             return Err(format!("{path} is not valid UTF-8; save it in that encoding"));

@@ -7,19 +7,25 @@ use crate::check::{Check, Limit, Quantity};
 use crate::diff::ending;
 use crate::rules::Severity;
 use crate::views::escape;
-use crate::views::format::{count, plural, wrap};
+use crate::views::format::{count, plural};
+use crate::views::page::Page;
 use crate::views::report::FindingRow;
 use crate::views::table::Column::{Code, Number, Path, Text};
-use crate::views::table::{HEADING, Table};
+use crate::views::table::Table;
 
 /// One cause breaks the limits of hundreds of callees, and GitHub shows ten errors for a step.
 const SHOWN_FUNCTIONS: usize = 5;
 
 /// `findings` may explain a breach.
 pub fn text(check: &Check, findings: &[FindingRow], width: usize) -> String {
-    let paragraph = |text: &str| format!("\n{}\n", wrap(&escape::terminal(text), width).join("\n"));
-    let causes: String = causes(check, findings).map(|finding| paragraph(&cause(finding))).collect();
-    format!("{HEADING}{}{HEADING:#}\n{}{causes}", headline(check), table(check).terminal(width))
+    let mut page = Page::new(width);
+    page.heading(&headline(check));
+    page.table(&table(check));
+    for finding in causes(check, findings) {
+        page.gap();
+        page.paragraph(&cause(finding));
+    }
+    page.finish()
 }
 
 pub fn markdown(check: &Check, findings: &[FindingRow]) -> String {

@@ -4,9 +4,10 @@ use super::{signed_percent, time};
 use crate::experiments::compare::{Agreement, Comparison, Counts, Timing};
 use crate::experiments::{Ratio, Verdict};
 use crate::views::escape;
-use crate::views::format::{bytes, count, wrap};
+use crate::views::format::{bytes, count};
+use crate::views::page::Page;
 use crate::views::table::Column::{Number, Text};
-use crate::views::table::{HEADING, Table};
+use crate::views::table::Table;
 
 /// A part that is shorter than this in both scripts is left out.
 const SHORTEST_PART_S: f64 = 0.001;
@@ -14,10 +15,13 @@ const SHORTEST_PART_S: f64 = 0.001;
 const NOISY_INTERVAL: f64 = 1.25;
 
 pub fn text(comparison: &Comparison, width: usize) -> String {
-    let paragraph = |text: &str| wrap(&escape::terminal(text), width).join("\n") + "\n";
-    let remarks: String = remarks(comparison).iter().map(|remark| paragraph(remark)).collect();
-    let (verdict, table) = (paragraph(&verdict(comparison)), table(comparison).terminal(width));
-    format!("{HEADING}{verdict}{HEADING:#}\n{table}\n{remarks}")
+    let mut page = Page::new(width);
+    page.heading(&verdict(comparison));
+    page.gap();
+    page.table(&table(comparison));
+    page.gap();
+    remarks(comparison).iter().for_each(|remark| page.paragraph(remark));
+    page.finish()
 }
 
 pub fn markdown(comparison: &Comparison) -> String {

@@ -4,9 +4,10 @@ use super::{signed_percent, time};
 use crate::diff::{Change, Diff, FindingRow, MethodChange, Presence};
 use crate::rules::Severity;
 use crate::views::escape;
-use crate::views::format::{bytes, count, wrap};
+use crate::views::format::{bytes, count};
+use crate::views::page::Page;
 use crate::views::table::Column::{Code, Number, Path, Text};
-use crate::views::table::{FAINT, HEADING, Table};
+use crate::views::table::Table;
 
 /// A phase that is shorter than this in both runs is left out.
 const SHORTEST_PHASE_S: f64 = 0.0005;
@@ -14,10 +15,13 @@ const NOISE: &str = "Each time is from one run; `jlat compare` tells a change fr
 
 /// `top` limits each list of methods. The warnings are the caller's to print.
 pub fn text(diff: &Diff, top: usize, width: usize) -> String {
-    let paragraph = |text: &str| wrap(&escape::terminal(text), width).join("\n");
-    let tables = tables(diff, top).map(|table| table.terminal(width));
-    let tables: String = tables.iter().filter(|table| !table.is_empty()).map(|table| format!("\n{table}")).collect();
-    format!("{HEADING}{}{HEADING:#}\n{tables}\n{FAINT}{}{FAINT:#}\n", paragraph(&headline(diff)), paragraph(NOISE))
+    let mut page = Page::new(width);
+    page.heading(&headline(diff));
+    page.gap();
+    tables(diff, top).iter().for_each(|table| page.table(table));
+    page.gap();
+    page.hint(NOISE);
+    page.finish()
 }
 
 pub fn markdown(diff: &Diff, top: usize) -> String {

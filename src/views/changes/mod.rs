@@ -1,8 +1,10 @@
-//! Views of two runs side by side, and of a run against its budgets.
+//! Views of what a change does: two runs side by side, a run against its budgets, and the experiments.
 
+pub mod bisect;
 pub mod check;
 pub mod compare;
 pub mod diff;
+pub mod fix;
 pub mod flamegraph;
 
 use super::format::duration;
