@@ -37,14 +37,38 @@ fn replacements(profile: &Profile, place: &Place, texts: &[String]) -> Option<Ve
     let candidate = |text: &String| Candidate {
         summary: format!("replace `{}` with `{}`", quote(written), quote(text)),
         location: place.location,
-        edits: vec![(place.location.file, Edit { range: range.clone(), text: text.clone() })],
+        edits: vec![(place.location.file, Edit { range: range.clone(), text: with_comments_of(written, text) })],
         caveat: replacement_caveat(text.split('(').next().unwrap_or_default()),
     };
     Some(texts.iter().map(candidate).collect())
 }
 
+fn comments(code: &str) -> Vec<String> {
+    let tokens = Parsed::new(code).into_iter().flat_map(|parsed| parsed.root.descendants_with_tokens());
+    let comments = tokens.filter(|token| matches!(token.kind(), Kind::COMMENT | Kind::BLOCK_COMMENT));
+    comments.map(|comment| comment.to_string().trim_end().to_owned()).collect()
+}
+
+/// Comments that `replacement` lacks go inside its last bracket, where a line break is always allowed.
+fn with_comments_of(written: &str, replacement: &str) -> String {
+    let (kept, mut lost) = (comments(replacement), comments(written));
+    lost.retain(|comment| !kept.contains(comment));
+    if lost.is_empty() {
+        return replacement.to_owned();
+    }
+    let last_line = written.rsplit('\n').next().unwrap_or_default();
+    let indent = &last_line[..last_line.len() - last_line.trim_start().len()];
+    let open = replacement.strip_suffix(')').map_or_else(|| format!("({replacement}"), str::to_owned);
+    let add = |text, comment: &String| match comment.starts_with("#=") {
+        true => format!("{text} {comment}"),
+        false => format!("{text} {comment}\n{indent}"),
+    };
+    lost.iter().fold(open, add) + ")"
+}
+
 /// On one short line.
 fn quote(code: &str) -> String {
+    let code = comments(code).iter().fold(code.to_owned(), |code, comment| code.replacen(comment, "", 1));
     let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
     line.char_indices().nth(QUOTED_CHARS).map_or_else(|| line.clone(), |(end, _)| format!("{}…", &line[..end]))
 }
@@ -118,6 +142,18 @@ pub(super) mod tests {
         let texts: Vec<String> = candidates.into_iter().map(edited).collect();
         assert!(texts.iter().all(|text| fatou_parser::parser::parse(text).diagnostics.is_empty()), "{texts:#?}");
         texts
+    }
+
+    #[test]
+    fn a_replacement_keeps_the_comments_within_its_span() {
+        for (written, better, expected) in [
+            ("hcat(\r\n    vs..., # all\r\n  )", "stack(vs)", "stack(vs # all\n  )"),
+            ("hcat(#= a =# vs... #= b =#)", "stack(vs)", "stack(vs #= a =# #= b =#)"),
+            ("max(f(#= a =# \"#\")...)", "maximum(f(#= a =# \"#\"))", "maximum(f(#= a =# \"#\"))"),
+        ] {
+            assert_eq!(with_comments_of(written, better), expected);
+        }
+        assert_eq!(quote("hcat(vs..., # all\n  last)"), "hcat(vs..., last)");
     }
 
     #[test]
