@@ -90,14 +90,14 @@ function disclosure(label, anchor, content) {
 
 /**
  * A table that shows `size` rows at first. A column has a `title` and a `cell`, and is sortable if it has a `key`.
- * With `details`, the first cell opens a row.
+ * A narrow window leaves out the `optional` columns. With `details`, the first cell opens a row.
  */
 class Table {
   constructor(columns, rows, { size = 12, details, sortedBy } = {}) {
     Object.assign(this, { columns, size, details, sortedBy, descending: true });
     this.headings = columns.map((column, index) => {
       const title = column.key ? button(column.title, () => this.sortBy(index), { class: "plain" }) : column.title;
-      return h(column.number ? "th.number" : "th", { scope: "col" }, title);
+      return h(`th${classesOf(column)}`, { scope: "col" }, title);
     });
     this.body = h("tbody");
     this.more = button("", () => this.draw(this.shown + 100), { class: "more" });
@@ -131,7 +131,7 @@ class Table {
       if (this.details) cells[0] = disclosure(cells[0], () => element, opened);
       const element = h(
         "tr",
-        cells.map((cell, index) => h(this.columns[index].number ? "td.number" : "td", cell)),
+        cells.map((cell, index) => h(`td${classesOf(this.columns[index])}`, cell)),
       );
       this.elements.push(this.body.appendChild(element));
     }
@@ -152,6 +152,8 @@ class Table {
   }
 }
 
+const classesOf = (column) => (column.number ? ".number" : "") + (column.optional ? ".optional" : "");
+const optional = (column) => ({ ...column, optional: true });
 const table = (...args) => new Table(...args).element;
 const countColumn = (title, key) => ({ title, key, number: true, cell: (row) => count(key(row)) });
 const timeColumn = (title, key) => ({ title, key, number: true, cell: (row) => duration(key(row)) });

@@ -8,12 +8,13 @@ function specializationsView(run) {
       { title: "Function", key: (row) => row.name, cell: (row) => h("code", row.name) },
       {
         title: "Module",
+        optional: true,
         key: (row) => row.module,
         cell: (row) => h("span.place", swatch(run.owners[row.owner]), row.module),
       },
       countColumn("Specializations", (row) => row.specializations),
       meterColumn("Own compile time", rows, (row) => row.total_s),
-      { title: "What varies", cell: (row) => row.variations[0] && prose(row.variations[0].text) },
+      { title: "What varies", optional: true, cell: (row) => row.variations[0] && prose(row.variations[0].text) },
     ],
     rows,
     { sortedBy: 3, details: (row) => functionDetails(run, row) },
@@ -49,7 +50,7 @@ function functionDetails(run, row) {
   const instances = new Table(
     [
       { title: "Specialization", cell: (instance) => h("code", run.labels[instance.label].text) },
-      { title: "First needed by", cell: (instance) => run.place(run.labels[instance.line]) },
+      { title: "First needed by", optional: true, cell: (instance) => run.place(run.labels[instance.line]) },
       meterColumn("Own compile time", row.instances, (instance) => instance.total_s),
     ],
     row.instances,
@@ -102,7 +103,7 @@ function invalidationsView(run) {
   const victim = (row) =>
     h(
       "li",
-      { style: `padding-left:${Math.min(row.depth, 40) * 16}px` },
+      { style: `padding-left:${Math.min(row.depth, 40) * 12}px`, title: row.signature },
       run.signature({ text: row.signature, function: run.functionNamed(row.function) }),
       " ",
       run.place(row),
@@ -132,7 +133,7 @@ function invalidationsView(run) {
       { title: "Cause", cell: cause },
       { title: "Where", cell: (row) => [row.package, " ", run.place(row)] },
       countColumn("Invalidated", (row) => row.invalidated),
-      countColumn("Compiled again", (row) => row.recompiled),
+      optional(countColumn("Compiled again", (row) => row.recompiled)),
       meterColumn("Time paid", rows, (row) => row.recompile_s),
     ],
     rows,
@@ -159,12 +160,12 @@ function packagesView(run) {
       table(
         [
           { title: "Package", key: (row) => row.name, cell: (row) => h("code", row.name) },
-          { title: "First needed by", cell: (row) => run.place(row) },
+          { title: "First needed by", optional: true, cell: (row) => run.place(row) },
           timeColumn("Loading", (row) => row.load_s),
-          timeColumn("Precompilation", (row) => row.precompile_s),
+          optional(timeColumn("Precompilation", (row) => row.precompile_s)),
           timeColumn("__init__", (row) => row.init_s),
-          timeColumn("Compiling", (row) => row.compile_s),
-          meterColumn("Without dependencies", rows, (row) => row.total_s),
+          optional(timeColumn("Compiling", (row) => row.compile_s)),
+          meterColumn("Total, without dependencies", rows, (row) => row.total_s),
         ],
         rows,
         { sortedBy: 6 },
