@@ -47,14 +47,15 @@ enum Format {
 pub fn run(args: Args) -> Result<ExitCode> {
     let is_shaped = args.shape != ShapeFlags::default();
     ensure!(!is_shaped || args.format == Format::Folded, "the options for stacks need `--format folded`");
-    let profile = args.profile.open()?;
+    let (profile, shape) = (args.profile.open()?, args.shape.shape());
+    shape.check(&profile)?;
     let mut out = BufWriter::<Box<dyn Write>>::new(match &args.output {
         Some(path) => Box::new(files::create(path)?),
         None => Box::new(io::stdout().lock()),
     });
     match args.format {
         Format::Perfetto => perfetto::write(&profile, &mut out)?,
-        Format::Folded => folded::export(&profile, &args.shape.shape(), &mut out)?,
+        Format::Folded => folded::export(&profile, &shape, &mut out)?,
         Format::TraceCompile => trace_compile::write(&Analysis::new(&profile), &mut out)?,
     }
     out.flush().context("cannot write the export")?;

@@ -41,6 +41,6 @@ pub fn write(path: &Path, contents: &str) -> Result<()> {
 /// Refuses to overwrite a profile or a script, which a slip in the order of arguments would do.
 pub fn create(path: &Path) -> Result<File> {
     let is_input = path.extension().is_some_and(|extension| extension == "jlat" || extension == "jl");
-    ensure!(!(is_input && path.exists()), "{} would be overwritten; give `-o` another name", path.display());
+    ensure!(!(is_input && path.exists()), "{} would be overwritten; name another file", path.display());
     File::create(path).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -123,9 +123,8 @@ impl Invalidations {
             page.gap();
             let more = self.causes.len().checked_sub(rows).filter(|&more| more > 0);
             let more = cell(more.map(|more| format!(" `--top all` shows {}.", plural(more, "more cause"))));
-            page.hint(&format!(
-                "Each instance calls the one that it hangs from, and `paid` includes those callers.{more}"
-            ));
+            let paid = if self.recompile_s.0 > 0 { ", and `paid` includes those callers" } else { "" };
+            page.hint(&format!("Each instance calls the one that it hangs from{paid}.{more}"));
         }
         page.finish()
     }

@@ -66,6 +66,9 @@ fn the_page_leads_from_a_finding_to_every_view() {
     browser.press("7");
     browser.click("#invalidations button", "step(");
     browser.find("#invalidations .tree li", "walk() main.jl:3compiled again");
+    let overflowing =
+        "[...document.querySelectorAll('.opened .scroll, .tree')].filter((it) => it.scrollWidth > it.clientWidth)";
+    assert_eq!(browser.evaluate(&format!("{overflowing}.length")), 0);
     browser.find("#packages tr", "Datesmain.jl:1");
     browser.find("#phases td", "inference");
 
@@ -153,6 +156,9 @@ fn exports_agree_with_the_report_and_with_julia() {
     assert_eq!((of_f(&ours), of_f(&ours).len()), (of_f(&julias), 2));
 
     sandbox.jlat(&["flamegraph", "--sampled"]).run().exits(2).says("jlat profile --sample");
+    let earlier = sandbox.write("stacks.txt", "earlier");
+    sandbox.jlat(&["export", "--format=folded", "--sampled", "-o", "stacks.txt"]).run().exits(2);
+    assert_eq!(fs::read_to_string(earlier).unwrap(), "earlier");
     sandbox.jlat(&["flamegraph", "-o", "main.jl"]).run().exits(2).says("would be overwritten");
     sandbox.jlat(&["flamegraph", "-o", "missing/a.svg"]).run().exits(2).says("cannot write missing/a.svg");
 }

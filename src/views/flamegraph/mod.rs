@@ -28,12 +28,18 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// Frames under one part in `resolution` of the whole may be left without callers in an inverted tree.
-    pub fn tree(&self, profile: &Profile, resolution: u64) -> Result<CallTree> {
+    /// Fails if the run did not record what this shape draws.
+    pub fn check(&self, profile: &Profile) -> Result<()> {
         ensure!(
             !self.sampled || !profile.samples.is_empty(),
             "this run has no samples; record some with `jlat profile --sample SCRIPT`"
         );
+        Ok(())
+    }
+
+    /// Frames under one part in `resolution` of the whole may be left without callers in an inverted tree.
+    pub fn tree(&self, profile: &Profile, resolution: u64) -> Result<CallTree> {
+        self.check(profile)?;
         let mut tree =
             if self.sampled { CallTree::of_samples(profile) } else { CallTree::of_work(profile, self.scope) };
         if self.merged {
