@@ -9,11 +9,16 @@ use crate::model::{MethodId, Profile, TypeId};
 use crate::syntax::{Definition, Kind, Node, span};
 
 const NOSPECIALIZE: &str = "@nospecialize";
+const WRAPPER: &str = "(args...; kwargs...) -> hidden[](args...; kwargs...)";
 
 pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -> Option<Vec<Candidate>> {
     let (source, definition) = definition_of(profile, method)?;
     let argument = definition.arguments().into_iter().nth(position)?;
-    let (location, written) = (profile[method].location, argument.to_string());
+    let location = profile[method].location;
+    let (written, undeclare) = match without_type_variable(&definition, &argument) {
+        Some((written, undeclare)) => (written, Some(undeclare)),
+        None => (argument.to_string(), None),
+    };
     let is_in_macro_name = |node: &Node| node.ancestors().any(|outer| outer.kind() == Kind::MACRO_NAME);
     let name_node = argument.descendants().find(|node| node.kind() == Kind::NAME && !is_in_macro_name(node));
     let name_node = name_node.filter(|_| !written.starts_with("::") && argument.kind() != Kind::TUPLE_EXPR)?;
@@ -22,7 +27,7 @@ pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -
     let candidate = |summary: String, edits: &[Option<Edit>], caveat: &str| Candidate {
         summary,
         location,
-        edits: edits.iter().flatten().map(|edit| (location.file, edit.clone())).collect(),
+        edits: edits.iter().flatten().chain(&undeclare).map(|edit| (location.file, edit.clone())).collect(),
         caveat: format!("each use of `{name}` is now dispatched at run time, which a larger input may feel{caveat}"),
     };
     let mark = |text: &str| {
@@ -34,7 +39,7 @@ pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -
 
     let mut found = Vec::new();
     let marking = format!("mark `{name}` of `{function}` with `{NOSPECIALIZE}`");
-    if !is_marked {
+    if !is_marked || undeclare.is_some() {
         found.push(candidate(marking.clone(), &[mark(&written)], ""));
     }
     if no_inference.is_some() {
@@ -46,7 +51,9 @@ pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -
     let given = given_types(profile, method, position);
     let is_functions = !given.is_empty() && given.iter().all(|&of| profile.is_function(of));
     let can_rename = uses(&definition.signature.node, &name) == 1 && uses(&definition.node, &outer) == 0;
-    if !is_functions || !can_rename || profile[method].vararg && position + 1 == definition.arguments().len() {
+    let is_rest = profile[method].vararg && position + 1 == definition.arguments().len();
+    let is_wrapped = name.starts_with("any_") && definition.body.to_string().contains(WRAPPER);
+    if !is_functions || !can_rename || is_rest || is_wrapped {
         return Some(found);
     }
     let (before, after) = written.split_at(span(&name_node).start - span(&argument).start);
@@ -55,7 +62,7 @@ pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -
         let lines = [
             format!("# Every `{name}` gets the same type, so what it is passed to compiles once."),
             format!("{name} = let hidden = Ref{{Any}}({outer})"),
-            format!("    (args...; kwargs...) -> hidden[](args...; kwargs...){assertion}"),
+            format!("    {WRAPPER}{assertion}"),
             "end".to_owned(),
         ];
         let Some([open, close]) = prologue(source, &definition, &lines) else { break };
@@ -68,6 +75,41 @@ pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -
         ));
     }
     Some(found)
+}
+
+/// `@nospecialize` has no effect on `f::F` with `where {F}`. If nothing else uses `F`, this gives the argument with the
+/// bound of `F` in its place, and the edit that takes `F` out of the `where`.
+fn without_type_variable(definition: &Definition, argument: &Node) -> Option<(String, Edit)> {
+    let annotation = argument.descendants().find(|node| node.kind() == Kind::TYPE_ANNOTATION)?;
+    let variable = annotation.last_child().filter(|node| node.kind() == Kind::NAME)?;
+    let name = variable.to_string();
+    if uses(&definition.node, &name) != 2 {
+        return None;
+    }
+    let heads = definition.signature.node.ancestors().take_while(|outer| *outer != definition.node);
+    let (bound, range) = heads.filter(|head| head.kind() == Kind::WHERE_EXPR).find_map(|clause| {
+        let (inner, list) = clause.first_child().zip(clause.last_child())?;
+        let items: Vec<Node> = if list.kind() == Kind::BRACES { list.children().collect() } else { vec![list] };
+        let (at, bound) = items.iter().enumerate().find_map(|(at, item)| {
+            let text = item.to_string();
+            let rest = text.trim().strip_prefix(&name)?.trim_start();
+            let bound = if rest.is_empty() { rest } else { rest.strip_prefix("<:")? };
+            Some((at, bound.trim().to_owned()))
+        })?;
+        let range = match (items[..at].last(), items.get(at + 1)) {
+            (_, Some(next)) => span(&items[at]).start..span(next).start,
+            (Some(previous), None) => span(previous).end..span(&items[at]).end,
+            (None, None) => span(&inner).end..span(&clause).end,
+        };
+        let (removed, offset) = (clause.to_string(), span(&clause).start);
+        let has_comment = removed[range.start - offset..range.end - offset].contains('#');
+        (!has_comment).then_some((bound, range))
+    })?;
+    let (written, offset) = (argument.to_string(), span(argument).start);
+    let typed_until = span(&annotation.first_child().filter(|first| *first != variable)?).end;
+    let (before, after) = (&written[..typed_until - offset], &written[span(&variable).end - offset..]);
+    let colons = if bound.is_empty() { "" } else { "::" };
+    Some((format!("{before}{colons}{bound}{after}"), Edit { range, text: String::new() }))
 }
 
 fn insert(at: usize, text: String) -> Option<Edit> {
@@ -147,6 +189,28 @@ mod tests {
              \t# first\n\tsort(x; by)\nend"
         );
         assert_eq!(texts[3..], [texts[2].replace("kwargs...)\n\tend", "kwargs...)::Float64\n\tend")]);
+    }
+
+    #[test]
+    fn a_type_variable_that_only_forces_specialization_goes() {
+        for (written, marked) in [
+            ("f(x, by::F) where {F} = by(x)", "f(x, @nospecialize(by)) = by(x)"),
+            ("f(x, by::F = abs) where F <: Function = 1", "f(x, @nospecialize(by::Function = abs)) = 1"),
+            ("f(x::T, by::F) where {T, F<:Function} = 1", "f(x::T, @nospecialize(by::Function)) where {T} = 1"),
+            ("f(x::Fs, @nospecialize(by::F)) where {F, Fs} = 1", "f(x::Fs, @nospecialize(by)) where {Fs} = 1"),
+            (
+                "function f(x::T, by::F)::Int where F where T\n1\nend",
+                "function f(x::T, @nospecialize(by))::Int where T\n1\nend",
+            ),
+            ("f(x, by::F) where {F} = F", "f(x, @nospecialize(by::F)) where {F} = F"),
+        ] {
+            assert_eq!(despecialized(written)[0], marked);
+        }
+    }
+
+    #[test]
+    fn a_wrapper_is_not_wrapped_again() {
+        assert_eq!(despecialized(&despecialized("f(x, by) = sort(x; by)")[2]), [""; 0]);
     }
 
     #[test]

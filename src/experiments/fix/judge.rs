@@ -60,6 +60,8 @@ pub fn decide(without: &[Sample], with: &[Sample]) -> Decision {
     let is_faster = compile.verdict() == Verdict::Faster && (compile.is_settled() || is_last);
     if runs < LEAST_RUNS {
         Decision::RunAgain
+    } else if compile.value >= 1.0 {
+        Decision::Reject(compile_change)
     } else if compile.value > 1.0 - LEAST_SAVING {
         Decision::Reject(format!("{compile_change}, which saves under {:.0}%", 100.0 * LEAST_SAVING))
     } else if runs_slower && (run.verdict() == Verdict::Slower || is_last) {
@@ -104,6 +106,7 @@ mod tests {
             reason((4.0, 1.0), (3.7, 1.0), 0.0),
             "compile time goes from 4.00 s to 3.70 s, which saves under 10%"
         );
+        assert_eq!(reason((4.0, 1.0), (5.0, 1.0), 0.0), "compile time goes from 4.00 s to 5.00 s");
         assert!(reason((4.0, 1.0), (3.2, 1.0), 0.5).ends_with("within the noise of 8 runs"));
         assert_eq!(reason((4.0, 1.0), (1.0, 1.5), 0.05), "run time goes from 1.00 s to 1.50 s");
     }
