@@ -38,6 +38,14 @@ fn in_method(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Findi
     let (profile, all) = (clues.profile, &cost.specializations);
     let (name, instance) = (profile.function_name(method), clues.costliest(all)?);
     let (place, related) = clues.blame(instance, "slow to compile");
+    let parsed = clues.analysis.entry_of(instance).map(|entry| profile[entry.host].activity);
+    if let Some(Activity::Parse { file }) = parsed {
+        return Some(Finding {
+            message: format!("Julia compiles a part of its parser, `{name}`, to read {}", profile.short_path(file)),
+            help: "some syntax there is rare; in a package, it would be parsed only once".into(),
+            ..Finding::new(&RULE, name, clues.work_on(all.iter().copied()))
+        });
+    }
     // No line of the user's leads to what Julia compiles to display an error, or to exit.
     place.as_ref()?;
     let varies = variations(profile, &all[..all.len().min(MAX_COMPARED)]).into_iter().next();
@@ -68,9 +76,11 @@ fn in_statement(clues: &Clues, nodes: Vec<NodeId>) -> Option<Finding> {
 
 #[cfg(test)]
 mod tests {
-    use crate::model::Activity;
+    use super::*;
+    use crate::analysis::Analysis;
     use crate::model::sketch::Sketch;
     use crate::rules::testing::verdicts;
+    use crate::rules::{Settings, diagnose};
 
     #[test]
     fn a_large_cost_that_fits_no_rule_is_a_note() {
@@ -81,5 +91,17 @@ mod tests {
         sketch.end(statement);
         let expected = ["note unexplained-hotspot at 1: 3100 ms", "note unexplained-hotspot at 2: 2000 ms"];
         assert_eq!(verdicts(sketch), expected);
+    }
+
+    #[test]
+    fn the_parser_compiling_itself_is_named_with_the_file() {
+        let mut sketch = Sketch::new("");
+        let (file, brackets) = (sketch.line(1).file, sketch.base_call("parse_brackets", &[]));
+        let parse = sketch.begin(Activity::Parse { file }, None);
+        sketch.compile(&[], &[(brackets, 1000, 200)]);
+        sketch.end(parse);
+        let profile = sketch.finish();
+        let finding = diagnose(&Analysis::new(&profile), &Settings::default()).findings.remove(0);
+        assert!(finding.cost == 1200 * MILLISECOND && finding.message.ends_with("`parse_brackets`, to read main.jl"));
     }
 }
