@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Clues, DETECTORS, Finding, Place, Settings, Severity};
+use super::{Clues, DETECTORS, Finding, Place, Settings, Severity, large};
 use crate::analysis::Analysis;
 use crate::model::{MILLISECOND, Nanos, Phase, Profile, seconds};
 
@@ -38,6 +38,10 @@ pub fn diagnose(analysis: &Analysis, settings: &Settings) -> Diagnosis {
     for mut finding in DETECTORS.iter().flat_map(|detect| merged(detect(&clues))) {
         finding.nodes.sort_unstable();
         finding.nodes.dedup();
+        if let Some(cause) = findings.iter_mut().find(|earlier| is_symptom(&finding, earlier)) {
+            ledger.absorb(cause, finding);
+            continue;
+        }
         let whole = clues.time_of(&finding.nodes);
         let is_warning = finding.severity == Severity::Warning && ledger.price(&mut finding) >= for_warning(&finding);
         if is_warning { findings.push(ledger.claim(finding)) } else { lesser.push((finding, whole)) }
@@ -68,22 +72,27 @@ pub fn diagnose(analysis: &Analysis, settings: &Settings) -> Diagnosis {
 
 /// One rule's findings at one line are one cause. The first, which rules make the costliest, speaks for it.
 fn merged(proposed: Vec<Finding>) -> Vec<Finding> {
-    let line = |finding: &Finding| finding.place.as_ref().map(|place| place.location);
     let mut findings: Vec<Finding> = Vec::new();
     for mut finding in proposed {
-        let mut lines: Vec<_> = line(&finding).into_iter().collect();
+        let mut lines: Vec<_> = finding.place.iter().map(|place| place.location).collect();
         finding.related.retain(|place| {
             !lines.contains(&place.location) && {
                 lines.push(place.location);
                 true
             }
         });
-        match findings.iter_mut().find(|earlier| line(earlier).is_some() && line(earlier) == line(&finding)) {
+        match findings.iter_mut().find(|earlier| finding.is_on_the_line_of(earlier)) {
             Some(earlier) => earlier.nodes.append(&mut finding.nodes),
             None => findings.push(finding),
         }
     }
     findings
+}
+
+/// A huge tuple or slow LLVM code, on the line of a cause that an earlier rule named, is what that cause made.
+fn is_symptom(finding: &Finding, earlier: &Finding) -> bool {
+    [large::huge_tuple::RULE.name, large::llvm_hotspot::RULE.name].contains(&finding.rule.name)
+        && finding.is_on_the_line_of(earlier)
 }
 
 struct Ledger<'p> {
@@ -95,12 +104,21 @@ impl Ledger<'_> {
     /// Takes out the work that another finding has, and sums the rest.
     fn price(&self, finding: &mut Finding) -> Nanos {
         finding.nodes.retain(|node| !self.claimed[node.index()]);
+        self.sum(finding)
+    }
+
+    fn absorb(&mut self, cause: &mut Finding, mut symptom: Finding) {
+        self.price(&mut symptom);
+        cause.nodes.append(&mut self.claim(symptom).nodes);
+        cause.nodes.sort_unstable();
+        self.sum(cause);
+    }
+
+    fn sum(&self, finding: &mut Finding) -> Nanos {
         let mut phases = Phase::ALL.map(|phase| (phase, 0));
-        finding
-            .nodes
-            .iter()
-            .map(|&node| &self.profile[node])
-            .for_each(|node| phases[node.phase as usize].1 += node.own);
+        for node in finding.nodes.iter().map(|&node| &self.profile[node]) {
+            phases[node.phase as usize].1 += node.own;
+        }
         phases.sort_by_key(|&(_, time)| Reverse(time));
         finding.phases = phases.into_iter().filter(|&(_, time)| time > 0).collect();
         finding.cost = finding.phases.iter().map(|(_, time)| time).sum();

@@ -44,6 +44,10 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub(super) fn is_on_the_line_of(&self, other: &Self) -> bool {
+        matches!((&self.place, &other.place), (Some(ours), Some(theirs)) if ours.location == theirs.location)
+    }
+
     /// A warning about this work. `diagnose` works out its cost, and makes it a note if that is small.
     pub(super) fn new(rule: &'static Rule, function: String, nodes: Vec<NodeId>) -> Self {
         let (place, related, cost, phases, message, evidence, samples, help, cure) = Default::default();

@@ -152,6 +152,16 @@ mod tests {
     }
 
     #[test]
+    fn the_huge_tuple_that_it_is_passed_as_is_no_second_finding() {
+        let mut sketch = Sketch::new(&format!("function f()\n  Dict({})\nend\nf()", "1 => 2,".repeat(300)));
+        let pair = sketch.core("Pair", &[]);
+        let pairs = sketch.tuple(&[pair; 300]);
+        let (f, dict) = (sketch.call("f", 1, &[]), sketch.base_call("Dict", &[pairs]));
+        sketch.compile(&[("main", 4)], &[(f, 300, 400), (dict, 0, 2000)]);
+        assert_eq!(verdicts(sketch), ["giant-literal at 2: 2700 ms"]);
+    }
+
+    #[test]
     fn slow_lowering_of_something_else_is_not_called_a_literal() {
         assert!(verdicts(lowered("const T = [f(1), f(2)]")).is_empty());
     }
