@@ -5,11 +5,13 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Analysis;
-use crate::model::{Cause, InstanceId, Invalidation, Nanos, NodeId};
+use crate::model::{Cause, InstanceId, Invalidation, MethodId, Nanos, NodeId, Profile, TypeId};
 
 /// All the invalidations with one cause.
 pub struct Recompilation<'p> {
     pub cause: Cause,
+    /// The method that overwrote a removed one.
+    pub replacement: Option<MethodId>,
     pub invalidations: Vec<&'p Invalidation>,
     /// Distinct instances that were invalidated.
     pub victims: usize,
@@ -17,6 +19,16 @@ pub struct Recompilation<'p> {
     pub recompiled: Vec<(InstanceId, Nanos)>,
     pub paid: Nanos,
     pub nodes: Vec<NodeId>,
+}
+
+impl Recompilation<'_> {
+    /// The method to blame.
+    pub fn method(&self) -> Option<MethodId> {
+        match self.cause {
+            Cause::Inserted(method) | Cause::Removed(method) => self.replacement.or(Some(method)),
+            Cause::Binding(_) | Cause::Unknown => None,
+        }
+    }
 }
 
 impl<'p> Analysis<'p> {
@@ -27,11 +39,21 @@ impl<'p> Analysis<'p> {
         let mut positions: FxHashMap<Cause, usize> = FxHashMap::default();
         let mut invalidated: FxHashMap<InstanceId, Vec<(Nanos, usize)>> = FxHashMap::default();
         let mut counted = FxHashSet::default();
+        let replacement_of = replacements(profile);
         for invalidation in &profile.invalidations {
             let cause = invalidation.cause;
             let position = *positions.entry(cause).or_insert_with(|| {
                 let (invalidations, recompiled, nodes) = Default::default();
-                causes.push(Recompilation { cause, invalidations, victims: 0, recompiled, paid: 0, nodes });
+                let replacement = if let Cause::Removed(old) = cause { replacement_of(old) } else { None };
+                causes.push(Recompilation {
+                    cause,
+                    replacement,
+                    invalidations,
+                    victims: 0,
+                    recompiled,
+                    paid: 0,
+                    nodes,
+                });
                 causes.len() - 1
             });
             causes[position].invalidations.push(invalidation);
@@ -68,6 +90,16 @@ impl<'p> Analysis<'p> {
         causes.sort_by_key(|cause| Reverse((cause.paid, cause.victims)));
         causes
     }
+}
+
+/// Finds the next definition with a method's signature. For a method from an image, that is the run's first.
+fn replacements(profile: &Profile) -> impl Fn(MethodId) -> Option<MethodId> {
+    let mut first: FxHashMap<TypeId, MethodId> = FxHashMap::default();
+    let mut next: FxHashMap<MethodId, Option<MethodId>> = FxHashMap::default();
+    for &(method, _) in profile.definitions.iter().rev() {
+        next.insert(method, first.insert(profile[method].signature, method));
+    }
+    move |old| next.get(&old).copied().unwrap_or_else(|| first.get(&profile[old].signature).copied())
 }
 
 #[cfg(test)]

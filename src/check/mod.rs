@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use crate::analysis::Analysis;
-use crate::model::{Cause, InstanceId, Location, Probe, Status, seconds};
+use crate::model::{InstanceId, Location, Probe, Status, seconds};
 use crate::rules::{Finding, Severity};
 pub use baseline::Baseline;
 pub use budgets::Budgets;
@@ -177,13 +177,11 @@ impl Checker<'_> {
 
     fn invalidations(&mut self, count: u64, bound: Bound) {
         let profile = self.analysis.profile;
-        let definitions = profile.invalidations.iter().filter_map(|invalidation| match invalidation.cause {
-            Cause::Inserted(method) | Cause::Removed(method) => {
-                Some((invalidation.victims.len(), profile[method].location))
-            }
-            Cause::Binding(_) | Cause::Unknown => None,
-        });
-        let line = || definitions.filter(|&(_, line)| profile.is_user_line(line)).max().map(|(_, line)| line);
+        let line = || {
+            let causes = self.analysis.recompilations();
+            let lines = causes.iter().filter_map(|cause| Some((cause.victims, profile[cause.method()?].location)));
+            lines.filter(|&(_, line)| profile.is_user_line(line)).max().map(|(_, line)| line)
+        };
         self.limits.push(self.limit(Quantity::Invalidations, None, count as f64, bound, line));
     }
 

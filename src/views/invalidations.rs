@@ -37,7 +37,7 @@ pub struct PackageRow {
 
 #[derive(Debug, Serialize)]
 pub struct CauseRow {
-    /// `inserted`, `removed`, `binding` or `unknown`.
+    /// `inserted`, `replaced`, `removed`, `binding` or `unknown`.
     pub kind: &'static str,
     /// The function, or the binding.
     pub name: Option<String>,
@@ -132,12 +132,14 @@ impl Invalidations {
 
 impl CauseRow {
     pub fn new(profile: &Profile, cause: &Recompilation, victims: usize) -> Self {
-        let (kind, method, binding) = match cause.cause {
-            Cause::Inserted(method) => ("inserted", Some(method), None),
-            Cause::Removed(method) => ("removed", Some(method), None),
-            Cause::Binding(name) => ("binding", None, name),
-            Cause::Unknown => ("unknown", None, None),
+        let (kind, binding) = match cause.cause {
+            Cause::Inserted(_) => ("inserted", None),
+            Cause::Removed(_) if cause.replacement.is_some() => ("replaced", None),
+            Cause::Removed(_) => ("removed", None),
+            Cause::Binding(name) => ("binding", name),
+            Cause::Unknown => ("unknown", None),
         };
+        let method = cause.method();
         let victims = cause.costliest_victims(victims).into_iter().map(|victim| VictimRow {
             depth: victim.depth,
             function: profile.instance_name(victim.instance),
@@ -175,7 +177,8 @@ impl CauseRow {
         });
         let what = match (self.kind, method, &self.name) {
             ("inserted", Some(method), _) => format!("defining {method}"),
-            (_, Some(method), _) => format!("replacing or deleting {method}"),
+            ("replaced", Some(method), _) => format!("overwriting a method with {method}"),
+            (_, Some(method), _) => format!("deleting {method}"),
             (_, None, Some(name)) => format!("redefining `{name}`"),
             ("binding", None, None) => "redefining a constant or a global".to_owned(),
             _ => "a cause that Julia did not log".to_owned(),

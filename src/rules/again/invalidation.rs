@@ -58,12 +58,24 @@ fn finding(clues: &Clues, found: &Recompilation) -> Option<Finding> {
         samples: found.recompiled.iter().take(3).map(|&(victim, _)| victim).collect(),
         ..Finding::new(&RULE, TOP_LEVEL.to_owned(), found.nodes.clone())
     };
+    let statement = |label: &str| {
+        let line = last_before(profile, when, |node| matches!(node.activity, Activity::Statement(_)));
+        line.map(|line| clues.code.header(line, label))
+    };
     let method = match found.cause {
-        Cause::Inserted(method) | Cause::Removed(method) => method,
+        Cause::Inserted(method) => method,
+        Cause::Removed(_) if let Some(replacement) = found.replacement => replacement,
+        Cause::Removed(method) => {
+            finding.function = profile.function_name(method);
+            finding.place = statement("the method is removed here");
+            finding.message =
+                format!("removing a method of `{}` invalidates code that is compiled again", finding.function);
+            finding.help = "keep the method, or remove it before its callers first run".into();
+            return Some(finding);
+        }
         Cause::Binding(name) => {
             let what = name.map_or("a global".to_owned(), |name| format!("`{}`", &profile[name]));
-            finding.place = last_before(profile, when, |node| matches!(node.activity, Activity::Statement(_)))
-                .map(|line| clues.code.header(line, "the binding changes here"));
+            finding.place = statement("the binding changes here");
             finding.message = format!("a new definition of {what} invalidates code that is compiled again");
             finding.help =
                 "define it once, before the code that uses it runs; keep a value that changes in a `Ref`".into();
@@ -71,10 +83,6 @@ fn finding(clues: &Clues, found: &Recompilation) -> Option<Finding> {
         }
         Cause::Unknown => return None,
     };
-    let same = |&&(other, _): &&(MethodId, NodeId)| profile[other].signature == profile[method].signature;
-    let replacement = profile.definitions.iter().filter(same).map(|&(other, _)| other).find(|&other| other > method);
-    let is_overwritten = matches!(found.cause, Cause::Removed(_));
-    let method = replacement.filter(|_| is_overwritten).unwrap_or(method);
     let (name, pirates) = (profile.function_name(method), is_piracy(profile, method));
     let label = if pirates { "type piracy: it applies to types that are not yours" } else { "this method" };
     finding.place = clues.definition_of(method, label);
@@ -179,6 +187,27 @@ mod tests {
             sketch.compile(&[], &[(report, 100, 100 * u64::from(line))]);
         }
         assert_eq!(verdicts(sketch), ["invalidation at 3: 900 ms"]);
+    }
+
+    #[test]
+    fn a_removed_method_is_blamed_on_its_replacement_or_else_on_the_statement() {
+        let removed = |is_replaced: bool| {
+            let mut sketch = Sketch::new("\nBase.isspace(c::Char) = false\nremove()");
+            // The worker meets the new method first, and Base's only in the log.
+            let (new, old) = (sketch.method("Main", "isspace", 2), sketch.method("Base", "isspace", 1));
+            sketch.edit(old).signature = sketch.edit(new).signature;
+            let (show, statement) = (sketch.base_call("show", &[]), sketch.statement(3));
+            if is_replaced {
+                sketch.add(Record::Defined { place: Default::default(), method: new });
+            }
+            sketch.pass(1);
+            sketch.end(statement);
+            let (cause, victims) = (Cause::Removed(old), vec![(show, 0)]);
+            sketch.add(Record::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+            sketch.compile(&[], &[(show, 400, 500)]);
+            verdicts(sketch)
+        };
+        assert_eq!([removed(true), removed(false)], [["invalidation at 2: 900 ms"], ["invalidation at 3: 900 ms"]]);
     }
 
     #[test]

@@ -122,7 +122,8 @@ function invalidationsView(run) {
   const cause = ({ kind, signature, name }) => [
     {
       inserted: "Defining ",
-      removed: "Replacing or deleting ",
+      replaced: "Overwriting a method with ",
+      removed: "Deleting ",
       binding: "Redefining ",
       unknown: "Not logged by Julia",
     }[kind],
