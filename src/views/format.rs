@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub use crate::model::count;
-use crate::model::{Nanos, seconds};
+use crate::model::{INLINE_FILE, Nanos, seconds};
 
 /// A duration that is a number of seconds in JSON, and `1.25 s` or `40 ms` in text.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,6 +65,11 @@ pub fn list<T: Borrow<str>>(items: &[T]) -> String {
         [first @ .., last] if !first.is_empty() => format!("{} and {}", first.join(", "), last.borrow()),
         _ => items.join(""),
     }
+}
+
+/// Without its folder, or `-e` for inline code.
+pub fn script_name(path: &str) -> &str {
+    if path == INLINE_FILE { "-e" } else { path.rsplit('/').next().unwrap_or_default() }
 }
 
 /// An empty cell for what was not measured.
@@ -139,6 +144,11 @@ mod tests {
         assert_eq!([0, 999, 1_002_003].map(count), ["0", "999", "1,002,003"]);
         assert_eq!([0, 1536, 312 << 20].map(bytes), ["0 B", "1.5 KiB", "312 MiB"]);
         assert_eq!([percent(0, 0), percent(1, 200), percent(3, 8)], ["0%", "<1%", "38%"]);
+    }
+
+    #[test]
+    fn inline_code_is_named_after_its_flag() {
+        assert_eq!(["/my app/main.jl", INLINE_FILE].map(script_name), ["main.jl", "-e"]);
     }
 
     #[test]

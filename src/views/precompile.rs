@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::escape;
-use super::format::{Seconds, duration, fit, plural};
+use super::format::{Seconds, duration, fit, plural, script_name};
 use super::report::{SIGNATURE_WIDTH, Site};
 use super::table::{Column, Table};
 use crate::model::{Nanos, Profile};
@@ -137,7 +137,7 @@ pub fn json(profile: &Profile, plan: &Plan, triggers: &[Trigger]) -> Value {
 }
 
 fn origin(profile: &Profile) -> String {
-    let script = profile.run.script.rsplit('/').next().unwrap_or_default();
+    let script = script_name(&profile.run.script);
     format!("`jlat precompile` on a run of {script} in Julia {}", profile.run.julia_version)
 }
 

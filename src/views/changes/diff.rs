@@ -4,7 +4,7 @@ use super::{signed_percent, time};
 use crate::diff::{Change, Diff, FindingRow, MethodChange, Presence};
 use crate::rules::Severity;
 use crate::views::escape;
-use crate::views::format::{bytes, count};
+use crate::views::format::{bytes, count, script_name};
 use crate::views::page::Page;
 use crate::views::table::Column::{Code, Number, Path, Text};
 use crate::views::table::Table;
@@ -35,7 +35,7 @@ pub fn markdown(diff: &Diff, top: usize) -> String {
 }
 
 fn headline(diff: &Diff) -> String {
-    let [old, new] = [&diff.old, &diff.new].map(|side| side.script.rsplit('/').next().unwrap_or_default());
+    let [old, new] = [&diff.old, &diff.new].map(|side| script_name(&side.script));
     let scripts = if old == new { new.to_owned() } else { format!("{old} → {new}") };
     let [before, after, change] = cells(&diff.wall_s, time);
     let counted = |findings: &[FindingRow], what| {

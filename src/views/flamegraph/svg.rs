@@ -13,7 +13,7 @@ use super::{Shape, folded};
 use crate::analysis::call_tree::{Call, Label, Scope};
 use crate::model::Profile;
 use crate::views::escape;
-use crate::views::format::{count, plural};
+use crate::views::format::{count, plural, script_name};
 
 /// More frames make a browser slow. They are folded, and the page has them.
 const MAX_FRAMES: usize = 2500;
@@ -86,7 +86,7 @@ fn color(paint: Paint) -> Color {
 }
 
 fn title(profile: &Profile, shape: &Shape, total: u64) -> String {
-    let script = escape::terminal(profile.run.script.rsplit('/').next().unwrap_or_default());
+    let script = escape::terminal(script_name(&profile.run.script));
     let time = milliseconds(total / 1000);
     let what = match shape.scope {
         _ if shape.sampled => plural(total as usize, "sample"),

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use anstyle::AnsiColor;
 
-use crate::model::{INLINE_FILE, Nanos, Phase, Profile, Status, TOP_LEVEL, Tier};
-use crate::views::format::{Seconds, bytes, cell, count, list, percent, plural};
+use crate::model::{Nanos, Phase, Profile, Status, TOP_LEVEL, Tier};
+use crate::views::format::{Seconds, bytes, cell, count, list, percent, plural, script_name};
 use crate::views::report::Report;
 
 /// Phases that belong together.
@@ -54,8 +54,7 @@ pub fn part_name(phase: Phase) -> &'static str {
 }
 
 pub fn title(report: &Report) -> String {
-    let script = if report.script == INLINE_FILE { "-e" } else { report.script.rsplit('/').next().unwrap_or_default() };
-    format!("{script} on Julia {}", report.julia.version)
+    format!("{} on Julia {}", script_name(&report.script), report.julia.version)
 }
 
 pub fn totals(report: &Report) -> String {
