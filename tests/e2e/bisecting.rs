@@ -52,6 +52,17 @@ fn a_compile_that_never_ends_is_traced_into_a_loop_in_an_included_module() {
 }
 
 #[test]
+fn a_function_that_another_task_first_calls_is_tried_before_that_call() {
+    for call in ["task = Threads.@spawn work(1)\nfetch(task)", "start() = fetch(@async work(1))\nstart()"] {
+        let sandbox = Sandbox::new();
+        let work = "function work(x)\n    x += 1\n    x = slow(x, Val(3))\n    2x\nend";
+        sandbox.write("main.jl", format!("{work}\n{SLOW}{call}\n"));
+        let found = sandbox.jlat(&["bisect", "--function=work", "--format=json", "main.jl"]).run().json();
+        assert_eq!(found["lines"], json!([3]), "{call}: {found:#}");
+    }
+}
+
+#[test]
 fn a_cut_variant_is_never_run_and_an_interrupt_changes_no_file() {
     let sandbox = Sandbox::new();
     let source = format!(

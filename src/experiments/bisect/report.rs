@@ -4,7 +4,10 @@ use serde::Serialize;
 
 use super::search::{Answer, Shape, Stretch};
 use super::subject::Subject;
-use crate::model::{Profile, seconds};
+use crate::model::{MILLISECOND, Nanos, Profile, seconds};
+
+/// The trials miss something if the full run took this many times as long, and at least this long.
+const UNEXPLAINED: (Nanos, Nanos) = (5, 500 * MILLISECOND);
 
 #[derive(Serialize)]
 pub struct Report {
@@ -111,6 +114,13 @@ impl Report {
         }
         if subject.signature.is_none() {
             notes.push("The run never got past the definition, so the times are of macros and lowering alone.".into());
+        }
+        if !self.over_limit && subject.recorded > (UNEXPLAINED.0 * answer.whole().time).max(UNEXPLAINED.1) {
+            notes.push(
+                "It compiled far faster in the trials than in the full run, so the answer may miss its cost. What it \
+                 calls may have been compiled before the trials began, or the machine was busy."
+                    .into(),
+            );
         }
         let first_over = self.growth.iter().find(|size| size.over_limit && size.statements < self.statements);
         if let Some(line) = first_over.and_then(|size| size.last_line) {

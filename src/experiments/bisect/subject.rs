@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::outline::Outline;
 use crate::analysis::Analysis;
 use crate::model::*;
-use crate::syntax::{Definition, Kind, Node, Parsed, span};
+use crate::syntax::{Definition, Kind, Node, Parsed, macro_name, span};
 
 const SIGNATURE_WIDTH: usize = 100;
 const SUGGESTIONS: usize = 4;
@@ -180,6 +180,7 @@ impl Chooser<'_> {
         let in_place_of =
             costliest.and_then(|callee| Some((profile.instance_name(callee), self.outline(callee).err()?)));
         let node = analysis.nodes_of(instance).first().copied().unwrap_or(NodeId::ROOT);
+        let statement = self.statement_of(node).or_else(|| self.statement_behind_task(node));
         Ok(Subject {
             function,
             signature: Some(profile.show_signature(instance, SIGNATURE_WIDTH)),
@@ -190,7 +191,7 @@ impl Chooser<'_> {
             in_place_of,
             outline,
             target: Some(Target { module: profile[method.module].to_owned(), signature, keywords }),
-            stop: self.stop(self.statement_of(node))?,
+            stop: self.stop(statement)?,
         })
     }
 
@@ -245,6 +246,21 @@ impl Chooser<'_> {
         statements.chain(top_level.filter_map(|frame| frame.location)).find(|&location| profile.is_user_line(location))
     }
 
+    /// Another task's work has no statement above it: this is the one that spawned it, or else the one then running.
+    fn statement_behind_task(&mut self, node: NodeId) -> Option<Location> {
+        let profile = self.profile;
+        let frames = profile.ancestors(node).flat_map(|node| profile.frames_of(profile[node].stack));
+        let outermost = frames.filter_map(|frame| frame.location).filter(|&line| profile.is_user_line(line)).last();
+        let spawning = outermost.filter(|at| self.parsed(at.file).is_some_and(|parsed| spawns_at(parsed, at.line)));
+        let running = profile.nodes.iter().filter(|other| (other.start..=other.end).contains(&profile[node].start));
+        spawning.or_else(|| {
+            running.rev().find_map(|other| match other.activity {
+                Activity::Statement(location) if profile.is_user_line(location) => Some(location),
+                _ => None,
+            })
+        })
+    }
+
     fn stop(&mut self, statement: Option<Location>) -> Result<(String, String)> {
         let profile = self.profile;
         let script = || profile.user_files().into_iter().find(|&file| profile[file] == profile.run.script);
@@ -260,6 +276,12 @@ fn top_level_statement(parsed: &Parsed, line: u32) -> Option<Node> {
     let is_in_module = |block: Node| block.parent().is_some_and(|outer| outer.kind() == Kind::MODULE_DEF);
     let holds_statements = |node: Node| node.kind() == Kind::ROOT || node.kind() == Kind::BLOCK && is_in_module(node);
     parsed.nodes_at(line).into_iter().rfind(|node| node.parent().is_some_and(holds_statements))
+}
+
+/// Whether top-level code starts a task that has this line in it.
+fn spawns_at(parsed: &Parsed, line: u32) -> bool {
+    let spawns = |node: &Node| matches!(macro_name(node).as_deref(), Some("@spawn" | "@async"));
+    parsed.definition_at(line).is_none() && parsed.nodes_at(line).iter().any(spawns)
 }
 
 /// Without a line, the trial starts at the end of the file.
