@@ -1,6 +1,6 @@
 //! The trees of code that one cause invalidated.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pruning::heaviest;
 use super::recompilation::Recompilation;
@@ -22,10 +22,15 @@ impl Recompilation<'_> {
     /// The `limit` victims that lead to the most time paid, and then to the most victims, in pre-order.
     pub fn costliest_victims(&self, limit: usize) -> Vec<Victim> {
         let mut unpaid: FxHashMap<InstanceId, Nanos> = self.recompiled.iter().copied().collect();
-        let (mut victims, mut parents) = (Vec::new(), Vec::new());
+        let (mut victims, mut parents, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for invalidation in &self.invalidations {
             let mut path: Vec<(u32, usize)> = Vec::new();
-            for &(instance, depth) in &invalidation.victims {
+            for (at, &(instance, depth)) in invalidation.victims.iter().enumerate() {
+                // Julia logs a victim again, without its callers, for each further callee that was invalidated.
+                let has_callers = invalidation.victims.get(at + 1).is_some_and(|&(_, next)| next > depth);
+                if !seen.insert(instance) && !has_callers {
+                    continue;
+                }
                 path.truncate(path.partition_point(|&(outer, _)| outer < depth));
                 parents.push(path.last().map(|&(_, parent)| parent));
                 let paid = unpaid.remove(&instance).unwrap_or(0);

@@ -214,7 +214,7 @@ mod tests {
         let [wide, a, b, root, idle, paid] =
             ["wide", "a", "b", "root", "idle", "paid"].map(|name| sketch.base_call(name, &[]));
         let cause = Cause::Inserted(sketch.method("Money", "iszero", 3));
-        let victims = vec![(wide, 1), (a, 2), (b, 2), (root, 1), (idle, 2), (paid, 4)];
+        let victims = vec![(wide, 1), (a, 2), (b, 2), (root, 1), (a, 2), (idle, 2), (paid, 4)];
         sketch.add(Record::Invalidation(Invalidation { at: 0, cause, on_load: false, victims }));
         sketch.compile(&[], &[(paid, 10, 20)]);
         let profile = sketch.finish();
