@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::sketch::Sketch;
-use crate::model::{Invalidation, Profile, Record};
+use crate::model::{Cause, Invalidation, Profile, Record};
 
 /// Line 5 compiles `splats` instances of `hcat`, and line 2 compiles `others` of `f`.
 fn sketch(splats: i64, others: i64, milliseconds: u64) -> Sketch {

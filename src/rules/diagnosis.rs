@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Clues, DETECTORS, Finding, Place, Settings, Severity, large};
 use crate::analysis::Analysis;
-use crate::model::{MILLISECOND, Nanos, Phase, Profile, seconds};
+use crate::model::{MILLISECOND, Nanos, Phase, Profile, Status, seconds};
 
 /// A pattern that costs this part of what a warning needs is still worth a note.
 const NOTE_FRACTION: f64 = 0.5;
@@ -66,7 +66,8 @@ pub fn diagnose(analysis: &Analysis, settings: &Settings) -> Diagnosis {
     let silenced = proposed - findings.len();
     let is_explained =
         findings.iter().any(|finding| finding.severity == Severity::Warning || 3 * finding.cost > latency);
-    let advice = (!is_explained && silenced == 0 && !profile.was_cut_short()).then(|| advice(latency));
+    // A run that failed has not shown what the script compiles.
+    let advice = (!is_explained && silenced == 0 && profile.status() == Status::Ok).then(|| advice(latency));
     Diagnosis { findings, silenced, advice }
 }
 
