@@ -59,10 +59,12 @@ impl TestSuite {
     }
 
     /// Pkg is not started when the standard library is all that is needed: it is slow, and wants a registry.
+    /// Tests that use Pkg themselves may change the active project, so they always get a copy.
     pub fn prepare(&self, julia: &Julia, request: Request) -> Result<Prepared> {
         let scratch = tempfile::tempdir()?;
         let test_folder = self.package.join("test");
-        let (project, load_path) = if self.needs.iter().all(|name| julia.has_standard_library(name)) {
+        let is_at_hand = |name: &String| name != "Pkg" && julia.has_standard_library(name);
+        let (project, load_path) = if self.needs.iter().all(is_at_hand) {
             (self.package.clone(), "@:@stdlib")
         } else {
             toolchain::announce("Resolving", format_args!("the test environment of {}", self.package_name));

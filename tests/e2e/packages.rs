@@ -104,6 +104,17 @@ fn failing_tests_keep_their_status_and_their_sets() {
 }
 
 #[test]
+fn tests_that_use_pkg_cannot_change_the_packages_project() {
+    let sandbox = project();
+    let pkg = "Pkg = '44cfe95a-1eb2-52ea-b672-e2afdf69b78f'";
+    let before = fs::read(sandbox.path("Leaf/Project.toml")).unwrap();
+    sandbox.write("Leaf/test/Project.toml", format!("[deps]\n{pkg}"));
+    sandbox.write("Leaf/test/runtests.jl", "write(Base.active_project(), \"# as Pkg.add does\")");
+    in_app(&sandbox, &["test", "../Leaf"]).run().exits(0);
+    assert_eq!(fs::read(sandbox.path("Leaf/Project.toml")).unwrap(), before);
+}
+
+#[test]
 fn the_suites_of_standard_libraries_run() {
     let (series, _) = SETUP["julia"]["version"].as_str().unwrap().rsplit_once('.').unwrap();
     let libraries = julia().ancestors().nth(2).unwrap().join(format!("share/julia/stdlib/v{series}"));
