@@ -18,7 +18,7 @@ type Fill = extern "C" fn(Object, Word, Word, Word, Word, Word, Word, Word, Word
 static RESERVE: Original<extern "C" fn(Object, Word) -> Object> = Original::new();
 static FILL: Original<Fill> = Original::new();
 static FULFILL: Original<extern "C" fn(Object, Word)> = Original::new();
-static EMIT: Original<extern "C" fn(Object, Object)> = Original::new();
+static EMIT: Original<extern "C" fn(Object, Option<Object>)> = Original::new();
 static COMPILE: Original<extern "C" fn(Object) -> i32> = Original::new();
 static OPTIMIZE: Original<extern "C" fn(Word, Word, llvm::Module, Word) -> Word> = Original::new();
 
@@ -90,10 +90,11 @@ pub fn plan_llvm(plan: &mut Plan) -> Installed {
     }
 }
 
-extern "C" fn emit(code: Object, source: Object) {
+/// The wrapper that converts an opaque closure's result has no source.
+extern "C" fn emit(code: Object, source: Option<Object>) {
     let span = spans::begin(None, |recorder| {
         let instance = recorder.compiled_instance_id(code)?;
-        recorder.size(instance, Measure::IrStatements, methods::statements(source));
+        recorder.size(instance, Measure::IrStatements, source.and_then(methods::statements));
         Some(Activity::Emit(instance))
     });
     spans::around(span, move || EMIT.get()(code, source));
