@@ -60,10 +60,12 @@ fn is_writable(name: &str) -> bool {
 /// A `Bool`, a character or a number whose text is valid Julia. An enum's is not.
 fn is_plain_value(text: &str) -> bool {
     let between = |start: &str, end: char| text.strip_prefix(start)?.strip_suffix(end);
-    let is_decimal = |digits: &str| digits.parse::<f64>().is_ok() && !digits.contains(char::is_alphabetic);
+    let is_decimal = |digits: &str| digits.parse::<f64>().is_ok_and(f64::is_finite);
     matches!(text, "true" | "false")
-        || is_decimal(text.strip_suffix("f0").unwrap_or(text))
+        || is_decimal(&text.replacen('f', "e", 1))
         || text.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok())
         || between("'", '\'').is_some_and(|inner| inner.chars().count() == 1 && inner != "'" && is_writable(inner))
-        || ["Int8(", "Int16(", "Int32(", "Int128("].iter().any(|start| between(start, ')').is_some_and(is_decimal))
+        || ["Float16(", "Int8(", "Int16(", "Int32(", "Int128("]
+            .iter()
+            .any(|start| between(start, ')').is_some_and(is_decimal))
 }

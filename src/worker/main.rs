@@ -19,6 +19,7 @@ mod recorder;
 
 use std::ffi::{OsString, c_int};
 use std::fmt::Display;
+use std::io::{self, Write};
 
 use capture::launch::{JLAT_FAILED, Launch};
 
@@ -41,7 +42,7 @@ extern "C" fn main() -> c_int {
 
 /// Ends the process at once: Julia's exit hooks would call back into a recorder that cannot record.
 fn fail(message: impl Display) -> ! {
-    eprintln!("error: {message}");
+    let _ = writeln!(io::stderr(), "error: {message}");
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(JLAT_FAILED.into()) }
 }

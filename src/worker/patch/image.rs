@@ -86,10 +86,9 @@ impl Image {
     }
 
     pub(super) fn function_named(&self, name: &str) -> Option<usize> {
-        let is_it = |symbol: &str| symbol == name || symbol.strip_prefix('i') == Some(name);
         self.functions()
             .iter()
-            .find(|function| self.name(function).is_some_and(is_it))
+            .find(|function| self.name(function).is_some_and(|symbol| stands_for(symbol, name)))
             .map(|function| function.code.start)
     }
 
@@ -120,12 +119,12 @@ impl Image {
         else {
             return Vec::new();
         };
-        let is_it = |symbol: &str| symbol == name || symbol.strip_prefix('i') == Some(name);
         relocations
             .filter(|(_, relocation)| match relocation.target() {
-                RelocationTarget::Symbol(index) => {
-                    symbols.symbol_by_index(index).and_then(|symbol| symbol.name()).is_ok_and(is_it)
-                }
+                RelocationTarget::Symbol(index) => symbols
+                    .symbol_by_index(index)
+                    .and_then(|symbol| symbol.name())
+                    .is_ok_and(|symbol| stands_for(symbol, name)),
                 _ => false,
             })
             .map(|(offset, _)| self.base + offset as usize)
@@ -171,6 +170,11 @@ impl Image {
     fn name(&self, function: &Function) -> Option<&'static str> {
         self.symbol_table()?.symbol_by_index(function.symbol).ok()?.name().ok()
     }
+}
+
+/// Julia defines most of `jl_*` as `ijl_*`.
+fn stands_for(symbol: &str, name: &str) -> bool {
+    symbol == name || symbol.strip_prefix('i') == Some(name)
 }
 
 /// Maps a file for good. Only the pages that are read cost memory.

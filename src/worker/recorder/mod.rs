@@ -3,6 +3,7 @@
 //! One lock guards it all. While it is held, nothing may allocate on Julia's heap or call Julia code: a thread that
 //! waits for the lock is not at a safepoint, so a collection started under the lock would never begin.
 
+mod literals;
 mod methods;
 pub mod spans;
 pub mod stacks;

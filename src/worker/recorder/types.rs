@@ -5,6 +5,7 @@ use jlrs::prelude::{DataType, Module};
 use rustc_hash::FxHashMap;
 
 use super::Recorder;
+use super::literals::literal;
 use crate::capture::record::{NameId, Record, Type, TypeId, TypeKind, TypeName, TypeNameId};
 use crate::julia::object::{Data, Field};
 use crate::julia::{Object, layout, methods, roots};
@@ -206,18 +207,4 @@ fn exported_aliases(module: Object) -> FxHashMap<Object, Vec<Alias>> {
         }
     }
     aliases
-}
-
-/// A primitive value as Julia writes it.
-fn literal(value: Data, bits: u128) -> String {
-    let digits = value.datatype().size().unwrap_or(0) as usize * 2;
-    match value.datatype().name() {
-        "Bool" => (bits != 0).to_string(),
-        "Float64" => format!("{:?}", f64::from_bits(bits as u64)),
-        "Float32" => format!("{:?}f0", f32::from_bits(bits as u32)),
-        // A `Char` holds its UTF-8 bytes from the top down.
-        "Char" => format!("'{}'", String::from_utf8_lossy(&(bits as u32).to_be_bytes()).trim_end_matches('\0')),
-        name if name.starts_with("UInt") => format!("0x{bits:0digits$x}"),
-        name => format!("{name}({})", value.integer().unwrap_or(0)),
-    }
 }

@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::capture::record::{Activity, InstanceId, Nanos, Place, SpanId, StackId, Step};
 use crate::julia::layout::awaits_native_code;
+use crate::julia::object::float16;
 use crate::julia::{Object, roots};
 use crate::probes::tree::{self, Frame, Tree};
 use crate::probes::{Installed, native_watch};
@@ -165,8 +166,5 @@ fn rebuild(recorder: &mut Recorder, finished: &[Object]) -> Option<Tree> {
 
 /// The fields hold seconds as the bits of a `Float16`.
 fn time(code: Object, field: &str) -> Nanos {
-    let bits = code.integer_field(field).unwrap_or(0);
-    let (exponent, fraction) = ((bits >> 10 & 0x1f) as i32, (bits & 0x3ff) as f64 / 1024.0);
-    let seconds = if exponent == 0 { fraction * 2f64.powi(-14) } else { (1.0 + fraction) * 2f64.powi(exponent - 15) };
-    (seconds * 1e9) as Nanos
+    (float16(code.integer_field(field).unwrap_or(0) as u16) * 1e9) as Nanos
 }
