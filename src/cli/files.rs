@@ -17,8 +17,21 @@ const SAMPLED: &str = "sampled.svg";
 
 /// Writes the page and the pictures that go beside a saved capture, and returns their paths.
 pub fn write_beside(capture: &Path, analysis: &Analysis, diagnosis: &Diagnosis) -> Result<Vec<PathBuf>> {
+    let paths = [PAGE, FLAMEGRAPH, SAMPLED].map(|name| capture.with_file_name(name));
+    let written = write_views(paths.clone(), analysis, diagnosis);
+    // Any other file shows an earlier run, or was cut short.
+    for path in paths.iter().filter(|path| !written.as_ref().is_ok_and(|written| written.contains(path))) {
+        let _ = fs::remove_file(path);
+    }
+    written
+}
+
+fn write_views(
+    [page, flamegraph, sampled]: [PathBuf; 3],
+    analysis: &Analysis,
+    diagnosis: &Diagnosis,
+) -> Result<Vec<PathBuf>> {
     let profile = analysis.profile;
-    let [page, flamegraph, sampled] = [PAGE, FLAMEGRAPH, SAMPLED].map(|name| capture.with_file_name(name));
     // The user is waiting, and Julia has left the other cores free.
     std::thread::scope(|scope| {
         let drawing = scope.spawn(|| write(&flamegraph, &svg::render(profile, &Shape::default())?));
@@ -26,8 +39,6 @@ pub fn write_beside(capture: &Path, analysis: &Analysis, diagnosis: &Diagnosis) 
         drawing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     if profile.samples.is_empty() {
-        // One that is there shows an earlier run.
-        let _ = fs::remove_file(sampled);
         return Ok(vec![page, flamegraph]);
     }
     write(&sampled, &svg::render(profile, &Shape { sampled: true, ..Shape::default() })?)?;

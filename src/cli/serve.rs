@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::ValueHint;
 
 use super::flags::{JuliaFlags, seconds};
@@ -49,6 +49,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let server = Server::bind(args.port.unwrap_or(0))?;
     let job = args.command.first().map(|script| job(&args, Path::new(script))).transpose()?;
+    if let Some(folder) = &args.output {
+        ensure!(folder.is_dir(), "there is no folder {}; give `-o` one that holds runs", folder.display());
+    }
     let root = args.output.unwrap_or_else(|| store::DEFAULT_ROOT.into());
     let (url, folder) = (server.url(), output::printable(root.display()));
     server.run(root, job, || {
@@ -59,13 +62,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn job(args: &Args, script: &Path) -> Result<Job> {
+    ensure!(!script.is_dir(), "{0} is a folder; name a script, or serve its runs with `-o {0}`", script.display());
     let request = Request {
         script_args: args.command[1..].to_vec(),
         timeout: args.timeout,
         sample: args.sample,
         ..args.julia.request(Program::Script(script.to_owned()))
     };
-    request.check()?;
+    request.check_repeatable()?;
     Settings::for_script(script)?;
     let store = Store::create(&args.output.clone().unwrap_or_else(|| store::default_folder(&request.program)))?;
     Ok(Job { script: request.source_name()?, request, store, toolchain: args.julia.toolchain()?, present })

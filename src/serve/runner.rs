@@ -1,6 +1,5 @@
 //! Profiles the script whenever that is wished or one of its files is saved, one run at a time.
 
-use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -80,7 +79,7 @@ fn announce_newest(shared: &Shared) {
 
 fn attempt(job: &Job, shared: &Shared, watched: &mut Watched) -> Result<()> {
     let (status, started) = (&shared.status, SystemTime::now());
-    let (partial, mut log) = (job.store.begin()?, NamedTempFile::new()?);
+    let (partial, log) = (job.store.begin()?, NamedTempFile::new()?);
     let [stdout, stderr] = [(); 2].map(|()| Stream::File(log.path().to_owned()));
     let request = Request { stdin: Stream::Null, stdout, stderr, cancel: Arc::default(), ..job.request.clone() };
     let mut follower = Follower::new(partial.path());
@@ -110,7 +109,7 @@ fn attempt(job: &Job, shared: &Shared, watched: &mut Watched) -> Result<()> {
     used.iter().for_each(|file| watched.add(file, started));
     // A run that failed may not have reached the file that the user is about to mend.
     watched.retain(|file| outcome.status != Status::Ok || used.contains(file));
-    let (id, output) = (super::runs::id_of(&saved.profile), tail(&mut log)?);
+    let (id, output) = (super::runs::id_of(&saved.profile), request.stdout.tail(OUTPUT_BYTES)?);
     status.send_modify(|status| (status.last_run, status.output) = (id, output));
     let analysis = Analysis::new(&profile);
     (job.present)(&saved.profile, &analysis, &rules::diagnose(&analysis, &Settings::for_script(&job.script)?))
@@ -118,11 +117,4 @@ fn attempt(job: &Job, shared: &Shared, watched: &mut Watched) -> Result<()> {
 
 fn files_of(profile: &Profile) -> impl Iterator<Item = &Path> {
     profile.user_files().into_iter().map(|file| Path::new(&profile[file])).filter(|path| path.is_absolute())
-}
-
-fn tail(log: &mut NamedTempFile) -> Result<String> {
-    let mut bytes = Vec::new();
-    log.seek(SeekFrom::Start(log.as_file().metadata()?.len().saturating_sub(OUTPUT_BYTES)))?;
-    log.take(OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

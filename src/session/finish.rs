@@ -13,16 +13,27 @@ use crate::capture::reader::Reader;
 use crate::capture::record::{ChildKind, INLINE_FILE, Outcome, Record, Run};
 use crate::capture::writer::{MAX_SOURCE_BYTES, Writer};
 
+/// How far the worker's own records go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reached {
+    Nothing,
+    Script,
+    Exit,
+}
+
 /// Drops a cut tail, adds what is only on disk (the user's unparsed files, dependencies), and ends with `outcome`.
-pub fn finish(capture: &Path, run: &Run, program: &Program, outcome: Outcome) -> Result<()> {
+pub fn finish(capture: &Path, run: &Run, program: &Program, outcome: Outcome) -> Result<Reached> {
     let file = File::options().read(true).append(true).open(capture)?;
     let mut reader = Reader::new(BufReader::new(&file))?;
     let mut names = Vec::new();
     let mut method_files = FxHashSet::default();
     let mut recorded = FxHashSet::default();
     let (mut environments, mut precompiled) = (Vec::new(), FxHashMap::default());
+    let mut reached = Reached::Nothing;
     let read = reader.read_available(|record| {
         match record {
+            Record::Runtime(_) => reached = Reached::Script,
+            Record::InstancesListed { .. } => reached = Reached::Exit,
             Record::Environment { path } => environments.push(path),
             Record::ChildStarted { kind: ChildKind::Precompile { package }, .. } => {
                 precompiled.extend(names.get(package.0 as usize).cloned().map(|name| (name, package)));
@@ -65,7 +76,8 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, outcome: Outcome) ->
     // The outcome gets a chunk to itself, where the store finds it without reading the rest.
     writer.flush()?;
     writer.append(&Record::Outcome(outcome))?;
-    Ok(writer.flush()?)
+    writer.flush()?;
+    Ok(reached)
 }
 
 fn is_users(path: &Path, julia_tree: &Path) -> bool {

@@ -18,17 +18,22 @@ use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use crate::capture::launch::{LIBRARY_PATH_VARIABLE, Launch, monotonic_now};
+use crate::capture::launch::{JLAT_FAILED, LIBRARY_PATH_VARIABLE, Launch, monotonic_now};
 use crate::capture::reader;
-use crate::capture::record::{Nanos, Outcome, Record, Run};
+use crate::capture::record::{Nanos, Outcome, Record, Run, Status};
 use crate::capture::writer::Writer;
 use crate::toolchain::Toolchain;
+use finish::Reached;
 pub use request::{Prepared, Program, Request, Stream};
 pub use signals::Catcher;
 
-/// Runs `request` once and leaves a whole profile at `capture`, however the script ends.
+/// How much of a redirected stderr an error quotes.
+const QUOTED_BYTES: u64 = 2048;
+
+/// Runs `request` once and leaves a whole profile at `capture`, however the script ends. It is an error if Julia does
+/// not start, or the worker gives up.
 ///
 /// `on_tick` is called about ten times a second with the time so far, and may read the growing capture.
 /// Ctrl-C and SIGTERM end the run as `Status::Interrupted`, on which the caller should start no other.
@@ -45,11 +50,28 @@ pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick:
     let ending = supervise::run(&mut worker, request, origin, on_tick)?;
     tracing::info!("the worker ended: {:?}", ending.outcome);
 
-    finish::finish(&capture, &run, &request.program, ending.outcome).with_context(cannot_write)?;
+    let reached = finish::finish(&capture, &run, &request.program, ending.outcome).with_context(cannot_write)?;
     if let Some(signal) = ending.repeated_signal {
         signal_hook::low_level::emulate_default_handler(signal)?;
     }
+    if let Some(failure) = own_failure(ending.outcome, reached) {
+        bail!("{}", format!("{failure}\n{}", request.stderr.tail(QUOTED_BYTES)?).trim_end());
+    }
     Ok(ending.outcome)
+}
+
+/// An ending that is not the script's doing. Julia or the worker has given the reason on stderr.
+fn own_failure(outcome: Outcome, reached: Reached) -> Option<String> {
+    match (outcome.status, reached) {
+        // A script's own `exit(125)` passes through the worker's exit handler.
+        (Status::Error, Reached::Nothing | Reached::Script) if outcome.exit_code == i32::from(JLAT_FAILED) => {
+            Some("the run was stopped, because it could not be recorded".into())
+        }
+        (Status::Ok | Status::Error, Reached::Nothing) => {
+            Some(format!("Julia ended with status {} while starting; check any `--julia-arg`", outcome.exit_code))
+        }
+        _ => None,
+    }
 }
 
 fn describe(toolchain: &Toolchain, request: &Request) -> Result<Run> {

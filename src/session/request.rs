@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use crate::capture::record::{INLINE_FILE, Tier};
@@ -92,7 +93,14 @@ impl Request {
         let path = self.absolute_working_dir()?.join(script);
         let cannot_read = || format!("cannot read the script {}", script.display());
         let kind = fs::metadata(&path).with_context(cannot_read)?;
-        ensure!(!kind.is_dir(), "{} is a folder; name the Julia script to run", script.display());
+        let name = script.display();
+        if kind.is_dir() {
+            let is_project = ["Project.toml", "JuliaProject.toml"].iter().any(|file| path.join(file).is_file());
+            let hint = if is_project { format!(", and activate a project with `--project={name}`") } else { "".into() };
+            bail!("{name} is a folder; name the Julia script to run{hint}");
+        }
+        let is_profile = path.extension().is_some_and(|extension| extension == "jlat");
+        ensure!(!is_profile, "{name} is a profile, not a script; read it with `jlat report`");
         // Opening a pipe would take it from Julia.
         if kind.is_file() {
             File::open(&path).with_context(cannot_read)?;
@@ -161,6 +169,15 @@ impl Prepared {
 }
 
 impl Stream {
+    /// The end of what was written, if it is a file.
+    pub fn tail(&self, bytes: u64) -> Result<String> {
+        let Self::File(path) = self else { return Ok(String::new()) };
+        let (mut file, mut tail) = (File::open(path)?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+        file.take(bytes).read_to_end(&mut tail)?;
+        Ok(String::from_utf8_lossy(&tail).into_owned())
+    }
+
     pub(super) fn for_reading(&self) -> Result<Stdio> {
         self.open(|path| File::open(path))
     }

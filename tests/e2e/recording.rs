@@ -295,9 +295,40 @@ fn deep_exponential_and_wide_types_are_shown_in_bounded_width() {
     }
 }
 
+#[test]
+fn values_in_types_are_written_as_julia_reads_them() {
+    let values = r#"0.0001 1.0e-5 100000.0 1.5e6 -Inf NaN 0.1f0 1.0f-7 Inf32 Float16(-1.5) 0x0a true Int8(-3)
+        Int128(-18446744073709551616) 'é' '\'' '"' '\\' '\n' '\x00' '\xff'"#;
+    let calls: String = values.split_whitespace().map(|value| format!("take(Val({value}))\n")).collect();
+    let run = Recorded::run(&["--julia-arg=-O0"], &format!("@noinline take(x) = 1\n{calls}"), 0);
+    let listed = run.sandbox.jlat(&["specializations", "out", "--function", "take", "--format", "json"]).run().json();
+    let signatures: Vec<_> = listed["instances"].as_array().unwrap().iter().map(|row| &row["signature"]).collect();
+    for value in values.split_whitespace() {
+        assert!(signatures.contains(&&format!("take(::Val{{{value}}})").into()), "{value} in {signatures:?}");
+    }
+}
+
+#[test]
+fn opaque_closures_that_are_made_at_run_time_work() {
+    let script = r#"
+        make(x) = Base.Experimental.@opaque (y::Int) -> x + y
+        loose(x) = Base.Experimental.@opaque (y::Real) -> x
+        interpreted = Base.Experimental.@opaque (y::Int) -> 2y
+        function widened()
+            body = code_lowered(() -> 7)[1]
+            method = Expr(:opaque_closure_method, nothing, 0, false, LineNumberNode(1, :none), body)
+            may_be_partial = VERSION >= v"1.12" ? (true,) : ()
+            eval(:(() -> $(Expr(:new_opaque_closure, Tuple{}, Any, Any, may_be_partial..., method))))
+        end
+        print(make(1)(2), loose(4)(0), interpreted(3), Base.invokelatest(widened())())"#;
+    for tier in ["exact", "portable"] {
+        assert_eq!(Recorded::run(&["--probes", tier], script, 0).stdout, "3467");
+    }
+}
+
 const ENDLESS: &str = "@generated stuck(x) = while true Libc.systemsleep(0.01) end\nstuck(1)";
 const HUGE_TUPLE: &str =
-    "stuck(t) = foldl(+, t .* t)\nbig = Tuple(Any[isodd(i) ? i : 1.0i for i in 1:9000])\nstuck(big)";
+    "stuck(t) = foldl(+, t .* t)\nwide = Tuple(Any[isodd(i) ? i : 1.0i for i in 1:9000])\nstuck(wide)";
 /// Quick for Julia, and slow for LLVM.
 const LONG_IR: &str = r#"stuck(x) = Base.llvmcall(IR, Int, Tuple{Int}, x)
     reads = join("%v$i = call i64 asm sideeffect \"\", \"=r,0\"(i64 %0)\n" for i in 1:50_000)
@@ -352,7 +383,12 @@ fn a_full_disk_gets_a_clear_message_and_spares_the_last_profile() {
     let good = fs::read(sandbox.path("out/profile.jlat")).unwrap();
     // A limit on file size fails writes as a full disk does, and needs no privileges.
     let limited = r#"trap '' XFSZ; ulimit -f 16; exec "$0" profile --all-instances -o out -e 1"#;
-    sandbox.command("sh", &["-c", limited, JLAT]).run().exits(125).says("cannot write the profile");
-    let kept = ["out/profile.jlat", "out/previous.jlat"].map(|path| fs::read(sandbox.path(path)).unwrap_or_default());
-    assert!(kept.contains(&good));
+    let run = sandbox.command("sh", &["-c", limited, JLAT]).run().exits(125).says("cannot write the profile");
+    assert!(run.stderr.lines().all(|line| line.starts_with("error: ")), "{}", run.stderr);
+    assert_eq!(fs::read(sandbox.path("out/profile.jlat")).unwrap(), good);
+
+    // This limit fits the profile of an empty script, and not its page.
+    let limited = r#"trap '' XFSZ; ulimit -f 64; exec "$0" profile -o out -e 1"#;
+    sandbox.command("sh", &["-c", limited, JLAT]).run().exits(125).says("cannot write out/report.html");
+    assert!(!sandbox.path("out/report.html").exists());
 }

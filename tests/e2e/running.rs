@@ -118,6 +118,18 @@ fn a_failing_script_keeps_julias_message_and_status() {
 }
 
 #[test]
+fn a_julia_that_does_not_start_is_an_error_and_leaves_the_stored_runs_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.jlat(&["profile", "-e", "exit(125)", "own"]).run().exits(125).says("The script ended with status 125");
+    for option in ["--julia-arg=--bogus", "--julia-arg=--version"] {
+        sandbox.jlat(&["profile", option, "-e", "1"]).run().exits(125).says("check any `--julia-arg`");
+    }
+    assert_eq!(captures(&sandbox), ["profile.jlat"]);
+    assert_eq!(script_args(&sandbox, PROFILE), ["own"]);
+    sandbox.jlat(&["doctor", "--julia-arg=--bogus"]).run().exits(2).says("unknown option `--bogus`");
+}
+
+#[test]
 fn a_pipe_blocks_again_once_julia_is_done_with_it() {
     let (_reader, writer) = std::io::pipe().unwrap();
     let sandbox = Sandbox::new();
@@ -264,6 +276,10 @@ fn bad_input_is_refused_before_julia_is_looked_for() {
     let refused = |args: &[&str]| sandbox.jlat(&["profile", "--julia", "nowhere"]).args(args).run();
     refused(&["missing\x1b[2J.jl"]).exits(125).says(r"cannot read the script missing\u{1b}[2J.jl");
     refused(&["folder"]).exits(125).says("folder is a folder");
+    sandbox.write("folder/Project.toml", "");
+    refused(&["--project", "folder", "folder/ok.jl"]).exits(125).says("`--project=folder`");
+    sandbox.write("run.jlat", "");
+    refused(&["run.jlat"]).exits(125).says("`jlat report`");
     refused(&["-o", "folder/ok.jl/out", "folder/ok.jl"]).exits(125).says("cannot write to the output folder");
     refused(&[]).exits(2).says("SCRIPT");
     refused(&["--timout=3", "folder/ok.jl"]).exits(2).says("--timeout");

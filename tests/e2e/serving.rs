@@ -78,6 +78,20 @@ fn one_worker(sandbox: &Sandbox) -> Pid {
 }
 
 #[test]
+fn what_cannot_be_served_or_watched_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("runs/file", "");
+    for (args, advice) in [
+        (&["-o", "nowhere"][..], "there is no folder nowhere"),
+        (&["-o", "runs/file"], "there is no folder runs/file"),
+        (&["runs"], "`-o runs`"),
+        (&["/dev/null"], "save the script as a file"),
+    ] {
+        sandbox.jlat(&["serve"]).args(args).run().exits(2).says(advice);
+    }
+}
+
+#[test]
 fn it_answers_its_owner_as_the_commands_do_and_refuses_the_rest() {
     let sandbox = Sandbox::new();
     for code in ["f(x::Any) = x; f(1)", "f(x::Any) = x; f(1); f(2.0)"] {
