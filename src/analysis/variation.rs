@@ -178,7 +178,7 @@ fn kind_of(profile: &Profile, types: &[TypeId]) -> Kind {
     }
     let mut nested: FxHashMap<TypeNameId, usize> = FxHashMap::default();
     for (head, of) in types.iter().filter_map(|&of| Some((profile.head(of)?, of))) {
-        if !profile.is_core(of, "Tuple") && holds(profile, of, head, NESTING_REACH) {
+        if !profile.is_core(of, "Tuple") && holds(profile, profile.body_of(of), head, NESTING_REACH) {
             *nested.entry(head).or_default() += 1;
         }
     }
@@ -225,18 +225,22 @@ impl Variation {
 impl Kind {
     fn describe(&self, profile: &Profile, values: &[TypeId]) -> String {
         let count = values.len();
-        let examples = || {
+        let with_examples = |what: &str| {
             let shown: Vec<_> = values.iter().take(3).map(|&of| profile.show_type(of, TYPE_WIDTH)).collect();
-            format!("{}{}", shown.join(", "), if count > 3 { ", …" } else { "" })
+            // Examples that are elided down to the same text show nothing.
+            if shown.iter().enumerate().any(|(at, text)| text.starts_with("(…") || shown[..at].contains(text)) {
+                return format!("{count} {what}");
+            }
+            format!("{count} {what} ({}{})", shown.join(", "), if count > 3 { ", …" } else { "" })
         };
         match self {
             Self::Integers(range) => format!("{}..{}", range.start(), range.end()),
-            Self::Values => format!("{count} values ({})", examples()),
+            Self::Values => with_examples("values"),
             Self::Lengths(range) => format!("tuples of length {}..{}", range.start(), range.end()),
             Self::Keys => format!("{count} sets of keys"),
             Self::Functions => format!("{count} functions"),
             Self::Nesting(head) => format!("{count} nestings of `{}`", &profile[profile[*head].name]),
-            Self::Types => format!("{count} types ({})", examples()),
+            Self::Types => with_examples("types"),
         }
     }
 }
@@ -294,5 +298,16 @@ mod tests {
             vec![(0..n).fold(leaf, |inner, _| s.user_type("Box", &[inner]))]
         };
         assert_eq!(descriptions(nested), ["argument 1 (a): 39 nestings of `Box`"]);
+    }
+
+    #[test]
+    fn a_type_with_free_parameters_does_not_hold_itself() {
+        let open = |s: &mut Sketch, n| {
+            let (name, any) = (s.name("T"), s.core("Any", &[]));
+            let var = s.add_type(Type::Var { name, lower: any, upper: any });
+            let body = s.user_type(&format!("C{n}"), &[var]);
+            vec![s.add_type(Type::UnionAll { var, body })]
+        };
+        assert_eq!(descriptions(open), ["argument 1 (a): 39 types (C2, C3, C4, …)"]);
     }
 }
