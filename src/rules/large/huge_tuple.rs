@@ -1,6 +1,6 @@
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{InstanceId, Owner, Profile, Type};
+use crate::model::{InstanceId, Owner, Profile, Role, Type, TypeId};
 use crate::rules::{Clues, Finding, Rule};
 use crate::syntax::{Call, Kind, Node};
 
@@ -28,13 +28,22 @@ pub fn detect(clues: &Clues) -> Vec<Finding> {
 
 /// By type: the length of the longest huge tuple in it, or 0.
 fn longest_tuples(profile: &Profile) -> Vec<usize> {
+    let wrappers: FxHashMap<TypeId, usize> = profile.instance_ids().filter_map(|one| wrapper(profile, one)).collect();
     super::fold_types(profile, |of, parts| {
         let own = match &profile[of] {
             Type::Data { parameters, .. } if parameters.len() >= HUGE => parameters.len(),
-            _ => 0,
+            _ => wrappers.get(&of).copied().unwrap_or(0),
         };
         parts.fold(own, usize::max)
     })
+}
+
+/// A type such as a static array shows what it holds when it is made from a huge tuple, and takes on its length.
+fn wrapper(profile: &Profile, instance: InstanceId) -> Option<(TypeId, usize)> {
+    let ([tuple], Some(made)) = (profile.arguments(instance), profile[instance].returns) else { return None };
+    let length = Some(profile.parameters(*tuple).len()).filter(|&length| length >= HUGE)?;
+    let has_length = profile.parameters(made).iter().any(|&of| profile[of] == Type::Int(length as i64));
+    (has_length && profile.method_of(instance)?.role == Role::Constructor).then_some((made, length))
 }
 
 pub fn is_held_by(profile: &Profile, instance: InstanceId) -> bool {
@@ -107,8 +116,8 @@ fn makes_a_tuple(node: &Node) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::model::Measure;
     use crate::model::sketch::Sketch;
+    use crate::model::{Measure, Record, Role};
     use crate::rules::testing::{first, verdicts};
 
     fn mapped(length: usize) -> Sketch {
@@ -126,6 +135,24 @@ mod tests {
     fn the_caller_that_inlines_the_tuple_counts_and_scalar_callees_do_not() {
         assert_eq!(verdicts(mapped(512)), ["huge-tuple at 3: 700 ms"]);
         assert_eq!(first(mapped(512)).1, "Tuple(v)");
+    }
+
+    #[test]
+    fn a_static_array_is_a_tuple_inside_and_a_container_made_from_one_is_not() {
+        let solved = |has_length: bool| {
+            let mut sketch = Sketch::new("a = Grid{14, 14}(values)\nlu(a)");
+            let (float, length) = (sketch.core("Float64", &[]), sketch.int(196));
+            let (tuple, grid) =
+                (sketch.tuple(&[float; 196]), sketch.data("Grids", "Grid", &[if has_length { length } else { float }]));
+            let constructor = sketch.method("Grids", "Grid", 1);
+            sketch.edit(constructor).role = Role::Constructor;
+            let (make, lu) = (sketch.instance(constructor, &[tuple]), sketch.base_call("lu", &[grid]));
+            sketch.compile(&[("main", 1)], &[(make, 10, 10)]);
+            sketch.add(Record::Inferred { instance: make, returns: grid });
+            sketch.compile(&[("main", 2)], &[(lu, 600, 300)]);
+            verdicts(sketch)
+        };
+        assert_eq!([solved(true), solved(false)], [vec!["huge-tuple at 1: 920 ms"], vec![]]);
     }
 
     #[test]
