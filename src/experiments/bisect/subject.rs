@@ -250,7 +250,10 @@ impl Chooser<'_> {
     fn statement_behind_task(&mut self, node: NodeId) -> Option<Location> {
         let profile = self.profile;
         let frames = profile.ancestors(node).flat_map(|node| profile.frames_of(profile[node].stack));
-        let outermost = frames.filter_map(|frame| frame.location).filter(|&line| profile.is_user_line(line)).last();
+        // A task's own closure is compiled before it has a frame.
+        let compiling = profile.ancestors(node).filter_map(|node| profile.method_of(profile[node].instance?));
+        let lines = compiling.map(|method| method.location).chain(frames.filter_map(|frame| frame.location));
+        let outermost = lines.filter(|&line| profile.is_user_line(line)).last();
         let spawning = outermost.filter(|at| self.parsed(at.file).is_some_and(|parsed| spawns_at(parsed, at.line)));
         let running = profile.nodes.iter().filter(|other| (other.start..=other.end).contains(&profile[node].start));
         spawning.or_else(|| {
@@ -326,6 +329,15 @@ mod tests {
         assert_eq!((subject.function.as_str(), subject.recorded), ("cheap", 410 * MILLISECOND));
         assert_eq!(subject.target.unwrap().signature, "Tuple{typeof(Main.cheap), Int64}");
         assert!(subject.stop.1.ends_with("@make made\nMain.JlatBisect.@arrive(begin cheap(1)\nend)\n"));
+    }
+
+    #[test]
+    fn a_trial_starts_before_the_task_that_first_called_the_function() {
+        let mut sketch = Sketch::new("work() = 1\ntask = Threads.@spawn work()\nfetch(task)\n");
+        let (closure, work) = (sketch.call("1#2", 2, &[]), sketch.call("work", 1, &[]));
+        sketch.compile(&[], &[(closure, 1, 0), (work, 100, 0)]);
+        let subject = choose(&Analysis::new(&sketch.finish()), Some("work")).unwrap();
+        assert!(subject.stop.1.contains("@arrive(begin task = "), "{}", subject.stop.1);
     }
 
     #[test]
