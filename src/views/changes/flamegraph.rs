@@ -61,7 +61,9 @@ pub fn render(old: &Stacks, new: &Stacks) -> Result<String> {
     options.negate_differentials = shows_old;
     let mut picture = Vec::new();
     flamegraph::from_lines(&mut options, String::from_utf8(stacks)?.lines(), &mut picture)?;
-    Ok(svg::in_milliseconds(&String::from_utf8(picture)?).replace(folded::SEMICOLON, ";"))
+    let picture = svg::in_milliseconds(&String::from_utf8(picture)?).replace(folded::SEMICOLON, ";");
+    let unclosed = picture.trim_end().strip_suffix("</svg>").unwrap_or(&picture);
+    Ok(format!("{unclosed}{}</svg>\n", svg::SEARCH_STYLE))
 }
 
 #[cfg(test)]

@@ -22,7 +22,9 @@ const RESOLUTION: u64 = 4000;
 /// inferno colours by name, and hides these endings. So one name can have several colours.
 const HIDDEN_ENDINGS: [&str; 5] = ["", "_[k]", "_[w]", "_[i]", "_[j]"];
 const MICROSECONDS: &str = "µs";
-const STYLE: &str = "<style>#search { opacity: 0.7 } #frames rect { stroke: #fff; stroke-width: 0.3 }</style>";
+const STYLE: &str = "<style>#frames rect { stroke: #fff; stroke-width: 0.3 }</style>";
+/// inferno makes it almost invisible.
+pub const SEARCH_STYLE: &str = "<style>#search { opacity: 0.7 }</style>";
 const WIDTH: usize = 1200;
 const LEGEND_CHARACTER_WIDTH: f64 = 6.1;
 
@@ -61,7 +63,11 @@ pub fn render(profile: &Profile, shape: &Shape) -> Result<String> {
     let unclosed = svg.trim_end().strip_suffix("</svg>").unwrap_or(&svg);
     // inferno leaves the root without a label. Only its share has no decimals.
     let (before, root) = unclosed.split_at(unclosed.find(", 100%)</title>").unwrap_or(unclosed.len()));
-    Ok(format!("{before}{}{STYLE}{}</svg>\n", root.replacen("></text>", ">all</text>", 1), draw_legend(&legend)))
+    Ok(format!(
+        "{before}{}{STYLE}{SEARCH_STYLE}{}</svg>\n",
+        root.replacen("></text>", ">all</text>", 1),
+        draw_legend(&legend)
+    ))
 }
 
 /// The look of jlat's flamegraphs. They grow downwards, so that the user's lines are the first thing seen.
