@@ -53,9 +53,9 @@ macro_rules! labelled {
     )*};
 }
 
-// One for each rule that the example does not cover and that needs no flag.
+// At least one for each rule that the example does not cover and that needs no flag.
 labelled! {
     clock_cycles, chart_styles, schema_upgrade, ticket_draw, packet_layout, rain_calendar, budget_sheet,
     tolerance_stack, oven_heat, menu_planner, shift_clock, pantry_measures, shard_keys, bus_departures,
-    branch_letters, release_notes,
+    branch_letters, release_notes, grade_letters,
 }

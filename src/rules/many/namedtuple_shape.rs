@@ -1,6 +1,6 @@
 use crate::analysis::variation::Argument;
 use crate::rules::clues::{Family, Shape};
-use crate::rules::{Clues, Finding, Rule};
+use crate::rules::{Clues, Finding, Rule, Severity};
 use crate::syntax::{self, Call, Kind, Node};
 
 pub static RULE: Rule = Rule {
@@ -41,6 +41,10 @@ fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
         .code
         .origin(&lines, computes_keys)
         .or_else(|| clues.code.origin(&lines, lists_keys).filter(|_| is_one_site));
+    // Sets that are written out, one to a line, are how keywords are meant to be used.
+    if made.is_none() && !is_one_site && 3 * family.cost() < clues.analysis.compile_time() {
+        finding.severity = Severity::Note;
+    }
     finding.place = made.map(|spot| spot.opening(&label)).or_else(|| clues.blame(subject.typical(), &label).0);
     let compiled = format!("compiled {} times", subject.instances.len());
     finding.related.splice(0..0, clues.blame(subject.typical(), &compiled).0);
@@ -100,6 +104,27 @@ mod tests {
             assert_eq!(verdicts(calls(&source, 3, 21, record)), ["namedtuple-shape at 2: 2000 ms"]);
             assert_eq!(first(calls(&source, 3, 21, record)).1, made);
         }
+    }
+
+    #[test]
+    fn sets_that_are_written_out_are_a_warning_only_where_they_dominate() {
+        let beside = |others: u32| {
+            let mut sketch = Sketch::new("f(r) = 1");
+            for line in 2..=12 {
+                let keywords = record(&mut sketch, line.into());
+                let instance = sketch.call("f", 1, &[keywords]);
+                sketch.compile(&[("main", line)], &[(instance, 40, 60)]);
+            }
+            for line in 20..20 + others {
+                let other = sketch.call(&format!("g{line}"), line, &[]);
+                sketch.compile(&[("main", line)], &[(other, 100, 100)]);
+            }
+            verdicts(sketch)
+        };
+        assert_eq!(
+            [beside(5), beside(15)],
+            [["namedtuple-shape at 1: 1000 ms"], ["note namedtuple-shape at 1: 1000 ms"]]
+        );
     }
 
     #[test]

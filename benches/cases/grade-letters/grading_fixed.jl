@@ -1,0 +1,8 @@
+module Grading
+
+fold(c::Char) = (u = reinterpret(UInt32, c); 0x61000000 <= u <= 0x7a000000 ? u - 0x20000000 : u)
+
+# Answers are not case sensitive.
+same(a, b) = fold(a) == fold(b)
+
+end

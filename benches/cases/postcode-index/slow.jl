@@ -1,0 +1,5 @@
+include("gazetteer.jl")
+
+places = gazetteer()
+println(length(places), " postcodes, ", sum(p.people for p in values(places)), " people")
+println(places["P0123"].name, " at ", places["P0123"].lat)
