@@ -23,7 +23,11 @@ impl Definition {
             head = head.first_child()?;
         }
         let signature = Call::of(&head)?;
-        let name = format!("{}{}", if node.kind() == Kind::MACRO_DEF { "@" } else { "" }, signature.name);
+        let name = match signature.name.as_str() {
+            name if node.kind() == Kind::MACRO_DEF => format!("@{name}"),
+            "@main" => "main".to_owned(),
+            name => name.to_owned(),
+        };
         Some(Self { node: node.clone(), name, signature, body: node.last_child()? })
     }
 

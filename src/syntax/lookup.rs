@@ -26,5 +26,8 @@ mod tests {
         assert_eq!(found(1, "g").as_deref(), Some("g() = 2"));
         assert_eq!(found(2, "(::Model)").as_deref(), Some("(m::Model)(x) = x"));
         assert_eq!([found(1, "k"), found(4, "h")], [None, None]);
+        for entry_point in ["function (@main)(args) end", "(@main)(args) = 0"] {
+            assert!(Parsed::new(entry_point).unwrap().definition_of(1, "main").is_some(), "{entry_point}");
+        }
     }
 }
