@@ -96,11 +96,17 @@ fn rewrites(node: &Node) -> Vec<String> {
             _ => vec![format!("collect({xs})")],
         };
     };
-    let Some((last, before)) = call.arguments.split_last().filter(|_| node.kind() == Kind::CALL_EXPR) else {
-        return Vec::new();
-    };
+    let Some((last, before)) = call.arguments.split_last() else { return Vec::new() };
     let Some(xs) = call.splats().next().filter(|xs| xs.parent().as_ref() == Some(last)) else { return Vec::new() };
+    let by_element = |name: &str| {
+        let loops = format!("reduce((a, b) -> broadcast({name}, a, b), {xs})");
+        PAIRWISE.contains(&name).then_some(loops).into_iter().collect()
+    };
+    let is_dotted = node.kind() == Kind::DOT_CALL_EXPR || node.to_string().starts_with('.');
     match (call.name.as_str(), before, &call.keywords[..]) {
+        (name, [], []) if is_dotted => by_element(name),
+        _ if is_dotted => Vec::new(),
+        ("broadcast" | "map", [function], []) => by_element(&function.to_string()),
         (name, [], []) => reductions(name, &xs.to_string()),
         ("cat", [], [dims]) => {
             vec![format!("stack({xs}; {dims})"), format!("reduce((a, b) -> cat(a, b; {dims}), {xs})")]
@@ -164,11 +170,14 @@ mod tests {
             ("+(vs...)", "sum(vs)"),
             ("max(vs...)", "maximum(vs)"),
             ("max(0, vs...)", "foldl(max, vs; init = 0)"),
+            ("max.(vs...)", "reduce((a, b) -> broadcast(max, a, b), vs)"),
+            ("(.*(vs...))", "reduce((a, b) -> broadcast(*, a, b), vs)"),
+            ("map(+, vs...)", "reduce((a, b) -> broadcast(+, a, b), vs)"),
             ("string(vs...)", "join(vs)"),
             ("push!(all, vs...)", "append!(all, vs)"),
         ] {
             let (finding, underlined) = first(splat_of(&format!("\ny = 1 + {written}"), "g", 12, 100));
-            assert_eq!(underlined, written);
+            assert!(underlined == written || format!("({underlined})") == written, "{underlined}");
             assert!(matches!(finding.cure, Some(Cure::Replace(texts)) if texts[0] == better), "{written}");
             assert!(finding.help.contains(better));
         }
