@@ -1,8 +1,7 @@
 //! One run of a script, with its output kept and its profile in a temporary folder.
 
 use std::fmt;
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -86,7 +85,7 @@ impl Runner {
         let request = Request {
             stdin: if let Stream::File(_) = request.stdin { request.stdin.clone() } else { Stream::Null },
             stdout: Stream::File(stdout.clone()),
-            stderr: Stream::File(stderr.clone()),
+            stderr: Stream::File(stderr),
             ..request.clone()
         };
         let outcome = session::record(&self.toolchain, &request, &capture, |elapsed| {
@@ -106,7 +105,7 @@ impl Runner {
             MAX_STDOUT_BYTES >> 20
         );
         let profile = Profile::open(&capture)?;
-        Ok(Trial { profile, outcome, stdout: fs::read(stdout)?, stderr: read_tail(&stderr)? })
+        Ok(Trial { profile, outcome, stdout: fs::read(stdout)?, stderr: request.stderr.tail(STDERR_TAIL_BYTES)? })
     }
 }
 
@@ -133,12 +132,4 @@ fn error_lines(stderr: &str) -> impl Iterator<Item = &str> {
     let lines = || stderr.lines().filter(|line| !line.trim().is_empty());
     let error = lines().position(|line| line.starts_with("ERROR"));
     lines().skip(error.unwrap_or_else(|| lines().count().saturating_sub(QUOTED_LINES))).take(QUOTED_LINES)
-}
-
-fn read_tail(path: &Path) -> Result<String> {
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(STDERR_TAIL_BYTES)))?;
-    let mut tail = Vec::new();
-    file.take(STDERR_TAIL_BYTES).read_to_end(&mut tail)?;
-    Ok(String::from_utf8_lossy(&tail).into_owned())
 }

@@ -109,7 +109,7 @@ using Sleepy
 Libc.systemsleep(0.1)
 @noinline count_them(xs...) = length(xs)
 @noinline spread(xs) = count_them(xs...) + 1
-spread(Any[1]); spread(Any[1, 2]); spread(Any[1.0, 2, 3])
+(spread(Any[1]), spread(Any[1, 2]), spread(Any[1.0, 2, 3]))
 callee(x) = 1
 caller(x) = callee(x)
 caller(1)

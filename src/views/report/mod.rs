@@ -175,6 +175,8 @@ fn unfinished(profile: &Profile) -> Vec<Unfinished> {
         if node.instance.is_some() && rows.last().is_some_and(repeats) {
             continue;
         }
+        // A request for native code that is waiting for a step of its own is not linking yet.
+        rows.pop_if(|last| last.phase == Phase::CompileOther && last.thread == node.thread && node.phase.is_compile());
         rows.push(Unfinished {
             phase: node.phase,
             function: profile.subject(node),

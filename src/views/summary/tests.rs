@@ -94,6 +94,7 @@ fn a_run_that_was_cut_short_leads_with_the_step_that_took_the_time() {
     let mut sketch = Sketch::new("");
     let [outer, stuck, small] = [("outer", 1), ("stuck", 2), ("small", 3)].map(|(name, at)| sketch.call(name, at, &[]));
     sketch.statement(9);
+    sketch.begin(Activity::Jit(outer), None);
     sketch.begin(Activity::InferenceEntry(outer), None);
     for (instance, milliseconds) in [(outer, 100), (stuck, 5890), (small, 10)] {
         sketch.begin(Activity::Infer(instance), None);
