@@ -102,6 +102,7 @@ impl Builder {
                 *location = statement;
             }
         }
+        profile.settle_owners();
         for id in profile.node_ids() {
             let node = &profile[id];
             if id != NodeId::ROOT && node.timed && node.end > end && profile.was_cut_short() {

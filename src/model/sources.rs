@@ -21,6 +21,8 @@ pub(super) struct Sources {
     names: FxHashMap<String, NameId>,
     unnamed: FxHashMap<String, String>,
     texts: FxHashMap<NameId, String>,
+    /// By method.
+    owners: Vec<Owner>,
 }
 
 impl Profile {
@@ -60,6 +62,15 @@ impl Profile {
     }
 
     pub fn method_owner(&self, method: MethodId) -> Owner {
+        self.sources.owners.get(method.0 as usize).copied().unwrap_or_else(|| self.find_owner(method))
+    }
+
+    /// Once all the files are known. Analysis asks for each instance's owner, several times.
+    pub(super) fn settle_owners(&mut self) {
+        self.sources.owners = (0..self.methods.len() as u32).map(|method| self.find_owner(MethodId(method))).collect();
+    }
+
+    fn find_owner(&self, method: MethodId) -> Owner {
         match self.package_of(method) {
             _ if self.is_user_line(self[method].location) => Owner::User,
             "Main" => Owner::User,

@@ -59,16 +59,21 @@ impl Parsed {
             return Vec::new();
         };
         let end = self.line_starts.get(line as usize).copied().unwrap_or_else(|| span(&self.root).end);
-        let range = TextRange::new(TextSize::new(start as u32), TextSize::new(end as u32));
-        let (mut found, mut walk) = (Vec::new(), self.root.preorder());
-        while let Some(event) = walk.next() {
-            match event {
-                WalkEvent::Enter(node) if node.text_range().intersect(range).is_some_and(|part| !part.is_empty()) => {
-                    found.push(node);
-                }
-                WalkEvent::Enter(_) => walk.skip_subtree(),
-                WalkEvent::Leave(_) => {}
+        // Bisecting for each child spares a walk past all the statements before it.
+        let mut found = Vec::new();
+        let mut pending = vec![self.root.clone()];
+        while let Some(node) = pending.pop() {
+            let (first, mut before) = (start.max(span(&node).start), end.min(span(&node).end));
+            if first >= before {
+                continue;
             }
+            while before > first {
+                let byte = TextRange::at(TextSize::new(before as u32 - 1), TextSize::new(1));
+                let Some(child) = node.child_or_token_at_range(byte) else { break };
+                before = child.text_range().start().into();
+                pending.extend(child.into_node());
+            }
+            found.push(node);
         }
         found
     }
