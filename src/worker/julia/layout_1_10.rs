@@ -108,7 +108,7 @@ fn switch_on(flag: Option<Data>) -> Result<(), String> {
 /// Where a statement of lowered code came from, outermost first. `statement` counts from 1.
 pub fn scopes(code: Object, statement: usize) -> Vec<Scope> {
     let entry = |index: i64| code.field("linetable")?.elements_from(usize::try_from(index - 1).ok()?).next();
-    let number = |entry: Data, name: &str| entry.field(name)?.data().integer();
+    let number = |entry: Data, name: &'static str| entry.field(name)?.data().integer();
     let innermost = code.field("codelocs").and_then(|table| {
         // A statement without a location continues the one before it.
         (0..statement).rev().find_map(|index| entry(table.elements_from(index).next()?.integer()?))

@@ -3,6 +3,7 @@
 //! Fields are found by name and checked by type, so a layout that jlat does not expect gives `None`.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 use std::ptr::NonNull;
 
@@ -79,11 +80,11 @@ impl Object {
         Data { address: self.address(), datatype: self.0.datatype() }
     }
 
-    pub fn field(self, name: &str) -> Option<Object> {
+    pub fn field(self, name: &'static str) -> Option<Object> {
         self.data().field(name)?.boxed()
     }
 
-    pub fn integer_field(self, name: &str) -> Option<i64> {
+    pub fn integer_field(self, name: &'static str) -> Option<i64> {
         self.data().field(name)?.data().integer()
     }
 
@@ -232,16 +233,33 @@ impl Data {
         self.datatype.n_fields().unwrap_or(0) as usize
     }
 
-    pub fn field(self, name: &str) -> Option<Field> {
+    pub fn field(self, name: &'static str) -> Option<Field> {
         self.nth_field(self.field_index(name)?)
     }
 
-    pub fn field_address(self, name: &str) -> Option<usize> {
+    pub fn field_address(self, name: &'static str) -> Option<usize> {
         Some(self.address + self.datatype.field_offset(self.field_index(name)?)? as usize)
     }
 
-    fn field_index(self, name: &str) -> Option<usize> {
-        Object::new(self.datatype.field_names()).objects().position(|field| field.says(name))
+    /// Listing instances asks for the same few fields over and over, so answers are remembered by address.
+    fn field_index(self, name: &'static str) -> Option<usize> {
+        const SLOTS: usize = 251;
+        type Answer = ((usize, usize, usize), Option<usize>);
+        thread_local!(static KNOWN: [Cell<Answer>; SLOTS] = const { [const { Cell::new(((0, 0, 0), None)) }; SLOTS] });
+        let owner = Object::new(self.datatype);
+        let key = (owner.address(), name.as_ptr() as usize, name.len());
+        KNOWN.with(|known| {
+            let slot = &known[(key.0 ^ key.1) % SLOTS];
+            if slot.get().0 == key {
+                return slot.get().1;
+            }
+            let index = Object::new(self.datatype.field_names()).objects().position(|field| field.says(name));
+            // Any other type may be freed, and its address used again.
+            if owner.in_image() {
+                slot.set((key, index));
+            }
+            index
+        })
     }
 
     /// `None` for a field that is not set.

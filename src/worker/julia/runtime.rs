@@ -54,7 +54,7 @@ pub fn options() -> Result<JuliaOptions, String> {
     let datatype = global(&["Base", "JLOptions"])?.downcast().ok_or("Base.JLOptions is not a type")?;
     // SAFETY: `JLOptions` is Julia's own description of `jl_options`.
     let options = unsafe { Data::at(options_address(), datatype) };
-    let get = |name: &str| options.field(name).and_then(|field| field.data().integer()).unwrap_or(0);
+    let get = |name: &'static str| options.field(name).and_then(|field| field.data().integer()).unwrap_or(0);
     Ok(JuliaOptions {
         // SAFETY: it returns a constant.
         debug_build: unsafe { jl_sys::jl_is_debugbuild() } != 0,

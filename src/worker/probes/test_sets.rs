@@ -59,6 +59,6 @@ fn write_unwritten(recorder: &mut Recorder, is_ready: impl Fn(Object) -> bool) {
     }
 }
 
-fn time(set: Object, field: &str) -> Option<f64> {
+fn time(set: Object, field: &'static str) -> Option<f64> {
     set.data().field(field)?.data().float().filter(|&time| time > 0.0)
 }

@@ -174,7 +174,7 @@ impl Recorder {
 
 /// The types that a type is made of.
 fn parts_of(object: Object) -> Vec<Object> {
-    let fields = |names: [&str; 2]| names.iter().filter_map(|name| object.field(name)).collect();
+    let fields = |names: [&'static str; 2]| names.iter().filter_map(|name| object.field(name)).collect();
     match object.downcast::<DataType>() {
         Some(datatype) => Object::new(datatype.parameters()).objects().collect(),
         None if object.is("UnionAll") => fields(["var", "body"]),

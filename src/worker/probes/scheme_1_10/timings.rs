@@ -151,7 +151,7 @@ impl State {
 
 /// A frame's instance, start, exclusive time and callees.
 fn read_timing(recorder: &mut Recorder, timing: Data) -> Option<(InstanceId, Nanos, Nanos, Object)> {
-    let number = |name: &str| Some(timing.field(name)?.data().integer()? as Nanos);
+    let number = |name: &'static str| Some(timing.field(name)?.data().integer()? as Nanos);
     let instance = timing.field("mi_info")?.data().field("mi")?.boxed()?;
     // The list of newly inferred code leaves out Core's methods.
     for code in methods::code_instances(instance).filter(|code| !code.in_image()) {

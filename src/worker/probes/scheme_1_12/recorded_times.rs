@@ -165,6 +165,6 @@ fn rebuild(recorder: &mut Recorder, finished: &[Object]) -> Option<Tree> {
 }
 
 /// The fields hold seconds as the bits of a `Float16`.
-fn time(code: Object, field: &str) -> Nanos {
+fn time(code: Object, field: &'static str) -> Nanos {
     (float16(code.integer_field(field).unwrap_or(0) as u16) * 1e9) as Nanos
 }
