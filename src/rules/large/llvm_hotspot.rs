@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 
 use crate::analysis::MethodCost;
 use crate::model::{Activity, InstanceId, MILLISECOND, MethodId, Nanos, Phase};
-use crate::rules::{Clues, Finding, Place, Rule};
+use crate::rules::{Clues, Finding, Place, Rule, Severity};
 use crate::syntax::{Kind, Node};
 
 pub static RULE: Rule = Rule {
@@ -80,14 +80,22 @@ fn finding(clues: &Clues, method: MethodId, cost: &MethodCost) -> Option<Finding
         slower.map(|times| format!("LLVM took {times:.0} times as long on each statement as in the rest of the run"));
     let mut nodes = clues.work_on(cost.specializations.iter().copied());
     nodes.retain(|&node| is_llvm(profile[node].phase));
+    // With none of the user's code in it, no edit of theirs would change it.
+    let (severity, help) = match bodies[..] {
+        [] => (Severity::Note, "avoid the call if you can, or pay for it once with `jlat precompile`"),
+        _ => (
+            Severity::Warning,
+            "flatten its loops, or move a part into a `@noinline` function; `jlat bisect` finds the costly lines",
+        ),
+    };
     Some(Finding {
+        severity,
         place: places.next(),
         related: places.collect(),
         message: format!("`{name}` is small, but slow to compile in LLVM"),
         evidence: super::sizes(profile, instance, cost.source_statements).into_iter().chain(pace).collect(),
         samples: vec![instance],
-        help: "flatten its loops, or move a part into a `@noinline` function; `jlat bisect` finds the costly lines"
-            .to_owned(),
+        help: help.to_owned(),
         ..Finding::new(&RULE, name, nodes)
     })
 }
@@ -142,6 +150,15 @@ mod tests {
             "function f()\n  for i in a end\n  for i in a\n    for j in a\n      while j end\n    end\n  end\nend";
         assert_eq!(verdicts(beside_others(source, 400)), ["llvm-hotspot at 3: 800 ms"]);
         assert_eq!(verdicts(beside_others("function f()\n  g()\nend", 400)), ["llvm-hotspot at 1: 800 ms"]);
+    }
+
+    #[test]
+    fn a_hotspot_with_none_of_the_users_code_in_it_is_a_note() {
+        let mut sketch = Sketch::new("solve(a)");
+        let (solve, other) = (sketch.base_call("solve", &[]), sketch.base_call("print", &[]));
+        [solve, other].into_iter().for_each(|instance| sketch.size(instance, Measure::IrStatements, 500));
+        sketch.compile(&[("main", 1)], &[(solve, 20, 2000), (other, 10, 100)]);
+        assert_eq!(verdicts(sketch), ["note llvm-hotspot at 1: 2000 ms"]);
     }
 
     #[test]
