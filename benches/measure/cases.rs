@@ -64,7 +64,9 @@ pub fn run(harness: &Harness, selection: &Selection) -> Result<()> {
 fn score(harness: &Harness, case: &Case) -> Result<Score> {
     let profile = |script: &str, julia_args: &[String]| {
         let flags = julia_args.iter().map(|arg| format!("--julia-arg={arg}"));
-        harness.measure(harness.profile().args(flags).arg(case.folder.join(script)))?;
+        // Some flags make Julia write files.
+        harness
+            .measure(harness.profile().current_dir(harness.scratch("")).args(flags).arg(case.folder.join(script)))?;
         harness.report()
     };
     let (mut slow, mut fixed) = (Vec::new(), Vec::new());

@@ -40,7 +40,7 @@ pub fn number(value: &Value) -> f64 {
 
 impl Harness {
     pub fn new(jlat: Option<PathBuf>, runs: Option<usize>, probes: Option<String>) -> Result<Self> {
-        let jlat = jlat.unwrap_or_else(|| env!("CARGO_BIN_EXE_jlat").into());
+        let jlat = std::path::absolute(jlat.unwrap_or_else(|| env!("CARGO_BIN_EXE_jlat").into()))?;
         Ok(Self { jlat, runs, probes, folder: TempDir::new()? })
     }
 

@@ -37,7 +37,10 @@ pub struct Case {
 impl Case {
     fn read(folder: &Path) -> Result<Self> {
         let read = || anyhow::Ok(toml::from_str::<Self>(&fs::read_to_string(folder.join(LABEL))?)?);
-        Ok(Self { folder: folder.into(), ..read().with_context(|| format!("cannot read {}", folder.display()))? })
+        Ok(Self {
+            folder: std::path::absolute(folder)?,
+            ..read().with_context(|| format!("cannot read {}", folder.display()))?
+        })
     }
 
     pub fn name(&self) -> String {

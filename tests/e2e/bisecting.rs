@@ -18,7 +18,7 @@ end
 #[test]
 fn the_nested_loops_of_the_fault_tree_are_found_on_their_line() {
     let sandbox = Sandbox::new();
-    let script = sandbox.write("main.jl", include_str!("cases/fault-tree.jl"));
+    let script = sandbox.write("main.jl", include_str!("../../benches/reference-cases/fault-tree/slow.jl"));
     let found = sandbox.jlat(&["bisect", "--function=outage_risk", "main.jl", "--format=json"]).run().json();
     assert_eq!(
         [&found["file"], &found["lines"], &found["verdict"]],

@@ -49,7 +49,7 @@ fn a_splat_is_repaired_in_an_included_file_as_windows_saves_it() {
 
 #[test]
 fn forced_inlining_is_dropped() {
-    let (sandbox, source) = (Sandbox::new(), include_str!("cases/terrain-flow.jl"));
+    let (sandbox, source) = (Sandbox::new(), include_str!("../../benches/reference-cases/terrain-flow/slow.jl"));
     sandbox.write("main.jl", source);
     let report = sandbox.jlat(&["fix", "--write", "--format=json", "main.jl"]).run().json();
     assert!(report["outcome"] == "fixed" && report["written"] == true, "{report:#}");
