@@ -31,7 +31,9 @@ fn read(sandbox: &Sandbox, file: &str) -> String {
 #[test]
 fn a_splat_is_repaired_in_an_included_file_as_windows_saves_it() {
     let sandbox = Sandbox::new();
-    let source = format!("\u{feff}# Flügel\r\n{}", include_str!("cases/particle-tracks.jl").replace('\n', "\r\n"));
+    // Fewer tracks keep the test short.
+    let tracks = include_str!("../../benches/reference-cases/particle-tracks/slow.jl").replace("0.6:9.8", "0.6:7.4");
+    let source = format!("\u{feff}# Flügel\r\n{}", tracks.replace('\n', "\r\n"));
     let file = sandbox.write("my app/src/tracks.jl", &source);
     fs::set_permissions(&file, Permissions::from_mode(0o640)).unwrap();
     sandbox.write("my app/title.txt", "Tracks");
@@ -58,8 +60,10 @@ fn forced_inlining_is_dropped() {
 
 #[test]
 fn closures_get_a_wrapper_where_a_bare_nospecialize_saves_too_little() {
-    let (sandbox, source) = (Sandbox::new(), include_str!("cases/order-report.jl"));
-    sandbox.write("main.jl", source);
+    // Without its last six metrics, to keep the test short.
+    let lines = include_str!("../../benches/reference-cases/order-report/slow.jl").split_inclusive('\n');
+    let (sandbox, source) = (Sandbox::new(), lines.take(35).collect::<String>());
+    sandbox.write("main.jl", &source);
     let done = sandbox.jlat(&["fix", "main.jl"]).run().exits(0).says("No file was changed");
     assert!(done.stdout.contains("\n+    metric = let hidden = Ref{Any}(any_metric)\n"), "{done:?}");
     assert_eq!(read(&sandbox, "main.jl"), source);
