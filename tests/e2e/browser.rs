@@ -1,7 +1,10 @@
 //! Headless Chromium, driven through chromedriver. Both are found on PATH, or through CHROMIUM and CHROMEDRIVER.
 
+#![allow(dead_code, reason = "the tests of the service use the tabs")]
+
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -11,6 +14,10 @@ use crate::support::{Run, Running, wait_for};
 pub const ENTER: &str = "\u{e007}";
 pub const ESCAPE: &str = "\u{e00c}";
 pub const DOWN: &str = "\u{e015}";
+
+/// Long enough for a run of Julia on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(120);
+const WHOLE_PAGE: &str = "`${location.hash} ${document.documentElement.innerText?.slice(0, 4000)}`";
 
 const FLAGS: [&str; 8] = [
     "--headless",
@@ -28,6 +35,8 @@ pub struct Browser {
     _driver: Running,
     _data: TempDir,
 }
+
+pub struct Tab(Value);
 
 /// Leaves error statuses to the caller, and goes through no proxy.
 pub fn client() -> ureq::Agent {
@@ -81,6 +90,48 @@ impl Browser {
         self.send("url", json!({"url": url}));
     }
 
+    pub fn reload(&self) {
+        self.send("refresh", json!({}));
+    }
+
+    pub fn back(&self) {
+        self.send("back", json!({}));
+    }
+
+    /// Opens `url` in a new tab, which the later commands go to.
+    pub fn open_tab(&self, url: &str) -> Tab {
+        let tab = Tab(self.send("window/new", json!({"type": "tab"}))["handle"].take());
+        self.switch_to(&tab);
+        self.visit(url);
+        tab
+    }
+
+    pub fn switch_to(&self, tab: &Tab) {
+        self.send("window", json!({"handle": tab.0}));
+    }
+
+    /// Sets the width of the page, which may be less than that of any window.
+    pub fn resize(&self, width: u32) {
+        let params = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
+        self.send("goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": params}));
+    }
+
+    /// Waits until a JavaScript expression is truthy, and returns its value. A script error ends the wait.
+    #[track_caller]
+    pub fn until(&self, expression: &str) -> Value {
+        let start = Instant::now();
+        loop {
+            let value = self.evaluate(&format!("({expression}) || null"));
+            self.assert_no_console_error();
+            if !value.is_null() {
+                return value;
+            }
+            assert!(start.elapsed() < PATIENCE, "never true: {expression}\n{}", self.evaluate(WHOLE_PAGE));
+            std::thread::sleep(Duration::from_millis(30));
+        }
+    }
+
+    /// A promise is awaited.
     #[track_caller]
     pub fn evaluate(&self, expression: &str) -> Value {
         self.send("execute/sync", json!({"script": format!("return {expression}"), "args": []}))
@@ -96,11 +147,8 @@ impl Browser {
     #[track_caller]
     pub fn find(&self, selector: &str, text: &str) -> String {
         let (all, text) = (format!("[...document.querySelectorAll({})]", json!(selector)), json!(text));
-        wait_for(&format!("{selector} with {text}"), || {
-            let found = self.evaluate(&format!("{all}.find((it) => it.textContent.includes({text}))"));
-            self.assert_no_console_error();
-            Some(found.as_object()?.values().next()?.as_str()?.to_owned())
-        })
+        let found = self.until(&format!("{all}.find((it) => it.textContent.includes({text}))"));
+        found.as_object().unwrap().values().next().unwrap().as_str().unwrap().to_owned()
     }
 
     #[track_caller]
@@ -120,10 +168,12 @@ impl Browser {
         self.send("alert/accept", json!({}));
     }
 
+    /// The browser logs a request that failed, whether or not the page deals with it. Those are not counted.
     #[track_caller]
     pub fn assert_no_console_error(&self) {
         let log = self.send("se/log", json!({"type": "browser"}));
-        let errors: Vec<_> = log.as_array().unwrap().iter().filter(|entry| entry["level"] == "SEVERE").collect();
+        let is_error = |entry: &&Value| entry["level"] == "SEVERE" && entry["source"] != "network";
+        let errors: Vec<_> = log.as_array().unwrap().iter().filter(is_error).collect();
         assert!(errors.is_empty(), "{errors:#?}");
     }
 }

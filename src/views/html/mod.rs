@@ -25,8 +25,12 @@ use lexicon::{LabelRow, Lexicon};
 
 const TEMPLATE: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/page.css");
-const SCRIPTS: [&str; 9] = [
+/// Each comes after those that it imports.
+const SCRIPTS: [&str; 12] = [
+    include_str!("assets/address.js"),
+    include_str!("assets/format.js"),
     include_str!("assets/elements.js"),
+    include_str!("assets/table.js"),
     include_str!("assets/run.js"),
     include_str!("assets/chart.js"),
     include_str!("assets/overview.js"),
@@ -106,9 +110,16 @@ pub fn data(analysis: &Analysis, diagnosis: &Diagnosis) -> Result<String> {
 }
 
 fn assemble(data: &str, more_scripts: &[&str]) -> String {
-    let script = [&SCRIPTS, more_scripts].concat().join("\n");
+    let script = SCRIPTS.iter().chain(more_scripts).map(|module| without_imports(module)).collect::<String>();
     // The data goes in last, so that no user's text is taken for a placeholder.
     TEMPLATE.replacen("{{script}}", &script, 1).replacen("{{style}}", STYLE, 1).replacen("{{data}}", data, 1)
+}
+
+/// The page is one file, so its modules are joined into one, in which each sees the names of the others.
+fn without_imports(module: &str) -> String {
+    let mut pieces = module.split("\nimport ");
+    let head = pieces.next().unwrap_or_default();
+    pieces.fold(head.to_owned(), |text, piece| text + piece.split_once(';').map_or(piece, |(_, rest)| rest))
 }
 
 impl Data {

@@ -11,15 +11,20 @@ const VIEWS = [
   ["packages", "Packages", "What loading each one cost", packagesView],
 ];
 
-const byId = (id) => document.getElementById(id);
-const section = (id, title, subtitle, content) =>
-  h("section", { id, tabindex: -1, "aria-label": title }, h("h2", title, h("small", subtitle)), content);
-
 let views = new Map();
+let runEnd = new AbortController();
 
-function showRun(data) {
+/** @param {object} data */
+export function showRun(data) {
+  if (!views.size) {
+    const place = history.state;
+    afterDrawing(() => restorePlace(place));
+  }
+  runEnd.abort();
+  runEnd = new AbortController();
+  stampRun(String(data.report.started_unix_ms));
   const run = new Run(data);
-  views = new Map(VIEWS.map(([id, , , build]) => [id, build(run)]));
+  views = new Map(VIEWS.map(([id, , , build]) => [id, build(run, address.within(id, runEnd.signal))]));
   // Charts are drawn a moment later. Keeping the height until then keeps the reader's place.
   byId("report").style.minHeight = `${byId("report").offsetHeight}px`;
   fill(
@@ -34,7 +39,7 @@ function showRun(data) {
 
 const afterDrawing = (action) => setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(action)));
 
-function drawNavigation() {
+export function drawNavigation() {
   const sections = [...document.querySelectorAll("section[aria-label]")];
   fill(
     document.querySelector("nav"),
@@ -48,12 +53,12 @@ function markCurrent() {
   const isAtEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
   // The last sections never reach the top, so there the address decides.
   const reach = (link) => (isAtEnd && location.hash.startsWith(link.hash) ? innerHeight : 140);
-  const current = links.findLast((link) => byId(link.hash.slice(1)).getBoundingClientRect().top < reach(link));
+  const current = links.findLast((link) => byId(link.hash.slice(1).split("?")[0]).getBoundingClientRect().top < reach(link));
   links.forEach((link) => (link.ariaCurrent = link === (current ?? links[0]) ? "true" : null));
 }
 
 function follow() {
-  const [id, ...route] = location.hash.slice(1).split("/");
+  const [id, ...route] = currentView().split("/");
   const target = id && byId(id);
   if (!target) return;
   target.scrollIntoView();
@@ -88,21 +93,12 @@ function startTheme() {
 }
 
 startTheme();
-addEventListener("hashchange", follow);
+onArrival(follow);
 addEventListener("scroll", markCurrent, { passive: true });
 addEventListener("keydown", shortcut);
-// A link to where the address already points fires no `hashchange`.
-addEventListener("click", (event) => {
-  if (event.target.closest?.("a[href]")?.hash !== location.hash) return;
-  event.preventDefault();
-  follow();
-});
 new ResizeObserver(([{ target }]) =>
   document.documentElement.style.setProperty("--header", `${target.offsetHeight}px`),
 ).observe(document.querySelector("header"));
 
 const embedded = JSON.parse(byId("data").textContent);
-if (embedded) {
-  showRun(embedded);
-  afterDrawing(follow);
-}
+if (embedded) showRun(embedded);

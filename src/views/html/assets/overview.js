@@ -1,17 +1,5 @@
 // The views that answer first: the summary, the findings and the phases.
 
-const STATUS = {
-  ok: "finished",
-  error: "failed",
-  timeout: "timed out",
-  interrupted: "interrupted",
-  crashed: "crashed",
-};
-
-const statusBadge = (status) => h(`span.badge.${status}`, STATUS[status]);
-const scriptName = (script) => (script === "none" ? "inline code" : baseName(script));
-const clockTime = (unixMs) => new Date(unixMs).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
-
 function summary(run) {
   const report = run.report;
   const figure = (value, name) => h("div.figure", h("b", value), name);

@@ -67,3 +67,24 @@ class Run {
     ];
   }
 }
+
+const searchBox = (name, oninput) => h("input", { type: "search", placeholder: name, "aria-label": name, oninput });
+
+/** `options` are pairs of a value and its text. */
+function chooser(name, options, onchange, chosen) {
+  const items = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  return h("select", { "aria-label": name, onchange: (event) => onchange(event.target.value) }, items);
+}
+
+/** A button that shows what `content` makes right after `anchor()`, and hides it again. */
+function disclosure(label, anchor, content) {
+  let shown = null;
+  const toggle = () => {
+    shown?.remove();
+    shown = shown ? null : content();
+    if (shown) anchor().after(shown);
+    control.setAttribute("aria-expanded", Boolean(shown));
+  };
+  const control = button(label, toggle, { class: "plain", "aria-expanded": "false" });
+  return control;
+}

@@ -1,6 +1,6 @@
 // The views that are tables: specializations, invalidations and packages.
 
-function specializationsView(run) {
+function specializationsView(run, state) {
   const rows = run.functions;
   if (!rows.length) return { content: note("This run compiled nothing.") };
   const functions = new Table(
@@ -17,7 +17,7 @@ function specializationsView(run) {
       { title: "What varies", optional: true, cell: (row) => row.variations[0] && prose(row.variations[0].text) },
     ],
     rows,
-    { sortedBy: 3, details: (row) => functionDetails(run, row) },
+    { sortedBy: 3, state, details: { key: "open", id: (row) => `${rows.indexOf(row)}`, content: (row) => functionDetails(run, row) } },
   );
   const filter = () => {
     const wanted = search.value.trim().toLowerCase();
@@ -41,7 +41,7 @@ function specializationsView(run) {
       if (!rows[index]) return;
       search.value = owner.value = "";
       filter();
-      functions.reveal(rows[index]);
+      state.go({ open: index });
     },
   };
 }
@@ -95,7 +95,7 @@ function functionDetails(run, row) {
   ];
 }
 
-function invalidationsView(run) {
+function invalidationsView(run, state) {
   const rows = run.invalidations;
   const ran = run.report.probes.some((probe) => probe.probe === "invalidations" && !probe.failure);
   if (!rows.length)
@@ -138,10 +138,10 @@ function invalidationsView(run) {
       meterColumn("Time paid", rows, (row) => row.recompile_s),
     ],
     rows,
-    { size: 8, sortedBy: 4, details: tree },
+    { size: 8, sortedBy: 4, state, details: { key: "cause", id: (row) => `${rows.indexOf(row)}`, content: tree } },
   );
   return {
-    show: (index) => causes.reveal(rows[index]),
+    show: (index) => index != null && state.go({ cause: index }),
     content: h(
       "div.card",
       causes.element,

@@ -1,0 +1,214 @@
+// The page's state, which lives in its address, so that Back, reload and a pasted link all work.
+//
+//     #flamegraph?run=…&flamegraph.search=sum&flamegraph.zoom=0-1500&source.file=main.jl
+//
+// The address starts with the view that the reader was last in, and each view's keys start with its name. The served
+// page adds `run` and `baseline`. A control never draws its own effect: it changes the state, and a watcher draws that.
+
+/** @typedef {Record<string, string | number | string[] | null | undefined>} Changes A key without a value is removed. */
+
+/** These keys hold positions, which mean nothing in another run. The key `of` says which run they are for. */
+const OF_ONE_RUN = /\.(zoom|item|finding|cause)$/;
+/** Browsers refuse a page that rewrites its address more often. */
+const WRITE_INTERVAL_MS = 150;
+
+const addressEvents = new EventTarget();
+let current = parseAddress(location.hash);
+let runStamp = "";
+/** The keys that `adjust` is changing within the present entry of the history. */
+let adjusting = "";
+let writeTimer = 0;
+let lastWrite = -Infinity;
+
+/** @param {string} hash */
+function parseAddress(hash) {
+  const [view, ...query] = hash.slice(1).split("?");
+  return { view, keys: new URLSearchParams(query.join("?")) };
+}
+
+/** @param {{view: string, keys: URLSearchParams}} state */
+function printAddress({ view, keys }) {
+  return `#${view}${keys.size ? "?" : ""}${keys.toString().replaceAll("%2F", "/").replaceAll("%3A", ":")}`;
+}
+
+/** @param {string} key */
+const valuesOf = (key) => (OF_ONE_RUN.test(key) && current.keys.get("of") !== runStamp ? [] : current.keys.getAll(key));
+
+/** @param {string} prefix @param {Changes} changes */
+function entriesOf(prefix, changes) {
+  return Object.entries(changes).flatMap(([key, values]) =>
+    [values ?? []].flat().flatMap((value) => (value === "" ? [] : [[prefix + key, String(value)]])),
+  );
+}
+
+/**
+ * The present keys, with `entries` in place of those that `isReplaced` picks.
+ * @param {(key: string) => boolean} isReplaced @param {string[][]} entries
+ */
+function keysWith(isReplaced, entries) {
+  const kept = [...current.keys].filter(([key]) => key !== "of" && !isReplaced(key) && valuesOf(key).length > 0);
+  const keys = new URLSearchParams([...kept, ...entries]);
+  if ([...keys.keys()].some((key) => OF_ONE_RUN.test(key))) keys.set("of", runStamp);
+  return keys;
+}
+
+/** The boxes that scroll by themselves, and whose position is kept. */
+const scrollingBoxes = () => [...document.querySelectorAll("[data-scrolls]")];
+
+/** Writes the state into the present entry of the history, with how far the page and its boxes are scrolled. */
+function write() {
+  clearTimeout(writeTimer);
+  [writeTimer, lastWrite] = [0, performance.now()];
+  const boxes = scrollingBoxes().map((box) => [box.getAttribute("data-scrolls"), box.scrollTop]);
+  history.replaceState({ top: scrollY, boxes: Object.fromEntries(boxes) }, "", printAddress(current));
+}
+
+function writeSoon() {
+  writeTimer ||= setTimeout(write, lastWrite + WRITE_INTERVAL_MS - performance.now());
+}
+
+/** @param {typeof current} next @param {boolean} isNewEntry */
+function moveTo(next, isNewEntry) {
+  if (isNewEntry && printAddress(next) !== printAddress(current)) {
+    write();
+    history.pushState(history.state, "", printAddress(next));
+  }
+  current = next;
+  addressEvents.dispatchEvent(new Event("change"));
+  writeSoon();
+}
+
+/** The keys of one view, or of one part of it. */
+export class State {
+  /** @param {string} prefix @param {AbortSignal} [signal] Ends its watchers. */
+  constructor(prefix, signal) {
+    this.prefix = prefix;
+    this.signal = signal;
+  }
+
+  /** @param {string} name @param {AbortSignal} [signal] */
+  within(name, signal = this.signal) {
+    return new State(`${this.prefix}${name}.`, signal);
+  }
+
+  /** @param {string} key @returns {string | null} */
+  get(key) {
+    return this.all(key)[0] ?? null;
+  }
+
+  /** @param {string} key */
+  all(key) {
+    return valuesOf(this.prefix + key);
+  }
+
+  /** A step that Back undoes. @param {Changes} changes */
+  go(changes) {
+    adjusting = "";
+    moveTo(this.#with(changes), true);
+  }
+
+  /** For typing and dragging: changes in a row to the same keys are one step. @param {Changes} changes */
+  adjust(changes) {
+    const keys = this.prefix + Object.keys(changes);
+    const next = this.#with(changes);
+    if (printAddress(next) === printAddress(current)) return;
+    const isNewEntry = keys !== adjusting;
+    adjusting = keys;
+    moveTo(next, isNewEntry);
+  }
+
+  /** Adds a value to a key's list, or takes it out. @param {string} key @param {string} value */
+  toggle(key, value) {
+    const values = this.all(key);
+    this.go({ [key]: values.includes(value) ? values.filter((other) => other !== value) : [...values, value] });
+  }
+
+  /** Calls `listener` now, and whenever one of `keys` has changed. @param {string[]} keys @param {() => void} listener */
+  watch(keys, listener) {
+    let seen = "";
+    const check = () => {
+      const now = JSON.stringify(keys.map((key) => this.all(key)));
+      if (now === seen) return;
+      seen = now;
+      listener();
+    };
+    addressEvents.addEventListener("change", check, { signal: this.signal });
+    check();
+  }
+
+  /** @param {Changes} changes */
+  #with(changes) {
+    const replaced = Object.keys(changes).map((key) => this.prefix + key);
+    const keys = keysWith((key) => replaced.includes(key), entriesOf(this.prefix, changes));
+    return { view: this.prefix.split(".")[0] || current.view, keys };
+  }
+}
+
+/** The keys that belong to no view. */
+export const address = new State("");
+
+export const currentView = () => current.view;
+
+/** Names the run that is about to be drawn. @param {string} stamp */
+export function stampRun(stamp) {
+  runStamp = stamp;
+}
+
+/**
+ * The `href` of a link to a view. Any `keys` replace all of that view's, and the other views stay as they are.
+ * @param {string} view @param {Changes} [keys]
+ */
+export const to = (view, keys = {}) => printAddress({ view, keys: new URLSearchParams(entriesOf(`${view}.`, keys)) });
+
+/** @param {string} href */
+function destination(href) {
+  const { view, keys } = parseAddress(href);
+  return { view, keys: keysWith((key) => keys.size > 0 && key.startsWith(`${view}.`), [...keys]) };
+}
+
+/** Follows a link. @param {string} href */
+export function visit(href) {
+  adjusting = "";
+  moveTo(destination(href), true);
+  addressEvents.dispatchEvent(new Event("arrive"));
+}
+
+/** `listener` should bring `currentView()` into sight. @param {() => void} listener */
+export function onArrival(listener) {
+  addressEvents.addEventListener("arrive", listener);
+}
+
+/** Scrolls to where the reader left this entry of the history, or to its view if the entry is new. */
+export function restorePlace(place = history.state) {
+  if (!place) return void addressEvents.dispatchEvent(new Event("arrive"));
+  for (const box of scrollingBoxes()) box.scrollTop = place.boxes[box.getAttribute("data-scrolls") ?? ""] ?? 0;
+  scrollTo(0, place.top);
+}
+
+/**
+ * Gives the link under an event its whole address, for copying it or opening it in a new tab.
+ * @param {Event} event @returns {string | undefined} The link as it was written.
+ */
+function completeLink({ target }) {
+  const anchor = target instanceof Element && target.closest("a[href^='#']");
+  if (!(anchor instanceof HTMLAnchorElement)) return;
+  anchor.dataset.to ??= anchor.hash;
+  anchor.href = printAddress(destination(anchor.dataset.to));
+  return anchor.dataset.to;
+}
+
+history.scrollRestoration = "manual";
+addEventListener("scroll", writeSoon, { capture: true, passive: true });
+addEventListener("pointerover", completeLink);
+addEventListener("focusin", completeLink);
+addEventListener("click", (event) => {
+  const href = completeLink(event);
+  if (!href || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  visit(href);
+});
+addEventListener("popstate", ({ state }) => {
+  adjusting = "";
+  moveTo(parseAddress(location.hash), false);
+  restorePlace(state);
+});
