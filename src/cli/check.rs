@@ -11,10 +11,12 @@ use clap::ValueHint;
 use super::flags::seconds;
 use super::input::{self, ProfileArg};
 use super::output;
+use super::report::{concise, root_of};
 use crate::analysis::Analysis;
 use crate::check::{Baseline, Budgets, Check};
 use crate::rules;
 use crate::session::store;
+use crate::views::annotations;
 use crate::views::changes::check as view;
 use crate::views::format::plural;
 use crate::views::report::FindingRow;
@@ -95,6 +97,8 @@ enum Format {
     Markdown,
     /// Annotations for GitHub Actions
     Github,
+    /// One `file:line:column: message` for each problem, for an editor
+    Concise,
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
@@ -156,6 +160,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         check.warnings.push(advice.to_owned());
     }
     let findings: Vec<_> = findings.iter().map(|finding| FindingRow::new(&profile, finding)).collect();
+    let remarks = view::annotations(&check, &findings);
     match args.format {
         Format::Text => {
             check.warnings.iter().for_each(output::print_warning);
@@ -164,9 +169,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Json => output::print_json(&check)?,
         Format::Markdown => output::print(view::markdown(&check, &findings))?,
         Format::Github => {
-            let workspace = std::env::var_os("GITHUB_WORKSPACE").unwrap_or_else(|| ".".into());
-            output::print(view::github(&check, &findings, &fs::canonicalize(workspace).unwrap_or_default()))?;
+            let commands = annotations::github(&remarks, "jlat check", &root_of(&profile));
+            output::print(commands + &view::headline(&check) + "\n")?;
         }
+        Format::Concise => output::print(concise(&remarks, &profile)?)?,
     }
     Ok(if check.passed { ExitCode::SUCCESS } else { FAILED.into() })
 }

@@ -5,10 +5,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::ValueHint;
 
+use super::report::root_of;
 use super::{files, input, output};
 use crate::analysis::Analysis;
 use crate::diff::{Diff, Snapshot};
 use crate::session::store;
+use crate::views::annotations;
 use crate::views::changes::diff as view;
 use crate::views::changes::flamegraph::{self, Stacks};
 
@@ -33,7 +35,7 @@ pub struct Args {
     new: Option<PathBuf>,
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: DiffFormat,
     /// How many methods to list in each direction. JSON has them all
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
@@ -50,6 +52,16 @@ pub enum Format {
     Markdown,
 }
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum DiffFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    /// Annotations of the new findings, for GitHub Actions
+    Github,
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     let first = store::resolve(args.old.as_deref())?;
     let (old, new) = match &args.new {
@@ -60,18 +72,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let profile = input::open(path)?;
         let analysis = Analysis::new(&profile);
         let snapshot = Snapshot::new(&analysis, &input::diagnose(&analysis)?.findings);
-        anyhow::Ok((snapshot, args.flamegraph.as_ref().map(|_| Stacks::of(&profile)).transpose()?))
+        anyhow::Ok((snapshot, args.flamegraph.as_ref().map(|_| Stacks::of(&profile)).transpose()?, root_of(&profile)))
     };
-    let ((old, old_stacks), (new, new_stacks)) = (read(&old)?, read(&new)?);
+    let ((old, old_stacks, _), (new, new_stacks, root)) = (read(&old)?, read(&new)?);
     if let (Some(path), Some(old), Some(new)) = (&args.flamegraph, old_stacks, new_stacks) {
         files::write(path, &flamegraph::render(&old, &new)?)?;
     }
     let diff = Diff::new(&old, &new);
     diff.warnings.iter().for_each(output::print_warning);
     match args.format {
-        Format::Text => output::print(view::text(&diff, args.top, output::width(io::stdout())))?,
-        Format::Json => output::print_json(&diff)?,
-        Format::Markdown => output::print(view::markdown(&diff, args.top))?,
+        DiffFormat::Text => output::print(view::text(&diff, args.top, output::width(io::stdout())))?,
+        DiffFormat::Json => output::print_json(&diff)?,
+        DiffFormat::Markdown => output::print(view::markdown(&diff, args.top))?,
+        DiffFormat::Github => output::print(annotations::github(&view::annotations(&diff), "jlat diff", &root))?,
     }
     Ok(ExitCode::SUCCESS)
 }

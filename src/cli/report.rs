@@ -1,5 +1,5 @@
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -8,6 +8,8 @@ use super::flags::rows;
 use super::input::{self, ProfileArg};
 use super::output;
 use crate::analysis::Analysis;
+use crate::model::Profile;
+use crate::views::annotations::{self, Annotation};
 use crate::views::report::Report;
 use crate::views::summary::{self, Detail};
 use crate::views::{html, sarif};
@@ -42,6 +44,8 @@ enum Format {
     Markdown,
     Sarif,
     Html,
+    /// One `file:line:column: message` for each finding, for an editor
+    Concise,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -64,6 +68,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Markdown => output::print(summary::markdown::render(&profile, &report, args.top))?,
         Format::Sarif => output::print_json(&sarif::render(&report))?,
         Format::Html => output::print(html::render(&analysis, &diagnosis)?)?,
+        Format::Concise => output::print(concise(&annotations::of_report(&report), &profile)?)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Its paths start from the current folder, which is where an editor looks for them.
+pub(super) fn concise(remarks: &[Annotation], profile: &Profile) -> Result<String> {
+    Ok(annotations::concise(remarks, &profile.run.script, &std::env::current_dir()?))
+}
+
+/// The folder from which GitHub looks for a run's files.
+pub(super) fn root_of(profile: &Profile) -> PathBuf {
+    let run = &profile.run;
+    annotations::repository(&run.script, &run.working_dir)
+        .unwrap_or_else(|| std::env::current_dir().unwrap_or_default())
 }

@@ -24,7 +24,10 @@ pub struct Diff {
     /// Why the two runs may not be comparable.
     pub warnings: Vec<String>,
     pub wall_s: Change<f64>,
+    /// Julia's own counter.
     pub compile_s: Change<f64>,
+    /// The sum of the compile phases, which is what every view calls compiling.
+    pub compile_phases_s: Change<f64>,
     pub specializations: Change<u64>,
     pub longest_compile_s: Change<f64>,
     pub native_bytes: Change<u64>,
@@ -101,6 +104,8 @@ pub struct MethodChange {
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct FindingChanges {
     pub resolved: Vec<FindingRow>,
+    /// Those that the new run lacks when it did not succeed. It may have stopped before their lines.
+    pub unreached: Vec<FindingRow>,
     pub new: Vec<FindingRow>,
     pub remaining: Vec<Remaining>,
 }
@@ -128,13 +133,14 @@ impl Diff {
             warnings: unfinished.chain(old.side.setup.differences(&new.side.setup)).collect(),
             wall_s: times(|totals| Some(totals.wall_s)),
             compile_s: times(|totals| Some(totals.compile_s)),
+            compile_phases_s: times(|totals| Some(totals.compile_phases_s)),
             specializations: counts(|totals| Some(totals.specializations)),
             longest_compile_s: times(|totals| Some(totals.longest_compile_s)),
             native_bytes: counts(|totals| totals.native_bytes),
             peak_memory_bytes: counts(|totals| totals.peak_memory_bytes),
             phases: phases.into_iter().filter(|(_, change)| change.old.or(change.new).is_some()).collect(),
             methods: method_changes(&old.methods, &new.methods),
-            findings: finding_changes(&old.findings, &new.findings),
+            findings: finding_changes(&old.findings, &new.findings, new.side.status),
         }
     }
 }
@@ -178,14 +184,15 @@ fn method_changes(old: &[MethodRow], new: &[MethodRow]) -> Vec<MethodChange> {
     changes
 }
 
-fn finding_changes(old: &[FindingRow], new: &[FindingRow]) -> FindingChanges {
+fn finding_changes(old: &[FindingRow], new: &[FindingRow], status: Status) -> FindingChanges {
     let mut changes = FindingChanges::default();
     for pair in matching::findings(old, new) {
         match pair {
             (Some(old), Some(new)) => {
                 changes.remaining.push(Remaining { finding: new.clone(), old_cost_s: old.cost_s })
             }
-            (Some(old), None) => changes.resolved.push(old.clone()),
+            (Some(old), None) if status == Status::Ok => changes.resolved.push(old.clone()),
+            (Some(old), None) => changes.unreached.push(old.clone()),
             (None, new) => changes.new.extend(new.cloned()),
         }
     }

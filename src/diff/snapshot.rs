@@ -1,7 +1,7 @@
 //! The little of a run that a diff needs, so that two large profiles need not be open at once.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{Setup, Side};
 use crate::analysis::{Analysis, Entry};
@@ -22,11 +22,12 @@ pub struct Snapshot {
     pub findings: Vec<FindingRow>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct Totals {
     pub wall_s: f64,
     /// Julia's own counter.
     pub compile_s: f64,
+    pub compile_phases_s: f64,
     pub specializations: u64,
     /// The longest wait for the compiler at one call.
     pub longest_compile_s: f64,
@@ -61,6 +62,8 @@ pub struct FindingRow {
     pub cost_s: f64,
     pub message: String,
     #[serde(skip)]
+    pub help: String,
+    #[serde(skip)]
     pub place: Option<String>,
     #[serde(skip)]
     pub(super) anchor: Anchor,
@@ -81,6 +84,7 @@ impl Totals {
         Self {
             wall_s: seconds(profile.wall),
             compile_s: seconds(profile.counters.compile),
+            compile_phases_s: seconds(analysis.compile_time()),
             specializations: analysis.specialization_count() as u64,
             longest_compile_s: longest_entry(analysis).map_or(0.0, |entry| seconds(entry.total)),
             native_bytes: profile.ran(Probe::Llvm).then(|| sizes.map(u64::from).sum()),
@@ -107,6 +111,7 @@ impl Snapshot {
                 line: location.map(|location| location.line),
                 cost_s: seconds(finding.cost),
                 message: finding.message.clone(),
+                help: finding.help.clone(),
                 place: location.map(|location| profile.brief_location(location)),
                 anchor: location.map(|location| lines.anchor(location)).unwrap_or_default(),
             }

@@ -105,8 +105,18 @@ fn a_finding_that_only_moved_is_neither_resolved_nor_new() {
     };
     let old = run("hcat(a...)\nmap(x -> x, b)", [("hcat", 1, 900), ("closure@main.jl:2", 2, 500)]);
     let new = run("vcat(a...)\n\nmap(x -> x, b)", [("vcat", 1, 800), ("closure@main.jl:3", 3, 250)]);
-    let FindingChanges { resolved, new, remaining } = Diff::new(&old, &new).findings;
+    let FindingChanges { resolved, new, remaining, .. } = Diff::new(&old, &new).findings;
     assert_eq!((resolved.len(), new.len(), remaining.len()), (1, 1, 1));
     assert_eq!((resolved[0].function.as_str(), new[0].function.as_str()), ("hcat", "vcat"));
     assert_eq!((remaining[0].finding.line, remaining[0].old_cost_s, remaining[0].finding.cost_s), (Some(3), 0.5, 0.25));
+}
+
+#[test]
+fn a_run_that_failed_resolves_nothing() {
+    let mut sketch = Sketch::new("hcat(a...)");
+    let found = [finding("hcat", sketch.line(1), 900)];
+    let (old, mut failed) = (snapshot(sketch, &found), run("error()", &[]));
+    failed.side.status = Status::Error;
+    let FindingChanges { resolved, unreached, .. } = Diff::new(&old, &failed).findings;
+    assert_eq!((resolved.len(), unreached.len()), (0, 1));
 }

@@ -1,11 +1,10 @@
-//! The result of a check for the terminal, for a job summary, and as GitHub annotations.
-
-use std::path;
+//! The result of a check for the terminal, for a job summary, and as annotations.
 
 use super::time;
 use crate::check::{Check, Limit, Quantity};
 use crate::diff::ending;
 use crate::rules::Severity;
+use crate::views::annotations::{Annotation, Level};
 use crate::views::escape;
 use crate::views::format::{count, plural};
 use crate::views::page::Page;
@@ -34,38 +33,22 @@ pub fn markdown(check: &Check, findings: &[FindingRow]) -> String {
     format!("**{}**\n\n{}{remarks}", headline(check), table(check).markdown())
 }
 
-/// Workflow commands. GitHub finds a file by its path within `workspace`.
-pub fn github(check: &Check, findings: &[FindingRow], workspace: &path::Path) -> String {
-    let annotate = |level: &str, title: &str, file: Option<&String>, line: Option<u32>, message: &str| {
-        let data = |text: &str| escape::terminal(text).replace('%', "%25");
-        let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-        let place = file.zip(line).map(|(file, line)| {
-            let file = path::Path::new(file);
-            format!("file={},line={line},", property(&file.strip_prefix(workspace).unwrap_or(file).to_string_lossy()))
-        });
-        format!("::{level} {}title={}::{}\n", place.unwrap_or_default(), property(title), data(message))
-    };
-    let mut commands = String::new();
-    for limit in shown(check).filter(|limit| !limit.passed) {
+/// Each breach on the line behind it, and the findings that may explain them.
+pub fn annotations(check: &Check, findings: &[FindingRow]) -> Vec<Annotation> {
+    let breaches = shown(check).filter(|limit| !limit.passed).map(|limit| {
         let [value, most, baseline] = amounts(limit);
         let origin = if baseline.is_empty() { baseline } else { format!(" (the baseline has {baseline})") };
         let function = limit.function.as_ref().map(|function| format!(" of `{function}`")).unwrap_or_default();
         let why = limit.cause.as_ref().map(|cause| format!("; {cause}")).unwrap_or_default();
         let message = format!("{}{function}: {value}, over the limit of {most}{origin}{why}", name(limit.quantity));
-        commands += &annotate("error", "jlat check", limit.file.as_ref(), limit.line, &message);
-    }
-    if ending(check.status).is_some() {
-        commands += &annotate("error", "jlat check", None, None, &headline(check));
-    }
-    for finding in causes(check, findings) {
-        let (site, message) = (&finding.place.site, format!("{}; {}", finding.message, finding.help));
-        commands += &annotate("warning", &format!("jlat: {}", finding.rule), site.file.as_ref(), site.line, &message);
-    }
-    commands.extend(check.warnings.iter().map(|warning| annotate("warning", "jlat check", None, None, warning)));
-    commands + &headline(check) + "\n"
+        Annotation::new(Level::Error, message).at(limit.file.as_deref(), limit.line)
+    });
+    let failure = ending(check.status).map(|_| Annotation::new(Level::Error, headline(check)));
+    let warnings = check.warnings.iter().map(|warning| Annotation::new(Level::Warning, warning.clone()));
+    breaches.chain(failure).chain(causes(check, findings).map(Annotation::of_finding)).chain(warnings).collect()
 }
 
-fn headline(check: &Check) -> String {
+pub fn headline(check: &Check) -> String {
     let breaches = check.limits.iter().filter(|limit| !limit.passed).count();
     match ending(check.status) {
         Some(ending) => format!("Check failed: the run {ending}"),
@@ -138,33 +121,4 @@ fn amounts(limit: &Limit) -> [String; 3] {
     let is_time = matches!(limit.quantity, Quantity::CompileS | Quantity::WallS);
     let show = |amount: f64| if is_time { time(amount) } else { count(amount as usize) };
     [show(limit.value), show(limit.limit), limit.baseline.map(show).unwrap_or_default()]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::Status;
-
-    #[test]
-    fn a_name_or_a_path_cannot_end_an_annotation_or_start_another() {
-        let limit = Limit {
-            cause: None,
-            quantity: Quantity::Specializations,
-            function: Some("f%0A\n::stop-commands::x".into()),
-            value: 1200.0,
-            limit: 20.0,
-            baseline: Some(0.0),
-            passed: false,
-            file: Some("/repo/src/a,b::c.jl".into()),
-            line: Some(7),
-            place: None,
-        };
-        let check = Check { schema: 1, passed: false, status: Status::Ok, limits: vec![limit], warnings: Vec::new() };
-        assert_eq!(
-            github(&check, &[], "/repo".as_ref()),
-            "::error file=src/a%2Cb%3A%3Ac.jl,line=7,title=jlat check::specializations of \
-             `f%250A\\n::stop-commands::x`: 1,200, over the limit of 20 (the baseline has 0)\n\
-             Check failed: 1 limit exceeded\n"
-        );
-    }
 }

@@ -1,8 +1,9 @@
 //! A diff for the terminal, and for a pull request.
 
 use super::{signed_percent, time};
-use crate::diff::{Change, Diff, FindingRow, MethodChange, Presence};
+use crate::diff::{Change, Diff, FindingRow, MethodChange, Presence, ending};
 use crate::rules::Severity;
+use crate::views::annotations::{Annotation, Level};
 use crate::views::escape;
 use crate::views::format::{bytes, count, script_name};
 use crate::views::page::Page;
@@ -34,6 +35,16 @@ pub fn markdown(diff: &Diff, top: usize) -> String {
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
+/// The headline, and each new finding on its line.
+pub fn annotations(diff: &Diff) -> Vec<Annotation> {
+    let warnings = diff.warnings.iter().map(|warning| Annotation::new(Level::Warning, warning.clone()));
+    let findings = diff.findings.new.iter().map(|finding| {
+        let message = format!("{} ({}); {}", finding.message, time(finding.cost_s), finding.help);
+        Annotation::new(finding.severity.into(), message).at(finding.file.as_deref(), finding.line).of(finding.rule)
+    });
+    [Annotation::new(Level::Note, headline(diff))].into_iter().chain(warnings).chain(findings).collect()
+}
+
 fn headline(diff: &Diff) -> String {
     let [old, new] = [&diff.old, &diff.new].map(|side| script_name(&side.script));
     let scripts = if old == new { new.to_owned() } else { format!("{old} → {new}") };
@@ -44,6 +55,11 @@ fn headline(diff: &Diff) -> String {
         if warnings == 0 { String::new() } else { format!(", {warnings} warning{plural} {what}") }
     };
     let (resolved, new) = (counted(&diff.findings.resolved, "resolved"), counted(&diff.findings.new, "new"));
+    let change = match (ending(diff.old.status), ending(diff.new.status)) {
+        (_, Some(ending)) => format!("the new run {ending}"),
+        (Some(ending), None) => format!("the old run {ending}"),
+        (None, None) => change,
+    };
     format!("{scripts}: {before} → {after} ({change}){resolved}{new}")
 }
 
@@ -74,7 +90,7 @@ fn totals(diff: &Diff) -> Table {
     };
     let rows = [
         ("wall time", cells(&diff.wall_s, time), ""),
-        ("compile time", cells(&diff.compile_s, time), ""),
+        ("compile time", cells(&diff.compile_phases_s, time), ""),
         ("specializations", cells(&diff.specializations, |number| count(number as usize)), ""),
         ("longest compile", cells(&diff.longest_compile_s, time), &longest),
         ("native code", cells(&diff.native_bytes, bytes), ""),
@@ -100,10 +116,11 @@ fn findings(diff: &Diff) -> Table {
     let found = &diff.findings;
     let new = found.new.iter().map(|new| ("new", new, None, Some(new.cost_s)));
     let resolved = found.resolved.iter().map(|old| ("resolved", old, Some(old.cost_s), None));
+    let unreached = found.unreached.iter().map(|old| ("not reached", old, Some(old.cost_s), None));
     let remaining =
         found.remaining.iter().map(|both| ("remains", &both.finding, Some(both.old_cost_s), Some(both.finding.cost_s)));
     let columns = [("", Text), ("rule", Text), ("before", Number), ("after", Number), ("function", Code), ("at", Path)];
-    let rows = new.chain(resolved).chain(remaining);
+    let rows = new.chain(resolved).chain(unreached).chain(remaining);
     Table::new("Findings", &columns).with_rows(rows, usize::MAX, |(state, finding, before, after)| {
         let [before, after] = [before, after].map(|cost| cost.map(time).unwrap_or_default());
         let rule = format!("{}{}", finding.rule, if finding.severity == Severity::Note { " (note)" } else { "" });
