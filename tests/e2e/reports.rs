@@ -9,6 +9,8 @@ use crate::capture::reader::header;
 use crate::capture::writer::Writer;
 use crate::support::{Finished, JLAT, Run, Sandbox};
 
+mod action;
+
 const SCRIPT: &str = r#"using LinearAlgebra
 @noinline grow(::Val{N}) where {N} = helper(Val(N))
 @noinline helper(::Val{N}) where {N} = N > 0 ? Any[N][1] : nothing
@@ -95,7 +97,7 @@ fn invalidations_name_the_method_and_what_was_compiled_again() {
     assert!(texts(&cause["victims"], "function").contains(&"asks") && cause["recompile_s"].as_f64() > Some(0.0));
 }
 
-const VIEWS: [&[&str]; 9] = [
+const VIEWS: [&[&str]; 10] = [
     &["report"],
     &["report", "--format=markdown"],
     &["report", "--format=json"],
@@ -105,6 +107,7 @@ const VIEWS: [&[&str]; 9] = [
     &["why", "grow"],
     &["invalidations"],
     &["explain"],
+    &["report", "--format=concise"],
 ];
 
 #[test]
