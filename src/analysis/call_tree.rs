@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
+use super::holders::Holders;
 use crate::model::*;
 
 /// Folded stacks repeat every caller on every line, so their size grows with the square of the depth.
@@ -57,8 +58,6 @@ pub struct Call {
     /// The phase of its own time, where that is one phase.
     pub phase: Option<Phase>,
     pub owner: Option<Owner>,
-    /// The first piece of work that it stands for.
-    pub node: NodeId,
     /// 0 for the root.
     pub depth: u16,
     /// Nanoseconds, or samples in a sampled tree.
@@ -68,7 +67,7 @@ pub struct Call {
 
 impl Call {
     pub(super) fn new(label: Label) -> Self {
-        Self { label, phase: None, owner: None, node: NodeId::ROOT, depth: 0, own: 0, total: 0 }
+        Self { label, phase: None, owner: None, depth: 0, own: 0, total: 0 }
     }
 }
 
@@ -85,6 +84,8 @@ pub struct CallTree {
     calls: Vec<Call>,
     links: Vec<Links>,
     unscanned: FxHashMap<(u32, Label), u32>,
+    /// By node, the call that has its own time, or `ROOT`. A sampled tree has none.
+    pub(super) homes: Vec<u32>,
 }
 
 impl CallTree {
@@ -114,6 +115,9 @@ impl CallTree {
         tree.charge(ROOT, self.call(ROOT).own);
         let spent = (1..self.calls.len() as u32).filter(|&call| self.call(call).own > 0);
         let mut walks: Vec<_> = spent.map(|call| (call, ROOT, self.call(call).own)).collect();
+        let mut tops = vec![ROOT; self.calls.len()];
+        walks.iter().for_each(|&(call, ..)| tops[call as usize] = tree.child(ROOT, *self.call(call)));
+        tree.homes = self.homes_in(&tops);
         while !walks.is_empty() {
             for (call, at, time) in &mut walks {
                 *at = tree.child(*at, *self.call(*call));
@@ -132,28 +136,45 @@ impl CallTree {
     /// The calls in pre-order, costliest first. At most `limit` are kept, each of at least `least`; the time of the
     /// others is in `Folded` frames, so that widths still add up.
     pub fn frames(&self, limit: usize, least: u64) -> Vec<Call> {
+        self.folded(limit, least).0
+    }
+
+    /// The same frames, and which of them hold what work.
+    pub fn frames_with_holders<'p>(&self, profile: &'p Profile, limit: usize, least: u64) -> (Vec<Call>, Holders<'p>) {
+        let (frames, mut places) = self.folded(limit, least);
+        for call in 1..places.len() {
+            places[call] = places[call].or(places[self.parent(call as u32) as usize]);
+        }
+        (frames, Holders::new(profile, self.homes.iter().map(|&home| places[home as usize]).collect()))
+    }
+
+    /// The frames, and the frame of each call that is kept or whose parent is.
+    fn folded(&self, limit: usize, least: u64) -> (Vec<Call>, Vec<Option<u32>>) {
         let least = least_kept(self.calls.iter().map(|call| call.total), limit, least);
-        let mut frames = Vec::new();
-        let mut pending = vec![(*self.call(ROOT), Some(ROOT))];
-        while let Some((frame, call)) = pending.pop() {
+        let (mut frames, mut places) = (Vec::new(), vec![None; self.calls.len()]);
+        let mut pending = vec![(*self.call(ROOT), vec![ROOT])];
+        while let Some((frame, calls)) = pending.pop() {
+            calls.iter().for_each(|&call| places[call as usize] = Some(frames.len() as u32));
             frames.push(frame);
-            let Some(call) = call else { continue };
-            let (mut kept, mut count, mut total) = (Vec::new(), 0, 0);
-            for child in self.children(call) {
-                match self.call(child).total {
-                    0 => {}
-                    time if time >= least => kept.push(child),
-                    time => (count, total) = (count + 1, total + time),
-                }
+            if matches!(frame.label, Label::Folded(_)) {
+                continue;
             }
-            if count > 0 {
-                let folded = Call { depth: frame.depth + 1, own: total, total, ..Call::new(Label::Folded(count)) };
-                pending.push((folded, None));
+            let children = self.children(calls[0]).filter(|&child| self.call(child).total > 0);
+            let (mut kept, small): (Vec<_>, Vec<_>) = children.partition(|&child| self.call(child).total >= least);
+            if !small.is_empty() {
+                let (label, total) =
+                    (Label::Folded(small.len() as u32), small.iter().map(|&it| self.call(it).total).sum());
+                pending.push((Call { depth: frame.depth + 1, own: total, total, ..Call::new(label) }, small));
             }
             kept.sort_unstable_by_key(|&child| (self.call(child).total, Reverse(child)));
-            pending.extend(kept.into_iter().map(|child| (*self.call(child), Some(child))));
+            pending.extend(kept.into_iter().map(|child| (*self.call(child), vec![child])));
         }
-        frames
+        (frames, places)
+    }
+
+    /// `homes` for another tree, given where each call went in it.
+    fn homes_in(&self, positions: &[u32]) -> Vec<u32> {
+        self.homes.iter().map(|&home| positions[home as usize]).collect()
     }
 
     /// `relabel` gets the parent's label and the call's. For `None`, the call becomes part of its parent.
@@ -166,11 +187,17 @@ impl CallTree {
             positions[index] = label.map_or(parent, |label| tree.child(parent, Call { label, ..*call }));
             tree.charge(positions[index], call.own);
         }
+        tree.homes = self.homes_in(&positions);
         tree.summed()
     }
 
     pub(super) fn empty() -> Self {
-        Self { calls: vec![Call::new(Label::All)], links: vec![Links::default()], unscanned: FxHashMap::default() }
+        Self {
+            calls: vec![Call::new(Label::All)],
+            links: vec![Links::default()],
+            unscanned: FxHashMap::default(),
+            homes: Vec::new(),
+        }
     }
 
     pub(super) fn call(&self, call: u32) -> &Call {
@@ -183,7 +210,21 @@ impl CallTree {
         calls.take_while(|&call| call != ROOT).map(|call| (call, self.call(call)))
     }
 
-    fn parent(&self, call: u32) -> u32 {
+    /// Each call but the root, with its parent.
+    pub(super) fn edges(&self) -> impl Iterator<Item = (&Call, &Call)> {
+        self.calls.iter().zip(&self.links).skip(1).map(|(call, links)| (self.call(links.parent), call))
+    }
+
+    pub(super) fn find_caller(&self, call: u32, label: Label) -> Option<u32> {
+        self.path(call).find(|(_, call)| call.label == label).map(|(call, _)| call)
+    }
+
+    /// A line that calls itself again is shown once.
+    pub(super) fn caller_or_child(&mut self, call: u32, like: Call) -> u32 {
+        self.find_caller(call, like.label).unwrap_or_else(|| self.child(call, like))
+    }
+
+    pub(super) fn parent(&self, call: u32) -> u32 {
         self.links[call as usize].parent
     }
 
@@ -353,5 +394,31 @@ mod tests {
             assert_eq!(frames.iter().map(|frame| frame.depth).max(), Some(MAX_DEPTH + 1));
             assert_eq!(frames.iter().map(|frame| frame.own).sum::<u64>(), 10_000 * MILLISECOND);
         }
+    }
+
+    #[test]
+    fn work_is_found_in_the_frames_that_hold_it_however_the_tree_is_shaped() {
+        let profile = two_lines();
+        let is_cheap_sum =
+            |&id: &NodeId| matches!(profile[id].activity, Activity::Infer(_)) && profile[id].own == 2 * MILLISECOND;
+        let work: Vec<_> = profile.node_ids().filter(is_cheap_sum).collect();
+        let holding = |tree: &CallTree, least: u64| {
+            let (frames, holders) = tree.frames_with_holders(&profile, 100, least * MILLISECOND);
+            outline(&profile, &holders.of(&work).iter().map(|&frame| frames[frame as usize]).collect::<Vec<_>>())
+        };
+        let tree = CallTree::of_work(&profile, Scope::Latency);
+        assert_eq!(holding(&tree, 0), ["    sum(::Float64) 2"]);
+        assert_eq!(holding(&tree, 4), ["   Folded(1) 3"]);
+        assert_eq!(holding(&tree.by_method(&profile), 0), ["    sum 57"]);
+        assert_eq!(holding(&tree.inverted(0), 0), [" sum(::Float64) 2"]);
+    }
+
+    #[test]
+    fn a_line_has_the_time_of_the_lines_that_it_calls() {
+        let lines = CallTree::of_work(&two_lines(), Scope::Latency).lines();
+        let row = |work: &crate::analysis::LineWork| {
+            (work.line.line, work.total / MILLISECOND, work.callees.iter().map(|it| it.1 / MILLISECOND).collect())
+        };
+        assert_eq!(lines.iter().map(row).collect::<Vec<_>>(), [(9, 92, vec![88, 4]), (7, 88, vec![85, 3])]);
     }
 }

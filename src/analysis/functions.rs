@@ -11,6 +11,8 @@ pub struct FunctionCost<'a> {
     /// `None` for all top-level code together.
     pub function: Option<TypeNameId>,
     pub name: String,
+    /// That of the function, which may have methods in others.
+    pub module: &'a str,
     /// Costliest first.
     pub methods: Vec<&'a MethodCost>,
     /// Exclusive, over all compile phases.
@@ -33,7 +35,8 @@ impl Analysis<'_> {
             let position = *positions.entry(function).or_insert_with(|| {
                 let name =
                     cost.method.map_or_else(|| TOP_LEVEL.to_owned(), |method| self.profile.function_name(method));
-                functions.push(FunctionCost { function, name, methods: Vec::new(), total: 0 });
+                let module = function.map_or("Main", |function| &self.profile[self.profile[function].module]);
+                functions.push(FunctionCost { function, name, module, methods: Vec::new(), total: 0 });
                 functions.len() - 1
             });
             functions[position].methods.push(cost);

@@ -6,7 +6,9 @@ pub mod call_tree;
 pub mod clues;
 pub mod dispatch;
 mod entries;
+pub mod file_names;
 pub mod functions;
+pub mod holders;
 pub mod listing;
 pub mod packages;
 mod precompilation;
@@ -18,6 +20,7 @@ pub mod selection;
 mod test_sets;
 pub mod thresholds;
 pub mod tracks;
+mod user_stacks;
 pub mod variation;
 mod victims;
 mod work_tree;
@@ -28,6 +31,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::*;
 pub use entries::{Entry, EntryId};
+pub use work_tree::LineWork;
 
 pub struct Analysis<'p> {
     pub profile: &'p Profile,
@@ -36,7 +40,7 @@ pub struct Analysis<'p> {
     pub entries: Vec<Entry>,
     /// The methods that the compiler worked on, costliest first.
     pub methods: Vec<MethodCost>,
-    /// The user's lines that led to work in any phase but running, costliest first.
+    /// The user's lines that led to work in any phase but start-up and running, costliest first.
     pub lines: Vec<LineCost>,
     instances: Vec<InstanceCost>,
     /// The nodes of each instance, back to back.
@@ -207,7 +211,7 @@ impl<'p> Analysis<'p> {
 
     fn line_costs(&self) -> Vec<LineCost> {
         let mut lines: FxHashMap<Location, LineCost> = FxHashMap::default();
-        for node in self.profile.nodes.iter().filter(|node| node.phase != Phase::Run && node.own > 0) {
+        for node in self.profile.nodes.iter().filter(|node| node.phase.is_latency() && node.own > 0) {
             let Some(line) = node.line else { continue };
             let cost = lines.entry(line).or_insert(LineCost { line, compile: 0, total: 0, entries: 0 });
             cost.total += node.own;

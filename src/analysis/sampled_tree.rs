@@ -1,8 +1,8 @@
 //! The stacks of a `--sample` run as a call tree: the compiler and the running script together.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::call_tree::{Call, CallTree, Label};
+use super::call_tree::{Call, CallTree, Label, ROOT};
 use crate::model::{Frame, FrameId, FrameKind, Owner, Phase, Profile};
 
 /// The runtime's ways into the compiler, without their `jl_` or `ijl_`.
@@ -17,6 +17,8 @@ struct Position {
 }
 
 impl CallTree {
+    /// Of the threads that were ever seen in Julia code or in the compiler.
+    ///
     /// Its unit is one sample. Frames inside the compiler have a compile phase, and the others have `Phase::Run`.
     pub fn of_samples(profile: &Profile) -> Self {
         let mut tree = Self::empty();
@@ -39,7 +41,10 @@ impl CallTree {
             let call = tree.recursion(parent, like.label).unwrap_or_else(|| tree.child(parent, like));
             positions.push(Position { call, anchor: if is_anchor { call } else { anchor } });
         }
-        profile.samples.iter().for_each(|&(_, stack)| tree.charge(positions[stack.0 as usize].call, 1));
+        // The collector's threads count as awake while they wait, and a collection is on the thread that asked for it.
+        let samples = || profile.samples.iter().map(|&(thread, stack)| (thread, positions[stack.0 as usize]));
+        let working: FxHashSet<_> = samples().filter(|(_, at)| at.anchor != ROOT).map(|(thread, _)| thread).collect();
+        samples().filter(|(thread, _)| working.contains(thread)).for_each(|(_, at)| tree.charge(at.call, 1));
         tree.summed()
     }
 
@@ -74,13 +79,14 @@ mod tests {
     use crate::model::{Record, Stack, StackId};
 
     #[test]
-    fn the_runtimes_glue_is_dropped_and_the_compilers_recursion_is_shown_once() {
+    fn the_runtimes_glue_and_threads_are_dropped_and_the_compilers_recursion_is_shown_once() {
         let mut sketch = Sketch::new("");
         let stacks = [
             "main jl_apply_generic sum",
             "main jl_apply_generic jl_gc_collect",
             "main jl_apply_generic jl_compile_method_internal typeinf edge typeinf edge",
             "main jl_apply_generic jl_compile_method_internal typeinf",
+            "jl_parallel_gc_threadfun jl_wait",
         ];
         let mut count = 0;
         for names in stacks {
@@ -92,7 +98,7 @@ mod tests {
                 count += 1;
                 Some(StackId(count - 1))
             });
-            sketch.add(Record::Sample { thread: 0, stack: stack.unwrap() });
+            sketch.add(Record::Sample { thread: names.contains("threadfun").into(), stack: stack.unwrap() });
         }
         let profile = sketch.finish();
         let frames = CallTree::of_samples(&profile).frames(100, 0);

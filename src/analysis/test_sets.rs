@@ -31,47 +31,49 @@ impl TestSetCost<'_> {
 impl<'p> Analysis<'p> {
     /// In pre-order.
     pub fn test_sets(&self) -> Vec<TestSetCost<'p>> {
-        let profile = self.profile;
-        if profile.test_sets.is_empty() {
-            return Vec::new();
-        }
-        let compiling = Ledger::of(profile, |phase| phase.is_compile() || phase.is_front_end());
-        let loading = Ledger::of(profile, Phase::is_loading);
-        let (mut blocks, lines) = (blocks(profile), Lines::of(profile));
-        let mut costs: Vec<TestSetCost> = Vec::new();
-        let mut enclosing: Vec<usize> = Vec::new();
-        for set in &profile.test_sets {
-            let sibling = enclosing.get(set.depth as usize).copied();
-            enclosing.truncate(set.depth as usize);
-            let parent = enclosing.last().copied();
-            let block = blocks.partition_point(|block| block.start <= set.start).checked_sub(1);
-            let block = block.map(|index| &mut blocks[index]).filter(|block| set.start <= block.end);
-            let statement = block.as_ref().map(|block| block.line);
-            let earlier = [sibling, parent].map(|other| other.and_then(|other| costs[other].line));
-            let line = lines.find(&set.name, statement, earlier).or(statement);
-            // The first set of a statement pays for preparing it.
-            let unclaimed =
-                block.and_then(|block| (!std::mem::replace(&mut block.claimed, true)).then_some(block.start));
-            let start = unclaimed.unwrap_or(set.start).max(parent.map_or(0, |parent| costs[parent].start));
-            let end = set.end.min(profile.wall).max(start);
-            let total = end - start;
-            if let Some(parent) = parent {
-                costs[parent].own = costs[parent].own.saturating_sub(total);
-            }
-            enclosing.push(costs.len());
-            costs.push(TestSetCost {
-                set,
-                parent,
-                line: line.or_else(|| costs[parent?].line),
-                start,
-                total,
-                own: total,
-                compile: compiling.between(start, end),
-                packages: loading.between(start, end),
-            });
-        }
-        costs
+        costs(self.profile)
     }
+}
+
+pub(super) fn costs(profile: &Profile) -> Vec<TestSetCost<'_>> {
+    if profile.test_sets.is_empty() {
+        return Vec::new();
+    }
+    let compiling = Ledger::of(profile, |phase| phase.is_compile() || phase.is_front_end());
+    let loading = Ledger::of(profile, Phase::is_loading);
+    let (mut blocks, lines) = (blocks(profile), Lines::of(profile));
+    let mut costs: Vec<TestSetCost> = Vec::new();
+    let mut enclosing: Vec<usize> = Vec::new();
+    for set in &profile.test_sets {
+        let sibling = enclosing.get(set.depth as usize).copied();
+        enclosing.truncate(set.depth as usize);
+        let parent = enclosing.last().copied();
+        let block = blocks.partition_point(|block| block.start <= set.start).checked_sub(1);
+        let block = block.map(|index| &mut blocks[index]).filter(|block| set.start <= block.end);
+        let statement = block.as_ref().map(|block| block.line);
+        let earlier = [sibling, parent].map(|other| other.and_then(|other| costs[other].line));
+        let line = lines.find(&set.name, statement, earlier).or(statement);
+        // The first set of a statement pays for preparing it.
+        let unclaimed = block.and_then(|block| (!std::mem::replace(&mut block.claimed, true)).then_some(block.start));
+        let start = unclaimed.unwrap_or(set.start).max(parent.map_or(0, |parent| costs[parent].start));
+        let end = set.end.min(profile.wall).max(start);
+        let total = end - start;
+        if let Some(parent) = parent {
+            costs[parent].own = costs[parent].own.saturating_sub(total);
+        }
+        enclosing.push(costs.len());
+        costs.push(TestSetCost {
+            set,
+            parent,
+            line: line.or_else(|| costs[parent?].line),
+            start,
+            total,
+            own: total,
+            compile: compiling.between(start, end),
+            packages: loading.between(start, end),
+        });
+    }
+    costs
 }
 
 /// The start of each node in some phases, with the sum of their time up to and including it.

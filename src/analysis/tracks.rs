@@ -3,7 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::btree_map::{BTreeMap, Entry};
 
-use crate::model::{Activity, Nanos, Node, NodeId, Phase, Profile};
+use rustc_hash::FxHashMap;
+
+use super::holders::Holders;
+use super::test_sets;
+use crate::model::{Activity, ChildKind, Location, Nanos, Node, NodeId, Phase, Profile};
 
 /// In multiples of the shortest span that is kept.
 const LONGEST_FOLD: Nanos = 10;
@@ -35,14 +39,20 @@ pub struct Span {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Subject {
     Node(NodeId),
-    /// An index into `Profile::test_sets`.
-    TestSet(usize),
+    /// From the start of the work of compiling its block.
+    TestSet {
+        /// Into `Profile::test_sets`.
+        index: usize,
+        line: Option<Location>,
+    },
     /// An index into `Profile::children`.
     Child(usize),
     /// Short spans in a row, with the phase that took most of their time.
     Folded {
         count: u32,
         phase: Phase,
+        first: NodeId,
+        last: NodeId,
     },
 }
 
@@ -64,10 +74,12 @@ pub fn spans(profile: &Profile) -> impl Iterator<Item = (TrackKind, Span)> {
         let node = &profile[id];
         (TrackKind::Thread(node.thread), span(Subject::Node(id), node.start, node.end))
     });
-    let sets = profile.test_sets.iter().enumerate();
+    let sets = test_sets::costs(profile).into_iter().enumerate().map(move |(index, cost)| {
+        (TrackKind::TestSets, span(Subject::TestSet { index, line: cost.line }, cost.start, cost.start + cost.total))
+    });
     let children = profile.children.iter().enumerate();
     nodes
-        .chain(sets.map(move |(index, set)| (TrackKind::TestSets, span(Subject::TestSet(index), set.start, set.end))))
+        .chain(sets)
         .chain(children.map(move |(index, it)| (TrackKind::Children, span(Subject::Child(index), it.start, it.end))))
 }
 
@@ -86,9 +98,36 @@ pub fn tracks(profile: &Profile, least: Nanos) -> Vec<Track> {
     by_kind.into_iter().flat_map(|(kind, spans)| into_lanes(kind, spans)).collect()
 }
 
+/// Which of the spans of `tracks`, counted through all of them, hold what work.
+pub fn holders<'p>(profile: &'p Profile, tracks: &[Track]) -> Holders<'p> {
+    let mut shapes: Vec<Option<u32>> = vec![None; profile.nodes.len()];
+    let mut precompiling = FxHashMap::default();
+    for (span, shape) in tracks.iter().flat_map(|track| &track.spans).zip(0..) {
+        match span.subject {
+            Subject::Node(node) => shapes[node.index()] = Some(shape),
+            Subject::Folded { first, last, .. } => {
+                shapes[first.index()..=last.index()].iter_mut().for_each(|it| *it = it.or(Some(shape)));
+            }
+            Subject::Child(index) => {
+                if let ChildKind::Precompile { package } = profile.children[index].kind {
+                    precompiling.entry(Activity::Precompile { package }).or_insert(shape);
+                }
+            }
+            Subject::TestSet { .. } => {}
+        }
+    }
+    for (index, node) in profile.nodes.iter().enumerate() {
+        // The wait for a precompilation has no span of its own, but the child that it waited for has.
+        let child = precompiling.get(&node.activity).copied();
+        shapes[index] = child.or(shapes[index]).or(shapes[node.parent.index()]);
+    }
+    Holders::new(profile, shapes)
+}
+
 /// Short siblings in a row.
 struct Row {
-    parent: NodeId,
+    first: NodeId,
+    last: NodeId,
     start: Nanos,
     end: Nanos,
     count: u32,
@@ -99,11 +138,11 @@ fn folded(profile: &Profile, least: Nanos) -> Vec<(TrackKind, Span)> {
     let is_short = |node: &Node| node.end - node.start < least;
     let mut open: BTreeMap<u16, Row> = BTreeMap::new();
     let mut closed = Vec::new();
-    let mut close = |thread, Row { start, end, count, phases, .. }| {
+    let mut close = |thread, Row { first, last, start, end, count, phases }| {
         let phase = Phase::ALL.into_iter().max_by_key(|&phase| phases[phase as usize]).unwrap_or(Phase::Run);
         closed.push((
             TrackKind::Thread(thread),
-            Span { subject: Subject::Folded { count, phase }, start, end, depth: 0 },
+            Span { subject: Subject::Folded { count, phase, first, last }, start, end, depth: 0 },
         ));
     };
     for (id, node) in profile.node_ids().map(|id| (id, &profile[id])).skip(1) {
@@ -113,7 +152,7 @@ fn folded(profile: &Profile, least: Nanos) -> Vec<(TrackKind, Span)> {
         let goes_on = |row: &Row| {
             let is_near =
                 (row.end..row.end + least).contains(&node.start) && row.end - row.start < LONGEST_FOLD * least;
-            is_short(node) && row.parent == node.parent && is_near
+            is_short(node) && profile[row.first].parent == node.parent && is_near
         };
         if let Entry::Occupied(row) = open.entry(node.thread)
             && !goes_on(row.get())
@@ -121,9 +160,9 @@ fn folded(profile: &Profile, least: Nanos) -> Vec<(TrackKind, Span)> {
             close(node.thread, row.remove());
         }
         if is_short(node) {
-            let new = Row { parent: node.parent, start: node.start, end: node.end, count: 0, phases: [0; _] };
+            let new = Row { first: id, last: id, start: node.start, end: node.end, count: 0, phases: [0; _] };
             let row = open.entry(node.thread).or_insert(new);
-            (row.end, row.count) = (node.end, row.count + 1);
+            (row.last, row.end, row.count) = (id, node.end, row.count + 1);
             profile.subtree(id).for_each(|inner| row.phases[profile[inner].phase as usize] += profile[inner].own);
         }
     }
@@ -169,7 +208,7 @@ mod tests {
         sketch.span(Activity::Infer(f), 2);
         let tracks = tracks(&sketch.finish(), 10 * MILLISECOND);
         let row = |span: &Span| match span.subject {
-            Subject::Folded { count, phase } => (Some((count, phase)), span.end / MILLISECOND),
+            Subject::Folded { count, phase, .. } => (Some((count, phase)), span.end / MILLISECOND),
             _ => (None, span.end / MILLISECOND),
         };
         assert_eq!(

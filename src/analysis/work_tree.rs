@@ -7,8 +7,21 @@
 //!
 //! An instance's own time is its inference. Its other phases are leaves under it, wherever Julia did that work.
 
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
 use super::call_tree::{Call, CallTree, Label, ROOT, Scope};
+use super::user_stacks::UserStacks;
 use crate::model::*;
+
+/// A line of the user's with all that hangs from it, the lines that it calls among that.
+pub struct LineWork {
+    pub line: Location,
+    pub total: Nanos,
+    /// Costliest first.
+    pub callees: Vec<(Label, Nanos)>,
+}
 
 /// Where the children of a node go.
 #[derive(Clone, Copy, Default)]
@@ -21,17 +34,17 @@ struct Position {
 impl CallTree {
     pub fn of_work(profile: &Profile, scope: Scope) -> Self {
         let mut tree = Self::empty();
-        let (user_stacks, stack_positions) = user_stacks(profile);
+        tree.homes = vec![ROOT; profile.nodes.len()];
+        let user_stacks = UserStacks::new(profile);
         let mut positions = vec![Position::default(); profile.nodes.len()];
         let mut inferred_at: Vec<Option<Position>> = vec![None; profile.instances.len()];
         for id in profile.node_ids() {
             let node = &profile[id];
-            let call = |label, phase, owner| Call { phase, owner, node: id, ..Call::new(label) };
+            let call = |label, phase, owner| Call { phase, owner, ..Call::new(label) };
             let mut at = positions[node.parent.index()];
             let is_julia_itself = matches!(node.activity, Activity::Session | Activity::Startup | Activity::Probe);
             if !is_julia_itself && (at.call == ROOT || node.line != profile[node.parent].line) {
-                let innermost = node.stack.map_or(ROOT, |stack| stack_positions[stack.0 as usize]);
-                let mut lines: Vec<Label> = user_stacks.path(innermost).map(|(_, call)| call.label).collect();
+                let mut lines: Vec<Label> = user_stacks.lines(id).collect();
                 at.line = if tree.call(at.line).label == Label::Line(None) { ROOT } else { at.line };
                 while let Some(line) = lines.pop() {
                     if tree.find_caller(at.line, line).is_none() {
@@ -68,31 +81,33 @@ impl CallTree {
                     at.call = tree.child(at.call, call(Label::Phase(node.phase), Some(node.phase), owner));
                 }
                 tree.charge(at.call, node.own);
+                tree.homes[id.index()] = at.call;
             }
         }
         tree.summed()
     }
 
-    fn find_caller(&self, call: u32, label: Label) -> Option<u32> {
-        self.path(call).find(|(_, call)| call.label == label).map(|(call, _)| call)
+    /// Costliest first. No line is its own caller, so none is counted twice.
+    pub fn lines(&self) -> Vec<LineWork> {
+        let mut totals: FxHashMap<Location, Nanos> = FxHashMap::default();
+        let mut callees: FxHashMap<Location, FxHashMap<Label, Nanos>> = FxHashMap::default();
+        for (caller, call) in self.edges().filter(|(_, call)| call.total > 0) {
+            if let Label::Line(Some(line)) = call.label {
+                *totals.entry(line).or_default() += call.total;
+            }
+            if let Label::Line(Some(line)) = caller.label {
+                *callees.entry(line).or_default().entry(call.label).or_default() += call.total;
+            }
+        }
+        let work = |(line, total)| {
+            let mut callees: Vec<_> = callees.remove(&line).into_iter().flatten().collect();
+            callees.sort_by_key(|&(_, time)| Reverse(time));
+            LineWork { line, total, callees }
+        };
+        let mut lines: Vec<LineWork> = totals.into_iter().map(work).collect();
+        lines.sort_by_key(|work| (Reverse(work.total), work.line));
+        lines
     }
-
-    /// A line that calls itself again is shown once.
-    fn caller_or_child(&mut self, call: u32, like: Call) -> u32 {
-        self.find_caller(call, like.label).unwrap_or_else(|| self.child(call, like))
-    }
-}
-
-/// The call stacks with only the user's lines left in them, and the place of each stack in that tree.
-fn user_stacks(profile: &Profile) -> (CallTree, Vec<u32>) {
-    let mut tree = CallTree::empty();
-    let mut positions: Vec<u32> = Vec::with_capacity(profile.stacks.len());
-    for stack in &profile.stacks {
-        let caller = stack.caller.map_or(ROOT, |caller| positions[caller.0 as usize]);
-        let line = profile[stack.frame].location.filter(|&line| profile.is_user_line(line));
-        positions.push(line.map_or(caller, |_| tree.caller_or_child(caller, Call::new(Label::Line(line)))));
-    }
-    (tree, positions)
 }
 
 /// Inside a generator these are charged to its instance, but they are not work on that instance's code.

@@ -68,15 +68,19 @@ pub struct VictimRow {
     /// The victims below it in the tree.
     pub callers: usize,
     #[serde(skip)]
-    instance: InstanceId,
+    pub instance: InstanceId,
 }
 
 impl Invalidations {
     /// Each cause keeps at most `victims` of its victims.
     pub fn new(analysis: &Analysis, victims: usize) -> Self {
-        let profile = analysis.profile;
-        let causes = analysis.recompilations();
-        let causes: Vec<_> = causes.iter().map(|cause| CauseRow::new(profile, cause, victims)).collect();
+        Self::of(analysis.profile, &analysis.recompilations(), |_| victims)
+    }
+
+    /// `victims` gets a cause's rank, and says how many of its victims it keeps.
+    pub fn of(profile: &Profile, causes: &[Recompilation], victims: impl Fn(usize) -> usize) -> Self {
+        let rows = causes.iter().enumerate().map(|(rank, cause)| CauseRow::new(profile, cause, victims(rank)));
+        let causes: Vec<_> = rows.collect();
         let mut packages: BTreeMap<_, PackageRow> = BTreeMap::new();
         for cause in &causes {
             let row = packages.entry(cause.package.clone()).or_default();
@@ -91,10 +95,10 @@ impl Invalidations {
         Self { schema: SCHEMA, measured: profile.ran(Probe::Invalidations), recompile_s, packages, causes }
     }
 
-    pub fn text(&self, profile: &Profile, rows: usize, width: usize) -> String {
-        let mut page = Page::new(width);
+    /// The totals, as a sentence.
+    pub fn headline(&self) -> String {
         let total = |number: fn(&PackageRow) -> usize| self.packages.iter().map(number).sum();
-        page.paragraph(&match (self.causes.len(), total(|row| row.recompiled)) {
+        match (self.causes.len(), total(|row| row.recompiled)) {
             (0, _) if self.measured => "No compiled code was invalidated in this run.".to_owned(),
             (0, _) => "Invalidations were not measured in this run; `jlat doctor` shows the probes.".to_owned(),
             (causes, recompiled) => format!(
@@ -104,7 +108,12 @@ impl Invalidations {
                 count(total(|row| row.invalidated)),
                 plural(causes, "cause"),
             ),
-        });
+        }
+    }
+
+    pub fn text(&self, profile: &Profile, rows: usize, width: usize) -> String {
+        let mut page = Page::new(width);
+        page.paragraph(&self.headline());
         if self.packages.len() > 1 {
             let columns = [
                 ("paid", Number),
@@ -131,7 +140,7 @@ impl Invalidations {
 }
 
 impl CauseRow {
-    pub fn new(profile: &Profile, cause: &Recompilation, victims: usize) -> Self {
+    fn new(profile: &Profile, cause: &Recompilation, victims: usize) -> Self {
         let (kind, binding) = match cause.cause {
             Cause::Inserted(_) => ("inserted", None),
             Cause::Removed(_) if cause.replacement.is_some() => ("replaced", None),

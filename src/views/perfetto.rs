@@ -5,12 +5,10 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
-use super::flamegraph::labels;
-use super::flamegraph::palette::Paint;
-use super::format::plural;
+use super::flamegraph::labels::Labels;
 use super::report::{SIGNATURE_WIDTH, Site};
 use crate::analysis::tracks::{Span, Subject, tracks};
-use crate::model::{ChildKind, Nanos, Profile};
+use crate::model::{Nanos, Profile};
 
 const PROCESS: u32 = 1;
 
@@ -43,18 +41,19 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
         |name, tid, args| json!({"name": name, "ph": "M", "ts": 0, "pid": PROCESS, "tid": tid, "args": args});
     let process = metadata("process_name", 0, json!({"name": format!("julia {}", profile.run.script)}));
     write!(out, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{process}")?;
+    let labels = Labels::new(profile);
     for (track, tid) in tracks(profile, 0).iter().zip(1..) {
         write!(out, ",\n{}", metadata("thread_name", tid, json!({"name": track.name()})))?;
         write!(out, ",\n{}", metadata("thread_sort_index", tid, json!({"sort_index": tid})))?;
         for span in &track.spans {
             out.write_all(b",\n")?;
-            serde_json::to_writer(&mut *out, &event(profile, span, tid))?;
+            serde_json::to_writer(&mut *out, &event(profile, &labels, span, tid))?;
         }
     }
     out.write_all(b"\n]}\n")
 }
 
-fn event(profile: &Profile, span: &Span, tid: usize) -> Event {
+fn event(profile: &Profile, labels: &Labels, span: &Span, tid: usize) -> Event {
     let (cat, args) = match span.subject {
         Subject::Node(node) => {
             let node = &profile[node];
@@ -62,31 +61,13 @@ fn event(profile: &Profile, span: &Span, tid: usize) -> Event {
             let line = Site::new(profile, node.line).short;
             (node.phase.name(), Details { signature, line, start_estimated: !node.timed })
         }
-        Subject::TestSet(_) => ("testset", Details::default()),
+        Subject::TestSet { .. } => ("testset", Details::default()),
         Subject::Child(_) => ("child", Details::default()),
         Subject::Folded { phase, .. } => (phase.name(), Details::default()),
     };
     let microseconds = |time: Nanos| time as f64 / 1e3;
     let (ts, dur) = (microseconds(span.start), microseconds(span.end - span.start));
-    Event { name: span_name(profile, span.subject), cat, ph: "X", ts, dur, pid: PROCESS, tid, args }
-}
-
-/// `sum (inference)`, `using Dates` or the name of a test set.
-pub fn span_name(profile: &Profile, subject: Subject) -> String {
-    match subject {
-        Subject::Node(node) => {
-            let (node, name) = (&profile[node], labels::work(profile, profile[node].activity));
-            if node.phase.is_compile() { format!("{name} ({})", Paint::of_span(node).name) } else { name }
-        }
-        Subject::Folded { count, phase } => {
-            format!("{}, mostly {}", plural(count as usize, "short span"), phase.description())
-        }
-        Subject::TestSet(index) => profile.test_sets[index].name.clone(),
-        Subject::Child(index) => match profile.children[index].kind {
-            ChildKind::Precompile { package } => format!("precompile {}", &profile[package]),
-            ChildKind::Julia => "julia (not profiled)".to_owned(),
-        },
-    }
+    Event { name: labels.span(span.subject), cat, ph: "X", ts, dur, pid: PROCESS, tid, args }
 }
 
 #[cfg(test)]

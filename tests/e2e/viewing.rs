@@ -64,8 +64,8 @@ fn the_page_leads_from_a_finding_to_every_view() {
     browser.find("#timeline .details", "add_up(::Int64");
 
     browser.press("7");
-    browser.click("#invalidations button", "step(");
-    browser.find("#invalidations .tree li", "walk() main.jl:3compiled again");
+    browser.click("#invalidations td button", "step(");
+    browser.find("#invalidations .tree tr", "walk()main.jl:3");
     let overflowing =
         "[...document.querySelectorAll('.opened .scroll, .tree')].filter((it) => it.scrollWidth > it.clientWidth)";
     assert_eq!(browser.evaluate(&format!("{overflowing}.length")), 0);
@@ -121,7 +121,7 @@ fn hostile_names_paths_and_source_stay_text_in_every_view() {
     assert_eq!((browser.texts("img").len(), browser.texts("script").len()), (0, 2));
     browser.visit(&format!("file://{}", sandbox.path("out/flamegraph.svg").display()));
     browser.find("#frames title", MARKUP);
-    assert_eq!((browser.texts("img, parsererror").len(), browser.texts("script").len()), (0, 1));
+    assert_eq!((browser.texts("img, parsererror").len(), browser.texts("script").len()), (0, 2));
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub fn render(old: &Stacks, new: &Stacks) -> Result<String> {
     flamegraph::from_lines(&mut options, String::from_utf8(stacks)?.lines(), &mut picture)?;
     let picture = svg::in_milliseconds(&String::from_utf8(picture)?).replace(folded::SEMICOLON, ";");
     let unclosed = picture.trim_end().strip_suffix("</svg>").unwrap_or(&picture);
-    Ok(format!("{unclosed}{}</svg>\n", svg::SEARCH_STYLE))
+    Ok(format!("{unclosed}{}</svg>\n", svg::SEARCH))
 }
 
 #[cfg(test)]

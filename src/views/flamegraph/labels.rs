@@ -1,9 +1,12 @@
-//! What frames are called. The texts are not escaped.
+//! What frames and spans are called. The texts are not escaped.
 
 use rustc_hash::FxHashMap;
 
+use super::palette::Paint;
 use crate::analysis::call_tree::Label;
-use crate::model::{Activity, Location, NameId, Profile, TOP_LEVEL};
+use crate::analysis::file_names::FileNames;
+use crate::analysis::tracks::Subject;
+use crate::model::{Activity, ChildKind, NameId, Profile, TOP_LEVEL};
 use crate::views::format::{fit, plural};
 use crate::views::report::line_ranges;
 
@@ -14,36 +17,44 @@ const SOURCE_WIDTH: usize = 80;
 
 pub struct Labels<'p> {
     profile: &'p Profile,
+    pub files: FileNames<'p>,
     lines: FxHashMap<NameId, Vec<&'p str>>,
 }
 
 impl<'p> Labels<'p> {
     pub fn new(profile: &'p Profile) -> Self {
-        Self { profile, lines: FxHashMap::default() }
+        Self { profile, files: FileNames::new(profile), lines: FxHashMap::default() }
     }
 
+    /// Its name, and after two spaces the source of a line.
     pub fn text(&mut self, label: Label) -> String {
+        let name = self.name(label);
+        self.source(label).map(|source| format!("{name}  {source}")).unwrap_or(name)
+    }
+
+    pub fn name(&self, label: Label) -> String {
         let profile = self.profile;
         let text = match label {
             Label::All => "all".to_owned(),
             Label::Line(None) => "outside your code".to_owned(),
-            Label::Line(Some(line)) => {
-                let source = fit(self.source(line), SOURCE_WIDTH);
-                format!("{}  {source}", profile.brief_location(line)).trim_end().to_owned()
-            }
+            Label::Line(Some(line)) => self.files.place(line),
             Label::Instance(instance) => return profile.show_signature(instance, SIGNATURE_WIDTH),
             Label::Method(None) => TOP_LEVEL.to_owned(),
             Label::Method(Some(method)) => {
-                let (name, place) = (profile.function_name(method), profile.brief_location(profile[method].location));
+                let (name, location) = (profile.function_name(method), profile[method].location);
+                let place = self.files.place(location);
                 // A closure is named after its place.
-                if name.ends_with(&place) { name } else { format!("{name} {place}") }
+                match name.strip_suffix(&profile.brief_location(location)) {
+                    Some(start) => format!("{start}{place}"),
+                    None => format!("{name} {place}"),
+                }
             }
-            Label::Work(activity) => work(profile, activity),
+            Label::Work(activity) => self.work(activity),
             Label::Phase(phase) => phase.description().to_owned(),
             Label::Sampled(frame) => {
                 let (function, location) = (&profile[profile[frame].function], profile[frame].location);
                 match location.filter(|&location| profile.is_user_line(location)) {
-                    Some(line) => format!("{function} {}", profile.brief_location(line)),
+                    Some(line) => format!("{function} {}", self.files.place(line)),
                     None => function.to_owned(),
                 }
             }
@@ -53,34 +64,56 @@ impl<'p> Labels<'p> {
         fit(&text, MAX_WIDTH)
     }
 
-    fn source(&mut self, location: Location) -> &'p str {
-        let source = self.profile.source(location.file).unwrap_or_default();
+    /// The text of a line.
+    pub fn source(&mut self, label: Label) -> Option<String> {
+        let Label::Line(Some(location)) = label else { return None };
+        let source = self.profile.source(location.file)?;
         let split = || line_ranges(source).map(|line| source[line].trim()).collect();
         let lines = self.lines.entry(location.file).or_insert_with(split);
-        lines.get((location.line as usize).wrapping_sub(1)).copied().unwrap_or_default()
+        let text = lines.get((location.line as usize).wrapping_sub(1)).filter(|text| !text.is_empty())?;
+        Some(fit(text, SOURCE_WIDTH))
     }
-}
 
-/// What a span of any activity is called.
-pub fn work(profile: &Profile, activity: Activity) -> String {
-    use Activity::*;
-    match activity {
-        Session | Startup => "start-up".to_owned(),
-        Statement(location) => profile.brief_location(location),
-        Eval => "eval".to_owned(),
-        Parse { file } => format!("parse {}", profile[file].rsplit('/').next().unwrap_or_default()),
-        Lower { .. } => "lowering".to_owned(),
-        Macro { method, .. } => profile.function_name(method),
-        Import { package } => format!("using {}", &profile[package]),
-        LoadImage { package } => format!("load {}", &profile[package]),
-        Precompile { package } => format!("precompile {}", &profile[package]),
-        Init { module } => format!("{}.__init__", &profile[module]),
-        InferenceEntry(instance) | Infer(instance) | Optimize(instance) | Generate(instance) | Jit(instance) => {
-            profile.instance_name(instance)
+    /// `sum (inference)`, `using Dates` or the name of a test set.
+    pub fn span(&self, subject: Subject) -> String {
+        let profile = self.profile;
+        match subject {
+            Subject::Node(node) => {
+                let (node, name) = (&profile[node], self.work(profile[node].activity));
+                if node.phase.is_compile() { format!("{name} ({})", Paint::of_span(node.phase).name) } else { name }
+            }
+            Subject::Folded { count, phase, .. } => {
+                format!("{}, mostly {}", plural(count as usize, "short span"), phase.description())
+            }
+            Subject::TestSet { index, .. } => profile.test_sets[index].name.clone(),
+            Subject::Child(index) => match profile.children[index].kind {
+                ChildKind::Precompile { package } => self.work(Activity::Precompile { package }),
+                ChildKind::Julia => "julia (not profiled)".to_owned(),
+            },
         }
-        Emit(instance) | LlvmOptimize(Some(instance)) | Native(Some(instance)) => profile.instance_name(instance),
-        LlvmOptimize(None) | Native(None) => "LLVM".to_owned(),
-        Collect => "garbage collection".to_owned(),
-        Probe => "jlat's probes".to_owned(),
+    }
+
+    fn work(&self, activity: Activity) -> String {
+        use Activity::*;
+        let profile = self.profile;
+        match activity {
+            Session | Startup => "start-up".to_owned(),
+            Statement(location) => self.files.place(location),
+            Eval => "eval".to_owned(),
+            Parse { file } => format!("parse {}", self.files.of(file)),
+            Lower { .. } => "lowering".to_owned(),
+            Macro { method, .. } => profile.function_name(method),
+            Import { package } => format!("using {}", &profile[package]),
+            LoadImage { package } => format!("load {}", &profile[package]),
+            Precompile { package } => format!("precompile {}", &profile[package]),
+            Init { module } => format!("{}.__init__", &profile[module]),
+            InferenceEntry(instance) | Infer(instance) | Optimize(instance) | Generate(instance) | Jit(instance) => {
+                profile.instance_name(instance)
+            }
+            Emit(instance) | LlvmOptimize(Some(instance)) | Native(Some(instance)) => profile.instance_name(instance),
+            LlvmOptimize(None) | Native(None) => "LLVM".to_owned(),
+            Collect => "garbage collection".to_owned(),
+            Probe => "jlat's probes".to_owned(),
+        }
     }
 }

@@ -10,7 +10,7 @@ use inferno::flamegraph::{self, Direction, Options, TextTruncateDirection};
 use super::labels::Labels;
 use super::palette::Paint;
 use super::{Shape, folded};
-use crate::analysis::call_tree::{Call, Label, Scope};
+use crate::analysis::call_tree::{Call, Scope};
 use crate::model::Profile;
 use crate::views::escape;
 use crate::views::format::{count, plural, script_name};
@@ -23,8 +23,16 @@ const RESOLUTION: u64 = 4000;
 const HIDDEN_ENDINGS: [&str; 5] = ["", "_[k]", "_[w]", "_[i]", "_[j]"];
 const MICROSECONDS: &str = "µs";
 const STYLE: &str = "<style>#frames rect { stroke: #fff; stroke-width: 0.3 }</style>";
-/// inferno makes it almost invisible.
-pub const SEARCH_STYLE: &str = "<style>#search { opacity: 0.7 }</style>";
+/// inferno's search is almost invisible, takes `sum(` for a broken pattern, and matches times and source text too.
+pub const SEARCH: &str = r#"<style>#search { opacity: 0.7 }</style><script><![CDATA[
+g_to_func = (frame) => g_to_text(frame).replace(/ · .*| \([^(]*\)$/, "");
+const searchForPattern = search;
+search = (term) => {
+    const text = term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    try { searchForPattern(`${text}|${new RegExp(term).source}`); } catch { searchForPattern(text); }
+    if (searching) history.replaceState(null, "", parse_params({ ...get_params(), s: term }));
+};
+]]></script>"#;
 const WIDTH: usize = 1200;
 const LEGEND_CHARACTER_WIDTH: f64 = 6.1;
 
@@ -35,9 +43,9 @@ pub fn render(profile: &Profile, shape: &Shape) -> Result<String> {
     let (mut colors, mut legend) = (PaletteMap::default(), BTreeSet::new());
     colors.insert("", color(Paint::of_call(&frames[0], shape.coloring)));
     let name = |frame: &Call| {
-        let mut text = labels.text(frame.label);
-        if let (Label::Line(_), Some((place, source))) = (frame.label, text.split_once("  ")) {
-            text = format!("{place} · {} · {source}", milliseconds(frame.total / 1000));
+        let mut text = labels.name(frame.label);
+        if let Some(source) = labels.source(frame.label) {
+            text = format!("{text} · {} · {source}", milliseconds(frame.total / 1000));
         }
         let (text, paint) = (folded::frame_name(&text), Paint::of_call(frame, shape.coloring));
         let mut names = HIDDEN_ENDINGS.iter().map(|ending| format!("{text}{ending}"));
@@ -64,7 +72,7 @@ pub fn render(profile: &Profile, shape: &Shape) -> Result<String> {
     // inferno leaves the root without a label. Only its share has no decimals.
     let (before, root) = unclosed.split_at(unclosed.find(", 100%)</title>").unwrap_or(unclosed.len()));
     Ok(format!(
-        "{before}{}{STYLE}{SEARCH_STYLE}{}</svg>\n",
+        "{before}{}{STYLE}{SEARCH}{}</svg>\n",
         root.replacen("></text>", ">all</text>", 1),
         draw_legend(&legend)
     ))
@@ -216,7 +224,7 @@ mod tests {
         let f = sketch.call(name, 1, &[]);
         sketch.compile(&[("top-level scope", 1)], &[(f, 4, 0)]);
         let drawing = draw(&sketch.finish(), Shape::default());
-        assert_eq!((drawing.scripts, drawing.frames.len()), (1, 3));
+        assert_eq!((drawing.scripts, drawing.frames.len()), (2, 3));
         assert!(drawing.frames.iter().any(|frame| frame.0 == format!("{name}() (4.00 ms, 100.00%)")));
     }
 

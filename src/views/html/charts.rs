@@ -4,13 +4,14 @@ use serde::Serialize;
 
 use super::lexicon::Lexicon;
 use super::{Room, cut};
-use crate::analysis::call_tree::{Call, CallTree, Label, MAX_DEPTH, Scope, least_kept};
+use crate::analysis::call_tree::{Call, CallTree, Label, MAX_DEPTH, least_kept};
+use crate::analysis::holders::Holders;
 use crate::analysis::tracks::{self, Span, Subject};
 use crate::model::{Activity, MILLISECOND, Nanos, Profile};
+use crate::rules::Finding;
 use crate::views::flamegraph::Coloring;
 use crate::views::flamegraph::palette::{CHILD_PROCESS, Paint, TEST_SET};
 use crate::views::format::{duration, percent, plural};
-use crate::views::perfetto::span_name;
 
 /// What is smaller than one part in this many is folded, even where there is room.
 const RESOLUTION: u64 = 20_000;
@@ -19,20 +20,24 @@ const MICROSECOND: Nanos = 1000;
 
 #[derive(Serialize)]
 pub struct Flame {
-    name: &'static str,
-    sampled: bool,
+    /// What the page's address calls it.
+    id: &'static str,
     /// In pre-order.
     frames: Vec<FrameRow>,
+    /// By finding, the frames that hold its work.
+    findings: Vec<Vec<u32>>,
     folded: String,
 }
 
-/// Depth, total, own, label, paint by owner, paint by phase, finding.
+/// Depth, total, own, label, paint by owner, paint by phase.
 #[derive(Serialize)]
-struct FrameRow(u16, u64, u64, usize, usize, usize, Option<u16>);
+struct FrameRow(u16, u64, u64, usize, usize, usize);
 
 #[derive(Serialize)]
 pub struct Timeline {
     tracks: Vec<Track>,
+    /// By finding, the spans that hold its work, counted through all the tracks.
+    findings: Vec<Vec<u32>>,
     folded: String,
 }
 
@@ -42,37 +47,42 @@ struct Track {
     spans: Vec<SpanRow>,
 }
 
-/// Start, length, depth, label, paint, the label of its line, finding.
+/// Start, length, depth, label, paint, the label of its line.
 #[derive(Serialize)]
-struct SpanRow(u64, u64, u32, usize, usize, Option<usize>, Option<u16>);
+struct SpanRow(u64, u64, u32, usize, usize, Option<usize>);
 
-pub fn flames(profile: &Profile, lexicon: &mut Lexicon, room: Room) -> Vec<Flame> {
-    let mut flame = |name, tree: &CallTree, sampled| Flame::new(name, tree, sampled, lexicon, room);
-    let mut tree = CallTree::of_work(profile, Scope::Latency);
-    let mut flames = vec![flame("By specialization", &tree, false)];
-    tree = tree.by_method(profile);
-    flames.push(flame("Merged by method", &tree, false));
-    flames.push(flame("Inverted", &tree.without_phases().inverted(tree.total() / RESOLUTION), false));
+/// `trees` are that of the run's work, and the same merged by method.
+pub fn flames(
+    profile: &Profile,
+    trees: [&CallTree; 2],
+    findings: &[Finding],
+    lexicon: &mut Lexicon,
+    room: Room,
+) -> Vec<Flame> {
+    let mut flame = |id, tree: &CallTree, unit| {
+        // However long the run, a millisecond is worth a frame if there is room.
+        let least = (tree.total() / RESOLUTION).min(MILLISECOND);
+        let (calls, holders) = tree.frames_with_holders(profile, room.frames, least);
+        let frames = calls.iter().map(|call| frame_row(call, unit, lexicon)).collect();
+        Flame { id, frames, findings: shapes_of(findings, &holders), folded: folding_note(&calls) }
+    };
+    let [whole, merged] = trees;
+    let mut flames = vec![flame("specializations", whole, MICROSECOND), flame("methods", merged, MICROSECOND)];
+    flames.push(flame("inverted", &merged.without_phases().inverted(merged.total() / RESOLUTION), MICROSECOND));
     if !profile.samples.is_empty() {
-        flames.push(flame("Sampled, with run time", &CallTree::of_samples(profile), true));
+        flames.push(flame("sampled", &CallTree::of_samples(profile), 1));
     }
     flames
 }
 
-impl Flame {
-    fn new(name: &'static str, tree: &CallTree, sampled: bool, lexicon: &mut Lexicon, room: Room) -> Self {
-        // However long the run, a millisecond is worth a frame if there is room.
-        let calls = tree.frames(room.frames, (tree.total() / RESOLUTION).min(MILLISECOND));
-        let unit = if sampled { 1 } else { MICROSECOND };
-        let frames = calls.iter().map(|call| {
-            let [by_owner, by_phase] =
-                [Coloring::Owner, Coloring::Phase].map(|coloring| lexicon.paint(Paint::of_call(call, coloring)));
-            let finding = lexicon.finding(call.node).filter(|_| !matches!(call.label, Label::Line(_)));
-            let label = lexicon.label(call.label);
-            FrameRow(call.depth, call.total / unit, call.own / unit, label, by_owner, by_phase, finding)
-        });
-        Self { name, sampled, frames: frames.collect(), folded: folding_note(&calls) }
-    }
+fn frame_row(call: &Call, unit: u64, lexicon: &mut Lexicon) -> FrameRow {
+    let [by_owner, by_phase] =
+        [Coloring::Owner, Coloring::Phase].map(|coloring| lexicon.paint(Paint::of_call(call, coloring)));
+    FrameRow(call.depth, call.total / unit, call.own / unit, lexicon.label(call.label), by_owner, by_phase)
+}
+
+fn shapes_of(findings: &[Finding], holders: &Holders) -> Vec<Vec<u32>> {
+    findings.iter().map(|finding| holders.of(&finding.nodes)).collect()
 }
 
 fn folding_note(calls: &[Call]) -> String {
@@ -91,7 +101,7 @@ fn folding_note(calls: &[Call]) -> String {
     small.into_iter().chain(deep).collect::<Vec<_>>().join(" ")
 }
 
-pub fn timeline(profile: &Profile, lexicon: &mut Lexicon, room: Room) -> Timeline {
+pub fn timeline(profile: &Profile, findings: &[Finding], lexicon: &mut Lexicon, room: Room) -> Timeline {
     let lengths = || tracks::spans(profile).map(|(_, span)| span.end - span.start);
     let least = least_kept(lengths(), room.frames, (profile.wall / RESOLUTION).max(MICROSECOND));
     let mut tracks = tracks::tracks(profile, least);
@@ -117,7 +127,8 @@ pub fn timeline(profile: &Profile, lexicon: &mut Lexicon, room: Room) -> Timelin
         name: track.name(),
         spans: track.spans.iter().map(|span| span_row(profile, span, lexicon)).collect(),
     };
-    Timeline { tracks: tracks.iter().map(&mut track).collect(), folded }
+    let findings = shapes_of(findings, &tracks::holders(profile, &tracks));
+    Timeline { tracks: tracks.iter().map(&mut track).collect(), findings, folded }
 }
 
 fn short_duration(time: Nanos) -> String {
@@ -125,7 +136,8 @@ fn short_duration(time: Nanos) -> String {
 }
 
 fn span_row(profile: &Profile, span: &Span, lexicon: &mut Lexicon) -> SpanRow {
-    let (label, paint, line, finding) = match span.subject {
+    let mut named = || lexicon.text(&lexicon.texts.span(span.subject));
+    let (label, paint, line) = match span.subject {
         Subject::Node(id) => {
             let node = &profile[id];
             let label = match (node.activity, node.instance) {
@@ -133,14 +145,12 @@ fn span_row(profile: &Profile, span: &Span, lexicon: &mut Lexicon) -> SpanRow {
                 (_, Some(instance)) => Label::Instance(instance),
                 (activity, None) => Label::Work(activity),
             };
-            (lexicon.label(label), Paint::of_span(node), lexicon.line(node.line), lexicon.finding(id))
+            (lexicon.label(label), Paint::of_span(node.phase), node.line)
         }
-        Subject::Folded { phase, .. } => {
-            (lexicon.text(&span_name(profile, span.subject)), Paint::of_phase(phase), None, None)
-        }
-        Subject::TestSet(_) => (lexicon.text(&span_name(profile, span.subject)), TEST_SET, None, None),
-        Subject::Child(_) => (lexicon.text(&span_name(profile, span.subject)), CHILD_PROCESS, None, None),
+        Subject::Folded { phase, .. } => (named(), Paint::of_span(phase), None),
+        Subject::TestSet { line, .. } => (named(), TEST_SET, line),
+        Subject::Child(_) => (named(), CHILD_PROCESS, None),
     };
     let (start, end) = (span.start / MICROSECOND, span.end / MICROSECOND);
-    SpanRow(start, end - start, span.depth, label, lexicon.paint(paint), line, finding)
+    SpanRow(start, end - start, span.depth, label, lexicon.paint(paint), lexicon.line(line))
 }

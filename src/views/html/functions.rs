@@ -11,7 +11,7 @@ use crate::analysis::Analysis;
 use crate::analysis::call_tree::Label;
 use crate::analysis::functions::FunctionCost;
 use crate::analysis::variation::{Argument, Variation, variations};
-use crate::model::{InstanceId, Nanos, Owner, Profile, TypeId};
+use crate::model::{InstanceId, Measure, Nanos, Owner, Profile, TypeId};
 use crate::views::flamegraph::labels::MAX_WIDTH;
 use crate::views::format::{Seconds, fit, plural};
 use crate::views::report::Site;
@@ -24,6 +24,9 @@ const FORM_WIDTH: usize = 80;
 
 #[derive(Serialize)]
 pub struct FunctionRow {
+    /// What the page's address calls it. It stays the same from run to run.
+    id: String,
+    /// With its module, if another function has the same name.
     name: String,
     module: String,
     owner: Owner,
@@ -61,6 +64,7 @@ struct InstanceRow {
     /// The label of the line that first needed it.
     line: Option<usize>,
     total_s: Seconds,
+    native_bytes: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,8 +74,22 @@ enum Form {
 }
 
 pub fn rows(analysis: &Analysis, functions: &[FunctionCost], lexicon: &mut Lexicon, room: Room) -> Vec<FunctionRow> {
-    let ranked = functions.iter().zip(1..);
-    ranked.map(|(cost, rank)| row(analysis, cost, lexicon, (room.rows / rank).clamp(FEWEST_ROWS, MOST_ROWS))).collect()
+    let mut namesakes: FxHashMap<&str, usize> = FxHashMap::default();
+    functions.iter().for_each(|cost| *namesakes.entry(&cost.name).or_default() += 1);
+    let mut ids: FxHashMap<String, usize> = FxHashMap::default();
+    let rows = functions.iter().zip(1..).map(|(cost, rank)| {
+        let mut row = row(analysis, cost, lexicon, (room.rows / rank).clamp(FEWEST_ROWS, MOST_ROWS));
+        if namesakes[&*cost.name] > 1 {
+            row.name = format!("{}.{}", row.module.strip_prefix("Main.").unwrap_or(&row.module), row.name);
+        }
+        // Two closures on one line have one name, and so have the functions of a module that was defined twice.
+        let seen = *ids.entry(row.id.clone()).and_modify(|seen| *seen += 1).or_insert(1);
+        if seen > 1 {
+            row.id += &format!("~{seen}");
+        }
+        row
+    });
+    rows.collect()
 }
 
 fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: usize) -> FunctionRow {
@@ -86,15 +104,18 @@ fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: us
         label: lexicon.label(Label::Instance(instance)),
         line: lexicon.line(analysis.entry_of(instance).and_then(|entry| entry.line)),
         total_s: Seconds(analysis.cost(instance).total),
+        native_bytes: profile[instance].size(Measure::NativeBytes),
     });
     let methods = cost.methods.iter().take(room).map(|cost| MethodRow {
         site: Site::new(profile, cost.method.map(|method| profile[method].location)),
         specializations: cost.specializations.len(),
     });
     let costliest = cost.methods.first().and_then(|cost| cost.method);
+    let (name, module) = (fit(&cost.name, MAX_WIDTH), fit(cost.module, MAX_WIDTH));
     FunctionRow {
-        name: fit(&cost.name, MAX_WIDTH),
-        module: fit(costliest.map_or("Main", |method| &profile[profile[method].module]), MAX_WIDTH),
+        id: format!("{module}.{name}"),
+        name,
+        module,
         owner: costliest.map_or(Owner::User, |method| profile.method_owner(method)),
         specializations,
         total_s: Seconds(cost.total),

@@ -5,17 +5,17 @@ use serde::Serialize;
 
 use crate::analysis::call_tree::Label;
 use crate::analysis::functions::FunctionCost;
-use crate::model::{Activity, Location, MethodId, NodeId, Profile, TypeNameId};
-use crate::rules::Diagnosis;
+use crate::model::{Activity, InstanceId, Location, MethodId, Profile, TypeNameId};
 use crate::views::flamegraph::labels::{Labels, MAX_WIDTH};
 use crate::views::flamegraph::palette::Paint;
 use crate::views::format::fit;
 
-const NO_FINDING: u16 = u16::MAX;
-
 #[derive(Default, Serialize)]
 pub struct LabelRow {
     text: String,
+    /// The text of a line. A search does not look at it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
     /// Its row in the table of functions.
     #[serde(skip_serializing_if = "Option::is_none")]
     function: Option<usize>,
@@ -31,20 +31,14 @@ pub struct LabelRow {
 pub struct Lexicon<'p> {
     pub labels: Vec<LabelRow>,
     pub paints: Vec<Paint>,
+    pub texts: Labels<'p>,
     profile: &'p Profile,
-    texts: Labels<'p>,
     indices: FxHashMap<Label, usize>,
     functions: FxHashMap<Option<TypeNameId>, usize>,
-    /// By node.
-    findings: Vec<u16>,
 }
 
 impl<'p> Lexicon<'p> {
-    pub fn new(profile: &'p Profile, functions: &[FunctionCost], diagnosis: &Diagnosis) -> Self {
-        let mut findings = vec![NO_FINDING; profile.nodes.len()];
-        for (finding, index) in diagnosis.findings.iter().zip(0..NO_FINDING) {
-            finding.nodes.iter().for_each(|node| findings[node.index()] = index);
-        }
+    pub fn new(profile: &'p Profile, functions: &[FunctionCost]) -> Self {
         Self {
             labels: Vec::new(),
             paints: Vec::new(),
@@ -52,7 +46,6 @@ impl<'p> Lexicon<'p> {
             texts: Labels::new(profile),
             indices: FxHashMap::default(),
             functions: functions.iter().map(|cost| cost.function).zip(0..).collect(),
-            findings,
         }
     }
 
@@ -61,10 +54,7 @@ impl<'p> Lexicon<'p> {
             return index;
         }
         let profile = self.profile;
-        let of_method = |method: Option<MethodId>| {
-            let function = self.functions.get(&method.map(|method| profile[method].function)).copied();
-            (function, method.map(|method| profile[method].location))
-        };
+        let of_method = |method: Option<MethodId>| (self.function(method), method.map(|it| profile[it].location));
         let (function, location): (_, Option<Location>) = match label {
             Label::Line(line) => (None, line),
             Label::Instance(instance) => of_method(profile[instance].method),
@@ -74,7 +64,8 @@ impl<'p> Lexicon<'p> {
             _ => (None, None),
         };
         self.labels.push(LabelRow {
-            text: self.texts.text(label),
+            text: self.texts.name(label),
+            source: self.texts.source(label),
             function,
             file: location.map(|location| profile[location.file].to_owned()),
             line: location.map(|location| location.line),
@@ -100,8 +91,12 @@ impl<'p> Lexicon<'p> {
         })
     }
 
-    /// The finding that explains a piece of work.
-    pub fn finding(&self, node: NodeId) -> Option<u16> {
-        Some(self.findings[node.index()]).filter(|&finding| finding != NO_FINDING)
+    /// The row of a method's function. `None` stands for top-level code.
+    pub fn function(&self, method: Option<MethodId>) -> Option<usize> {
+        self.functions.get(&method.map(|method| self.profile[method].function)).copied()
+    }
+
+    pub fn function_of(&self, instance: InstanceId) -> Option<usize> {
+        self.function(self.profile[instance].method)
     }
 }

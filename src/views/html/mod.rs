@@ -5,7 +5,11 @@
 
 mod charts;
 mod functions;
+mod highlighting;
+mod invalidations;
+mod leads;
 mod lexicon;
+mod overview;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -16,28 +20,37 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::flamegraph::palette::Paint;
-use super::invalidations::CauseRow;
 use super::report::Report;
 use crate::analysis::Analysis;
+use crate::analysis::call_tree::{CallTree, Scope};
 use crate::model::{Owner, Phase};
 use crate::rules::Diagnosis;
+use invalidations::LinkedInvalidations;
 use lexicon::{LabelRow, Lexicon};
+use overview::Overview;
 
 const TEMPLATE: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/page.css");
 /// Each comes after those that it imports.
-const SCRIPTS: [&str; 12] = [
+const SCRIPTS: [&str; 19] = [
     include_str!("assets/address.js"),
     include_str!("assets/format.js"),
     include_str!("assets/elements.js"),
     include_str!("assets/table.js"),
+    include_str!("assets/controls.js"),
     include_str!("assets/run.js"),
+    include_str!("assets/code.js"),
     include_str!("assets/chart.js"),
-    include_str!("assets/overview.js"),
-    include_str!("assets/flamegraph.js"),
-    include_str!("assets/timeline.js"),
-    include_str!("assets/tables.js"),
-    include_str!("assets/source.js"),
+    include_str!("assets/views/summary.js"),
+    include_str!("assets/views/findings.js"),
+    include_str!("assets/views/phases.js"),
+    include_str!("assets/views/test_sets.js"),
+    include_str!("assets/views/flamegraph.js"),
+    include_str!("assets/views/timeline.js"),
+    include_str!("assets/views/specializations.js"),
+    include_str!("assets/views/source.js"),
+    include_str!("assets/views/invalidations.js"),
+    include_str!("assets/views/packages.js"),
     include_str!("assets/main.js"),
 ];
 const SERVED_SCRIPTS: [&str; 2] = [include_str!("assets/history.js"), include_str!("assets/live.js")];
@@ -50,7 +63,7 @@ const MAX_DATA_BYTES: usize = 19_000_000;
 struct Room {
     /// In each flamegraph and on the timeline.
     frames: usize,
-    /// In the tables of functions, lines and packages.
+    /// In each table.
     rows: usize,
     /// Findings, causes of invalidation, and unfinished steps.
     cards: usize,
@@ -70,16 +83,22 @@ impl Room {
     }
 }
 
+/// `assets/types.d.ts` describes it to the page's scripts.
 #[derive(Serialize)]
 struct Data {
     report: Report,
-    /// The explanation of each rule that has a finding.
-    rules: BTreeMap<&'static str, &'static str>,
+    overview: Overview,
+    /// By finding.
+    leads: Vec<leads::Leads>,
     flames: Vec<charts::Flame>,
     timeline: charts::Timeline,
     functions: Vec<functions::FunctionRow>,
+    /// By method of the report, its row in `functions`.
+    method_functions: Vec<Option<usize>>,
     files: Vec<sources::File>,
-    invalidations: Vec<CauseRow>,
+    /// By path, where it is not the base name.
+    file_names: BTreeMap<String, String>,
+    invalidations: LinkedInvalidations,
     left_out: BTreeMap<&'static str, usize>,
     labels: Vec<LabelRow>,
     paints: Vec<Paint>,
@@ -125,30 +144,33 @@ fn without_imports(module: &str) -> String {
 impl Data {
     fn new(analysis: &Analysis, diagnosis: &Diagnosis, room: Room) -> Self {
         let profile = analysis.profile;
-        let mut left_out = BTreeMap::new();
-        let mut report = Report { methods: Vec::new(), children: Vec::new(), ..Report::new(analysis, diagnosis) };
-        let (mut functions, mut causes) = (analysis.functions(), analysis.recompilations());
-        left_out.insert("findings", cut(&mut report.findings, room.cards));
-        left_out.insert("lines", cut(&mut report.lines, room.rows));
-        left_out.insert("packages", cut(&mut report.packages, room.rows));
+        let mut report = Report::new(analysis, diagnosis);
+        let overview = Overview::new(profile, &report);
+        let mut left_out = shorten(&mut report, room);
+        let findings = &diagnosis.findings[..report.findings.len()];
+        let (mut functions, causes) = (analysis.functions(), analysis.recompilations());
         left_out.insert("functions", cut(&mut functions, room.rows));
-        left_out.insert("invalidations", cut(&mut causes, room.cards));
-        // Of a very deep stack, the statement and the innermost steps matter.
-        let surplus = report.unfinished.len().saturating_sub(room.cards);
-        left_out.insert("unfinished", if surplus > 0 { report.unfinished.drain(1..=surplus).len() } else { 0 });
-        let files = sources::files(analysis, diagnosis, room);
-        left_out.insert("files", profile.user_files().len() - files.len());
 
-        // Thousands of victims that were never needed again would cost more to print than they tell.
-        let victims = |paid| if paid > 0 { room.cards } else { room.cards / 20 };
-        let mut lexicon = Lexicon::new(profile, &functions, diagnosis);
+        let mut lexicon = Lexicon::new(profile, &functions);
+        let tree = CallTree::of_work(profile, Scope::Latency);
+        let merged = tree.by_method(profile);
+        let mut work = merged.lines();
+        left_out.insert("work", cut(&mut work, room.rows));
+        let files = sources::files(analysis, findings, &work, &mut lexicon, room);
+        left_out.insert("files", profile.user_files().len() - files.len());
+        let names = &lexicon.texts.files;
+        let names = names.files().map(|file| (profile[file].to_owned(), names.of(file).to_owned()));
+        let methods = &analysis.methods[..report.methods.len()];
         Self {
-            report,
-            rules: diagnosis.findings.iter().map(|finding| (finding.rule.name, finding.rule.explanation)).collect(),
-            flames: charts::flames(profile, &mut lexicon, room),
-            timeline: charts::timeline(profile, &mut lexicon, room),
+            file_names: names.filter(|(path, name)| path.rsplit('/').next() != Some(name)).take(room.rows).collect(),
+            method_functions: methods.iter().map(|cost| lexicon.function(cost.method)).collect(),
+            leads: leads::of(analysis, findings, &functions, &causes[..causes.len().min(room.cards)], &mut lexicon),
+            flames: charts::flames(profile, [&tree, &merged], findings, &mut lexicon, room),
+            timeline: charts::timeline(profile, findings, &mut lexicon, room),
             functions: functions::rows(analysis, &functions, &mut lexicon, room),
-            invalidations: causes.iter().map(|cause| CauseRow::new(profile, cause, victims(cause.paid))).collect(),
+            invalidations: LinkedInvalidations::new(profile, &causes, &lexicon, room),
+            report,
+            overview,
             files,
             left_out,
             labels: lexicon.labels,
@@ -157,6 +179,26 @@ impl Data {
             owners: [Owner::User, Owner::Package, Owner::Base].map(|owner| (owner, Paint::of_owner(owner))).into(),
         }
     }
+}
+
+/// Cuts the report's lists, and says how many rows each lost.
+fn shorten(report: &mut Report, room: Room) -> BTreeMap<&'static str, usize> {
+    // The timeline has them.
+    report.children.clear();
+    report.precompilation.longest_chain.truncate(room.rows);
+    // Of a very deep stack, the statement and the innermost steps matter.
+    let surplus = report.unfinished.len().saturating_sub(room.cards);
+    BTreeMap::from([
+        ("unfinished", if surplus > 0 { report.unfinished.drain(1..=surplus).len() } else { 0 }),
+        ("findings", cut(&mut report.findings, room.cards)),
+        ("llvm_passes", cut(&mut report.llvm_passes, room.cards)),
+        ("methods", cut(&mut report.methods, room.rows)),
+        ("lines", cut(&mut report.lines, room.rows)),
+        ("packages", cut(&mut report.packages, room.rows)),
+        ("precompiled", cut(&mut report.precompilation.packages, room.rows)),
+        ("macros", cut(&mut report.macros, room.rows)),
+        ("test_sets", cut(&mut report.test_sets, room.rows)),
+    ])
 }
 
 /// Keeps the first `room` rows, and counts the others.

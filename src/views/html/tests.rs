@@ -48,7 +48,10 @@ fn what_does_not_fit_is_folded_and_said() {
             .starts_with("Folded together or left out: 109 spans shorter than 34 ms.")
     );
     assert_eq!(data["functions"][0]["variations"][0]["left_out"], 35);
-    assert_eq!((&data["files"][0]["excerpted"], &data["files"][0]["lines"][0]), (&json!(true), &json!([17, "x = 1"])));
+    assert_eq!(
+        (&data["files"][0]["excerpted"], &data["files"][0]["lines"][0]),
+        (&json!(true), &json!([17, "x = 1", []]))
+    );
 }
 
 #[test]

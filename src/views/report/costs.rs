@@ -118,7 +118,7 @@ pub(super) fn methods(analysis: &Analysis) -> Vec<MethodRow> {
 pub(super) fn lines(analysis: &Analysis) -> Vec<LineRow> {
     let profile = analysis.profile;
     let mut phases: FxHashMap<_, BTreeMap<Phase, Seconds>> = FxHashMap::default();
-    for node in profile.nodes.iter().filter(|node| node.phase != Phase::Run && node.own > 0) {
+    for node in profile.nodes.iter().filter(|node| node.phase.is_latency() && node.own > 0) {
         phases.entry(node.line).or_default().entry(node.phase).or_default().0 += node.own;
     }
     let mut files: FxHashMap<_, Vec<&str>> = FxHashMap::default();

@@ -3,7 +3,7 @@
 mod development;
 mod diagnostics;
 pub mod markdown;
-mod overview;
+pub mod overview;
 mod tables;
 
 use anstyle::{AnsiColor, Style};

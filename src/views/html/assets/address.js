@@ -55,12 +55,17 @@ function keysWith(isReplaced, entries) {
 /** The boxes that scroll by themselves, and whose position is kept. */
 const scrollingBoxes = () => [...document.querySelectorAll("[data-scrolls]")];
 
-/** Writes the state into the present entry of the history, with how far the page and its boxes are scrolled. */
+/** How far the page and its boxes are scrolled. */
+export function placeNow() {
+  const boxes = scrollingBoxes().map((box) => [box.getAttribute("data-scrolls"), box.scrollTop]);
+  return { top: scrollY, boxes: Object.fromEntries(boxes) };
+}
+
+/** Writes the state and the place into the present entry of the history. */
 function write() {
   clearTimeout(writeTimer);
   [writeTimer, lastWrite] = [0, performance.now()];
-  const boxes = scrollingBoxes().map((box) => [box.getAttribute("data-scrolls"), box.scrollTop]);
-  history.replaceState({ top: scrollY, boxes: Object.fromEntries(boxes) }, "", printAddress(current));
+  history.replaceState(placeNow(), "", printAddress(current));
 }
 
 function writeSoon() {
@@ -89,6 +94,11 @@ export class State {
   /** @param {string} name @param {AbortSignal} [signal] */
   within(name, signal = this.signal) {
     return new State(`${this.prefix}${name}.`, signal);
+  }
+
+  /** The same keys, for watchers that also end with `signal`. @param {AbortSignal} signal */
+  until(signal) {
+    return new State(this.prefix, AbortSignal.any([this.signal ?? signal, signal]));
   }
 
   /** @param {string} key @returns {string | null} */

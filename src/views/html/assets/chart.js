@@ -1,131 +1,206 @@
 // Rows of bars over a range that can be zoomed. The flamegraph and the timeline are both one of these.
 // Only what is wide enough to see becomes an element, so the cost of a redraw does not grow with the profile.
 
+import { searchBox, searched } from "./controls.js";
+import { button, fill, h, swatch, visible } from "./elements.js";
+import { count, percent, plural } from "./format.js";
+
+/** @import { State } from "./address.js" */
+/** @import { Run } from "./run.js" */
+/** @import { Item } from "./types.js" */
+
+/** @typedef {{row: number, name?: string}} Heading It starts a track at its row. */
+/** @typedef {{item: Item, left: number, right: number, end: number, items: number, dense: boolean, lit: boolean}} Bar */
+
 const ROW_HEIGHT = 20;
 const NARROWEST_PIXELS = 2;
 const LABELLED_PIXELS = 28;
 /** Below this many rows of a track, one is drawn only if it has something wide enough to tell apart. */
 const FIRST_ROWS = 4;
+/** Several tracks share this many rows, so that a deep one does not push the others out of sight. */
+const SHARED_ROWS = 24;
+/** The keys with which a link picks out a finding, a function or a line. */
+const NO_PICK = { finding: null, function: null, file: null, line: null };
 
-class Chart {
-  /** `describe` gives the details of an item. Items have `start`, `end`, `row`, `label` and `paint`. */
-  constructor({ name, describe, hint, onDraw }) {
-    Object.assign(this, { describe, hint, onDraw });
+/** Its keys are `zoom`, `search`, the selected `item`, the tracks that are shown `whole`, and those of a pick. */
+export class Chart {
+  /** @type {Item[]} */
+  items = [];
+  /** @type {Item[][]} */
+  rows = [];
+  /** @type {Heading[]} */
+  headings = [];
+  /** @type {Item[]} What the search or the pick found, widest first. */
+  matches = [];
+  /** @type {Set<Item> | null} All else is dimmed. */
+  lit = null;
+  /** @type {Item | undefined} */
+  selected;
+  /** @type {(string | null)[]} The zooms that Backspace returns to. */
+  earlierZooms = [];
+  /** @type {{x: number, from: number, moved: boolean} | undefined} */
+  grip;
+  /** @type {WeakMap<EventTarget, Bar>} */
+  bars = new WeakMap();
+  extent = 1;
+  from = 0;
+  to = 1;
+  width = 0;
+
+  /**
+   * @param {Run} run @param {State} state
+   * @param {{name: string, hint: string, onDraw?: (from: number, to: number, pixels: number) => void}} options
+   */
+  constructor(run, state, options) {
+    this.run = run;
+    this.state = state;
+    this.options = options;
+    const { name, hint } = options;
     this.surface = h("div");
-    this.plot = h("div.plot", { tabindex: 0, role: "application", "aria-label": `${name}. ${hint}` }, this.surface);
+    const role = { tabindex: 0, role: "application", "aria-label": `${name}. ${hint}`, "data-scrolls": name };
+    this.plot = h("div.plot", role, this.surface);
     this.details = h("div.details", { "aria-live": "polite" });
     this.legend = h("div.row.legend.push");
     this.found = h("span.found.quiet", { role: "status" });
-    this.search = searchBox(`Search the ${name.toLowerCase()}`, () => this.searchFor(this.search.value));
+    this.search = searchBox(state, `Search the ${name.toLowerCase()}`, NO_PICK);
     this.search.addEventListener("keydown", (event) => event.key === "Enter" && this.nextMatch());
-    this.reset = button("Show all", () => this.zoom(0, this.extent), { class: "reset" });
+    this.reset = button("Show all", () => state.go({ zoom: null }), { class: "reset" });
     this.plot.addEventListener("keydown", (event) => this.press(event));
     this.plot.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
-    this.plot.addEventListener("pointerdown", (event) => (this.grip = { x: event.clientX, from: this.from }));
+    this.plot.addEventListener("pointerdown", (event) => {
+      this.grip = { x: event.clientX, from: this.from, moved: false };
+    });
     this.plot.addEventListener("pointermove", (event) => this.drag(event));
-    this.plot.addEventListener("click", (event) => this.grip?.moved || event.target.open?.());
+    this.plot.addEventListener("click", (event) => this.click(event));
     new ResizeObserver(() =>
       requestAnimationFrame(() => this.surface.clientWidth !== this.width && this.draw()),
     ).observe(this.plot);
+    state.watch(["zoom", "search", "item", "whole", ...Object.keys(NO_PICK)], () => this.items.length && this.update());
   }
 
-  /** Within a row, `items` come in the order of their starts. A heading starts a track at its `row`. */
-  load(items, extent, headings = [{ row: 0 }]) {
-    Object.assign(this, { items, extent, rows: [], from: 0, to: extent, history: [] });
-    items.forEach((item) => (this.rows[item.row] ??= []).push(item));
-    this.tracks = headings.map(({ row, name }, index) => ({
-      name,
-      rows: [...this.rows.slice(row, headings[index + 1]?.row)],
-    }));
-    this.select(null);
-    this.searchFor(this.search.value);
+  /**
+   * @param {Item[]} items Within a row, in the order of their starts.
+   * @param {number[][]} findings By finding, the indices of the items that hold its work.
+   * @param {number} extent @param {Heading[]} headings
+   */
+  load(items, findings, extent, headings = [{ row: 0 }]) {
+    Object.assign(this, { items, extent, headings, rows: [], earlierZooms: [] });
+    for (const item of items) {
+      this.rows[item.row] ??= [];
+      this.rows[item.row].push(item);
+    }
+    for (const [finding, holders] of findings.entries())
+      for (const index of holders) items[index].findings.push(finding);
+    const paints = [...new Set(items.map((item) => item.paint))].sort((a, b) => a.rank - b.rank);
+    fill(this.legend, ...paints.map((paint) => h("span", swatch(paint), paint.name)));
+    this.update();
   }
 
-  repaint(paintOf) {
-    this.items.forEach((item) => (item.paint = paintOf(item)));
-    const paints = [...new Set(this.items.map((item) => item.paint))].sort((a, b) => a.rank - b.rank);
-    fill(
-      this.legend,
-      paints.map((paint) => h("span", swatch(paint), paint.name)),
-    );
-    this.draw();
-  }
+  /** Draws what the address says. */
+  update() {
+    const [from, to] = (this.state.get("zoom") ?? "").split("-").map(Number);
+    [this.from, this.to] = to > from ? this.fitted(from, to) : [0, this.extent];
+    const [pick, wanted] = [this.run.picked(this.state), searched(this.state)];
+    const test =
+      pick?.test ?? (wanted ? (/** @type {Item} */ it) => it.label.text.toLowerCase().includes(wanted) : null);
+    this.matches = test ? this.items.filter(test).sort((a, b) => b.end - b.start - (a.end - a.start)) : [];
+    this.lit = test && new Set(this.matches);
+    this.selected = this.items[Number(this.state.get("item") ?? -1)] ?? (pick ? this.matches[0] : undefined);
 
-  searchFor(text) {
-    const wanted = text.trim().toLowerCase();
-    this.highlight(wanted && { test: (item) => item.label.text.toLowerCase().includes(wanted) });
-  }
-
-  /** Dims all that `selection.test` does not pick. */
-  highlight(selection) {
-    this.matches = selection ? this.items.filter(selection.test) : null;
-    this.lit = selection ? new Set(this.matches) : null;
-    this.matches?.sort((a, b) => b.end - b.start - (a.end - a.start));
-    const clear = () => this.highlight(null);
-    if (selection?.name) {
-      this.search.value = "";
-      const name = [h("code", selection.name), this.matches.length ? " " : " is too small to be drawn "];
-      fill(this.found, name, button("Clear", clear));
-    } else if (selection) {
-      const share = percent(covered(this.matches), this.extent);
+    const share = percent(covered(this.matches), this.extent);
+    if (pick) {
+      const clear = button("Clear", () => this.state.go(NO_PICK));
       fill(
         this.found,
-        this.matches.length ? `${count(this.matches.length)} found, ${share} of the width` : "Nothing found",
+        h("code", pick.name),
+        this.matches.length ? " " : " has nothing long enough to draw here ",
+        clear,
       );
+    } else if (this.matches.length) {
+      fill(this.found, `${count(this.matches.length)} found, ${share} of the width`);
     } else {
-      fill(this.found);
+      fill(this.found, test && "Nothing found");
     }
+    fill(this.details, this.selected ? this.describe(this.selected) : h("span.quiet", this.options.hint));
     this.draw();
   }
 
-  /** Follows a link from another view. */
-  present(selection) {
-    this.zoom(0, this.extent);
-    this.highlight(selection);
-    this.select(this.matches[0]);
+  /** @param {Item} item */
+  describe(item) {
+    return [
+      h("div", h("code", textOf(item))),
+      h("div.row.links", h("b", item.size), item.remark && h("span.quiet", item.remark), this.run.itemLinks(item)),
+    ];
+  }
+
+  /** After a link from another view. */
+  reveal() {
+    if (!this.selected) return;
     this.plot.focus({ preventScroll: true });
+    this.scrollToSelected();
   }
 
-  nextMatch() {
-    if (this.matches?.length) this.open(this.matches[(this.matches.indexOf(this.selected) + 1) % this.matches.length]);
-  }
-
-  open(item) {
-    this.enter(item.start, item.end);
-    this.select(item);
-  }
-
-  /** Zooms in a way that Backspace undoes. */
-  enter(from, to) {
-    if (from !== this.from || to !== this.to) this.history.push([this.from, this.to]);
-    this.zoom(from, to);
-  }
-
-  select(item) {
-    this.selected = item;
-    fill(this.details, item ? this.describe(item) : h("span.quiet", this.hint));
-    if (item && (item.end <= this.from || item.start >= this.to))
-      this.zoom(item.start, item.start + this.to - this.from);
-    else this.draw();
-    if (!item) return;
-    const [top, plot] = [this.surface.querySelector(".selected")?.offsetTop ?? 0, this.plot];
+  scrollToSelected() {
+    const element = this.surface.querySelector(".selected");
+    if (!(element instanceof HTMLElement)) return;
+    const [top, plot] = [element.offsetTop, this.plot];
     plot.scrollTop = Math.max(Math.min(plot.scrollTop, top), top + ROW_HEIGHT - plot.clientHeight);
   }
 
-  zoom(from, to) {
+  /** The nearest range that lies within the chart. @param {number} from @param {number} to */
+  fitted(from, to) {
     const width = Math.min(Math.max(to - from, 1), this.extent);
-    this.from = Math.max(0, Math.min(from, this.extent - width));
-    this.to = this.from + width;
-    this.draw();
+    const start = Math.max(0, Math.min(from, this.extent - width));
+    return [start, start + width];
   }
 
-  /** `at` is the place that stays, from 0 at the left edge to 1 at the right. */
+  /** A range, as the key `zoom` has it. @param {number} from @param {number} to */
+  zoomTo(from, to) {
+    return to - from >= this.extent ? null : this.fitted(from, to).map(Math.round).join("-");
+  }
+
+  /** Zooms in a way that Backspace undoes. @param {number} from @param {number} to @param {Item} [item] */
+  enter(from, to, item = this.selected) {
+    const zoom = this.zoomTo(from, to);
+    if (zoom !== this.state.get("zoom")) this.earlierZooms.push(this.state.get("zoom"));
+    this.state.go({ zoom, item: item && this.items.indexOf(item) });
+    this.scrollToSelected();
+  }
+
+  /** @param {Item | undefined} item */
+  open(item) {
+    if (item) this.enter(item.start, item.end, item);
+  }
+
+  nextMatch() {
+    const at = this.selected ? this.matches.indexOf(this.selected) : -1;
+    this.open(this.matches[(at + 1) % this.matches.length]);
+  }
+
+  /** Selects an item, and pans to it if it is out of sight. @param {Item} item */
+  moveTo(item) {
+    const from = item.end <= this.from || item.start >= this.to ? item.start : this.from;
+    this.state.adjust({ item: this.items.indexOf(item), zoom: this.zoomTo(from, from + this.to - this.from) });
+    this.scrollToSelected();
+  }
+
+  /** @param {number} factor @param {number} at The place that stays, from 0 at the left edge to 1 at the right. */
   scale(factor, at = 0.5) {
     const width = this.to - this.from;
     const from = this.from + at * width * (1 - factor);
-    this.zoom(from, from + width * factor);
+    // The address has whole units, so a step out must add at least one.
+    this.state.adjust({ zoom: this.zoomTo(from, from + (factor > 1 ? Math.ceil(width * factor) : width * factor)) });
   }
 
+  /** @param {MouseEvent} event */
+  click({ target }) {
+    const bar = target && this.bars.get(target);
+    if (!bar || this.grip?.moved) return;
+    if (bar.items > 1) this.enter(bar.item.start, bar.end);
+    else this.open(bar.item);
+  }
+
+  /** @param {WheelEvent} event */
   wheel(event) {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
@@ -133,70 +208,91 @@ class Chart {
     this.scale(Math.exp(event.deltaY / 300), (event.clientX - box.left) / box.width);
   }
 
+  /** @param {PointerEvent} event */
   drag(event) {
     const grip = this.grip;
-    if (event.buttons !== 1 || !grip || !(grip.moved ||= Math.abs(event.clientX - grip.x) > 4)) return;
+    if (event.buttons !== 1 || !grip) return;
+    grip.moved ||= Math.abs(event.clientX - grip.x) > 4;
+    if (!grip.moved) return;
     const width = this.to - this.from;
     const from = grip.from - ((event.clientX - grip.x) / this.width) * width;
-    this.zoom(from, from + width);
+    this.state.adjust({ zoom: this.zoomTo(from, from + width) });
   }
 
+  /** @param {KeyboardEvent} event */
   press(event) {
-    const item = this.selected;
-    const beside = (step) => this.rows[item.row][this.rows[item.row].indexOf(item) + step];
-    const move = (next) => this.select(item ? (next() ?? item) : this.items[0]);
+    const { selected } = this;
+    /** @type {(item: Item, step: number) => Item | undefined} */
+    const beside = (item, step) => this.rows[item.row][this.rows[item.row].indexOf(item) + step];
+    /** @type {(next: (item: Item) => Item | undefined) => void} */
+    const move = (next) => this.moveTo(selected ? (next(selected) ?? selected) : this.items[0]);
     const action = {
-      ArrowLeft: () => move(() => beside(-1)),
-      ArrowRight: () => move(() => beside(1)),
-      ArrowUp: () => move(() => this.nearest(item, -1)),
-      ArrowDown: () => move(() => this.nearest(item, 1)),
-      Enter: () => item && this.open(item),
-      Backspace: () => this.zoom(...(this.history.pop() ?? [0, this.extent])),
-      Escape: () => this.zoom(0, this.extent),
+      ArrowLeft: () => move((item) => beside(item, -1)),
+      ArrowRight: () => move((item) => beside(item, 1)),
+      ArrowUp: () => move((item) => this.nearest(item, -1)),
+      ArrowDown: () => move((item) => this.nearest(item, 1)),
+      Enter: () => this.open(selected),
+      Backspace: () => this.state.go({ zoom: this.earlierZooms.pop() }),
+      Escape: () => this.state.go({ zoom: null }),
       "+": () => this.scale(0.5),
       "-": () => this.scale(2),
     }[event.key];
-    if (!action || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (!action || event.target !== this.plot || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     action();
   }
 
-  /** The item that overlaps `item` most, in the next row up or down that has one. */
+  /** The item that overlaps `item` most, in the next row up or down that has one. @param {Item} item @param {number} step */
   nearest(item, step) {
-    const overlap = (other) => Math.min(item.end, other.end) - Math.max(item.start, other.start);
+    const overlap = (/** @type {Item} */ other) => Math.min(item.end, other.end) - Math.max(item.start, other.start);
     for (let row = item.row + step; row >= 0 && row < this.rows.length; row += step) {
       const best = this.rows[row]?.reduce((best, other) => (overlap(other) > overlap(best) ? other : best));
       if (best && overlap(best) > 0) return best;
     }
-    return null;
   }
 
   draw() {
     this.width = this.surface.clientWidth;
-    if (!this.width || !this.items?.[0]?.paint) return;
+    if (!this.width) return;
     const pixels = this.width / (this.to - this.from);
+    /** @type {(bars: Bar[]) => boolean} */
+    const isSought = (bars) => bars.some((bar) => bar.item === this.selected || (this.lit && bar.lit));
+    /** @type {(bars: Bar[], depth: number) => boolean} */
+    const isWorthARow = (bars, depth) => isSought(bars) || bars.some((bar) => depth < FIRST_ROWS || !bar.dense);
+    const tracks = this.headings.map(({ name, row }, index) => {
+      const rows = Array.from(this.rows.slice(row, this.headings[index + 1]?.row), (it) =>
+        this.barsOf(it ?? [], pixels),
+      );
+      return { name, rows: rows.slice(0, rows.findLastIndex(isWorthARow) + 1) };
+    });
+    const deepTracks = tracks.filter(({ rows }) => rows.length > FIRST_ROWS).length;
+    const share =
+      tracks.length > 1 ? Math.max(FIRST_ROWS, Math.floor(SHARED_ROWS / deepTracks) - tracks.length) : Infinity;
     const elements = document.createDocumentFragment();
     let top = 0;
-    for (const { name, rows } of this.tracks) {
+    for (const [index, { name, rows }] of tracks.entries()) {
+      const [id, room] = [String(index), Math.max(share, rows.findLastIndex(isSought) + 1)];
+      const isWhole = this.state.all("whole").includes(id);
       if (name) {
-        elements.append(h("div.track", { style: `top:${top}px` }, name));
+        const text = isWhole ? "fewer rows" : plural(rows.length - room, "more row");
+        const toggle = rows.length > room && button(text, () => this.state.toggle("whole", id), { class: "plain" });
+        elements.append(h("div.track", { style: `top:${top}px` }, name, " ", toggle));
         top += ROW_HEIGHT;
       }
-      const bars = rows.map((row) => this.barsOf(row ?? [], pixels));
-      const isWorthARow = (row, depth) => row.some((bar) => depth < FIRST_ROWS || !bar.dense || (this.lit && bar.lit));
-      for (const row of bars.slice(0, bars.findLastIndex(isWorthARow) + 1)) {
-        row.forEach((bar) => elements.append(this.barElement(bar, top)));
+      for (const bars of isWhole ? rows : rows.slice(0, room)) {
+        for (const bar of bars) elements.append(this.barElement(bar, top));
         top += ROW_HEIGHT;
       }
     }
     this.surface.style.height = `${top}px`;
     this.surface.replaceChildren(elements);
     this.reset.disabled = this.to - this.from >= this.extent;
-    this.onDraw?.(this.from, this.to, pixels);
+    this.options.onDraw?.(this.from, this.to, pixels);
   }
 
-  /** Neighbours that are too narrow to tell apart share one bar. */
+  /** Neighbours that are too narrow to tell apart share one bar. @param {Item[]} row @param {number} pixels */
   barsOf(row, pixels) {
+    /** @type {Bar[]} */
     const bars = [];
     for (const item of row) {
       if (item.end <= this.from || item.start >= this.to) continue;
@@ -208,34 +304,37 @@ class Chart {
       // A shared bar stays narrow, so that a click on it zooms in a long way.
       const room = last?.lit === lit && last.item.paint === item.paint ? LABELLED_PIXELS : NARROWEST_PIXELS;
       if (dense && last?.dense && left - last.right < 1 && last.right - last.left < room) {
-        Object.assign(last, { right, end: item.end, count: last.count + 1, lit: lit || last.lit });
+        Object.assign(last, { right, end: item.end, items: last.items + 1, lit: lit || last.lit });
       } else {
-        bars.push({ item, left, right, end: item.end, count: 1, dense, lit });
+        bars.push({ item, left, right, end: item.end, items: 1, dense, lit });
       }
     }
     return bars.filter((bar) => bar.right - bar.left >= 0.3 || (this.lit && bar.lit) || !bar.dense);
   }
 
-  barElement({ item, left, right, end, count: items, dense, lit }, top) {
+  /** @param {Bar} bar @param {number} top */
+  barElement(bar, top) {
+    const { item, left, right, items, dense, lit } = bar;
     const element = document.createElement("div");
     const width = Math.max(right - left, dense ? 1 : NARROWEST_PIXELS);
     const classes = { frame: true, dense, hairline: width < 3, dim: !lit, selected: item === this.selected };
-    element.className = Object.keys(classes)
-      .filter((name) => classes[name])
-      .join(" ");
+    for (const [name, isSet] of Object.entries(classes)) element.classList.toggle(name, isSet);
     element.style.cssText = `left:${left}px;top:${top}px;width:${width}px;background:${item.paint.color}`;
     element.title =
-      items > 1 ? `${count(items)} narrow ones: click to zoom in` : visible(`${item.label.text} (${item.size})`);
-    if (width >= LABELLED_PIXELS && !dense) element.textContent = visible(item.label.text);
-    element.open = () => (items > 1 ? this.enter(item.start, end) : this.open(item));
+      items > 1 ? `${count(items)} narrow ones: click to zoom in` : visible(`${textOf(item)} (${item.size})`);
+    if (width >= LABELLED_PIXELS && !dense) element.textContent = visible(textOf(item));
+    this.bars.set(element, bar);
     return element;
   }
 }
 
-/** The length that at least one of the items covers. */
+/** @param {Item} item */
+const textOf = ({ label }) => (label.source ? `${label.text}  ${label.source}` : label.text);
+
+/** The length that at least one of the items covers. @param {Item[]} items */
 function covered(items) {
   let [length, reached] = [0, 0];
-  for (const { start, end } of [...items].sort((a, b) => a.start - b.start)) {
+  for (const { start, end } of items.toSorted((a, b) => a.start - b.start)) {
     length += Math.max(0, end - Math.max(start, reached));
     reached = Math.max(reached, end);
   }

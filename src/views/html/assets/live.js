@@ -96,7 +96,6 @@ class LivePage {
       const data = await api(`runs/${run.id}/page`);
       const earlier = this.runs.slice(this.runs.indexOf(run) + 1).filter((other) => other.script === run.script);
       this.pair = { old: (earlier.find((other) => other.status === "ok") ?? earlier[0])?.id, new: run.id };
-      if (!this.shown) afterDrawing(follow);
       Object.assign(this, { shown: run.id, phases: data.phases });
       showRun(data);
       this.printed.open ||= run.status === "error";

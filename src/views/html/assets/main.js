@@ -1,8 +1,28 @@
-// Puts the views on the page, and follows the links between them. A link is `#view/argument/…`.
+// Puts the views on the page, and moves between them.
 
+import { address, currentView, onArrival, placeNow, restorePlace, stampRun, to } from "./address.js";
+import { byId, fill, link, section, visible } from "./elements.js";
+import { scriptName } from "./format.js";
+import { Run } from "./run.js";
+import { findingsView } from "./views/findings.js";
+import { flamegraphView } from "./views/flamegraph.js";
+import { invalidationsView } from "./views/invalidations.js";
+import { packagesView } from "./views/packages.js";
+import { phasesView } from "./views/phases.js";
+import { sourceView } from "./views/source.js";
+import { specializationsView } from "./views/specializations.js";
+import { summarySection } from "./views/summary.js";
+import { testSetsView } from "./views/test_sets.js";
+import { timelineView } from "./views/timeline.js";
+
+/** @import { State } from "./address.js" */
+/** @import { PageData, View } from "./types.js" */
+
+/** @type {[id: string, title: string, subtitle: string, build: (run: Run, state: State) => View | null][]} */
 const VIEWS = [
   ["findings", "Findings", "What to change, costliest first", findingsView],
   ["phases", "Phases", "Each moment of the run is in one", phasesView],
+  ["tests", "Test sets", "Each with the sets inside it, and the compiling of its block", testSetsView],
   ["flamegraph", "Flamegraph", "What each line of your code made Julia compile and load", flamegraphView],
   ["timeline", "Timeline", "When it happened", timelineView],
   ["specializations", "Specializations", "How often each function was compiled, and for what", specializationsView],
@@ -10,95 +30,96 @@ const VIEWS = [
   ["invalidations", "Invalidations", "Compiled code that a later definition threw away", invalidationsView],
   ["packages", "Packages", "What loading each one cost", packagesView],
 ];
+/** A section is the current one from when its top is this near the window's. */
+const CURRENT_PIXELS = 140;
 
-let views = new Map();
-let runEnd = new AbortController();
+/** @type {Map<string, View | null>} */
+const views = new Map();
+let shownRun = new AbortController();
 
-/** @param {object} data */
+/** Draws a run in place of any other, and leaves the reader where they are. @param {PageData} data */
 export function showRun(data) {
-  if (!views.size) {
-    const place = history.state;
-    afterDrawing(() => restorePlace(place));
-  }
-  runEnd.abort();
-  runEnd = new AbortController();
+  const [run, report, isFirst] = [new Run(data), byId("report"), views.size === 0];
+  const place = isFirst ? history.state : placeNow();
+  shownRun.abort();
+  shownRun = new AbortController();
   stampRun(String(data.report.started_unix_ms));
-  const run = new Run(data);
-  views = new Map(VIEWS.map(([id, , , build]) => [id, build(run, address.within(id, runEnd.signal))]));
-  // Charts are drawn a moment later. Keeping the height until then keeps the reader's place.
-  byId("report").style.minHeight = `${byId("report").offsetHeight}px`;
-  fill(
-    byId("report"),
-    summary(run),
-    VIEWS.map(([id, title, subtitle]) => section(id, title, subtitle, views.get(id).content)),
-  );
-  afterDrawing(() => (byId("report").style.minHeight = ""));
+  const sections = VIEWS.map(([id, title, subtitle, build]) => {
+    const view = build(run, address.within(id, shownRun.signal));
+    views.set(id, view);
+    return view && section(id, title, subtitle, view.content);
+  });
+  fill(report, summarySection(run, address.within("summary", shownRun.signal)), sections);
   document.title = visible(`${scriptName(run.report.script)} · jlat`);
   drawNavigation();
+  for (const view of views.values()) view?.attach?.();
+  restorePlace(place);
 }
 
-const afterDrawing = (action) => setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(action)));
+const sections = () => [...document.querySelectorAll("section[aria-label]")];
+const navigationLinks = () => [...byId("views").querySelectorAll("a")];
 
 export function drawNavigation() {
-  const sections = [...document.querySelectorAll("section[aria-label]")];
-  fill(
-    document.querySelector("nav"),
-    sections.map((section) => link(`#${section.id}`, section.ariaLabel)),
-  );
+  fill(byId("views"), ...sections().map((section) => link(to(section.id), section.ariaLabel)));
+  fitHeader();
   markCurrent();
 }
 
 function markCurrent() {
-  const links = [...document.querySelectorAll("nav a")];
   const isAtEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
   // The last sections never reach the top, so there the address decides.
-  const reach = (link) => (isAtEnd && location.hash.startsWith(link.hash) ? innerHeight : 140);
-  const current = links.findLast((link) => byId(link.hash.slice(1).split("?")[0]).getBoundingClientRect().top < reach(link));
-  links.forEach((link) => (link.ariaCurrent = link === (current ?? links[0]) ? "true" : null));
+  const reach = (/** @type {Element} */ it) => (isAtEnd && it.id === currentView() ? innerHeight : CURRENT_PIXELS);
+  const current = sections().findLastIndex((section) => section.getBoundingClientRect().top < reach(section));
+  for (const [index, link] of navigationLinks().entries()) {
+    link.ariaCurrent = index === Math.max(current, 0) ? "true" : null;
+  }
 }
 
-function follow() {
-  const [id, ...route] = currentView().split("/");
-  const target = id && byId(id);
+function arrive() {
+  const target = document.getElementById(currentView());
   if (!target) return;
   target.scrollIntoView();
   target.focus({ preventScroll: true });
+  views.get(target.id)?.reveal?.();
   markCurrent();
-  views.get(id)?.show?.(...route.map((part) => (/^\d+$/.test(part) ? Number(part) : part)));
 }
 
+/** @param {KeyboardEvent} event */
 function shortcut(event) {
-  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const search = event.key === "/" && document.querySelector("#flamegraph input");
-  if (search) {
+  if (search instanceof HTMLElement) {
     event.preventDefault();
     byId("flamegraph").scrollIntoView();
     search.focus();
   } else if (/^[1-9]$/.test(event.key)) {
-    document.querySelectorAll("nav a")[event.key - 1]?.click();
+    navigationLinks()[Number(event.key) - 1]?.click();
   }
 }
 
 function startTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
-  const other = () =>
-    (document.documentElement.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark" ? "light" : "dark";
-  const label = () => fill(byId("theme"), other() === "dark" ? "Dark" : "Light");
-  byId("theme").addEventListener("click", () => {
-    document.documentElement.dataset.theme = other();
-    label();
-  });
-  system.addEventListener("change", label);
-  label();
+  const isDark = () => (address.get("theme") ?? (system.matches ? "dark" : "light")) === "dark";
+  const draw = () => {
+    document.documentElement.dataset.theme = isDark() ? "dark" : "light";
+    fill(byId("theme"), isDark() ? "Light" : "Dark");
+  };
+  byId("theme").addEventListener("click", () => address.adjust({ theme: isDark() ? "light" : "dark" }));
+  system.addEventListener("change", draw);
+  address.watch(["theme"], draw);
+}
+
+/** Keeps what a link leads to from landing under the header. */
+function fitHeader() {
+  document.documentElement.style.setProperty("--header", `${byId("header").offsetHeight}px`);
 }
 
 startTheme();
-onArrival(follow);
+onArrival(arrive);
 addEventListener("scroll", markCurrent, { passive: true });
 addEventListener("keydown", shortcut);
-new ResizeObserver(([{ target }]) =>
-  document.documentElement.style.setProperty("--header", `${target.offsetHeight}px`),
-).observe(document.querySelector("header"));
+new ResizeObserver(fitHeader).observe(byId("header"));
 
 const embedded = JSON.parse(byId("data").textContent);
 if (embedded) showRun(embedded);

@@ -1,30 +1,47 @@
-// One run's data, with the look-ups that let its views link to each other.
+// One run's data, with the links from each thing in it to the views that show that thing.
 
-class Run {
+import { to } from "./address.js";
+import { h, link, note, prose } from "./elements.js";
+import { baseName, percent, plural } from "./format.js";
+
+/** @import { Changes, State } from "./address.js" */
+/** @import { Child, Item, Label, PageData, Site } from "./types.js" */
+
+/** @typedef {{name: string, test: (item: Item) => boolean}} Pick What a link picks out in a chart. */
+
+export class Run {
+  /** @param {PageData} data */
   constructor(data) {
-    Object.assign(this, data);
-    this.fileIndex = new Map(this.files.map((file, index) => [file.path, index]));
-    this.files.forEach((file) => (file.text = new Map(file.lines)));
+    this.data = data;
+    this.report = data.report;
+    /** By path. */
+    this.files = new Map(
+      data.files.map((file) => [file.path, { ...file, byNumber: new Map(file.lines.map((line) => [line[0], line])) }]),
+    );
+    /** What the shares of phases and accounts are of. With several threads it exceeds the wall time. */
+    this.phaseSum = Object.values(data.report.phases).reduce((sum, time) => sum + time, 0);
   }
 
-  /** The row of the costliest function of that name. */
-  functionNamed(name) {
-    const index = this.functions.findIndex((row) => row.name === name);
-    return index < 0 ? null : index;
+  /** `37%`, or nothing for a time that is summed over threads and exceeds the run's. @param {number} seconds */
+  shareOfRun(seconds) {
+    return seconds <= this.report.wall_s ? percent(seconds, this.report.wall_s) : null;
   }
 
-  /** The address of a line in the source view, if the page has its text. */
-  sourceRoute({ file, line }) {
-    const index = this.fileIndex.get(file);
-    return this.files[index]?.text.has(line) ? `#source/${index}/${line}` : null;
+  /** @param {string | null} name */
+  fileNamed(name) {
+    return [...this.files.values()].find((file) => file.name === name);
   }
 
-  /** `main.jl:12`, as a link where it can be one. */
+  /** A line of the user's, if the page has its text. @param {Site} site */
+  sourceOf({ file, line }) {
+    return this.files.get(file ?? "")?.byNumber.get(line ?? 0);
+  }
+
+  /** `main.jl:12`, as a link where it can be one. @param {Site | null} site */
   place(site) {
     if (site?.file == null) return null;
-    const path = this.files[this.fileIndex.get(site.file)]?.name ?? "/";
-    const name = path.startsWith("/") ? baseName(site.file) : path;
-    const href = this.sourceRoute(site);
+    const name = this.data.file_names[site.file] ?? baseName(site.file);
+    const href = this.sourceOf(site) && to("source", { file: name, line: site.line, open: site.line });
     return h(
       href ? "a.place" : "span.place.quiet",
       { href, title: site.file },
@@ -32,59 +49,57 @@ class Run {
     );
   }
 
-  /** A label's text, linked to its function's specializations. */
-  signature(label) {
-    const text = h("code", label.text);
-    return label.function == null ? text : link(`#specializations/${label.function}`, text);
+  /** `text`, linked to the specializations of a row of the functions. @param {number | null | undefined} row @param {Child} text */
+  functionLink(row, text) {
+    return row == null ? text : link(to("specializations", { open: this.data.functions[row].id }), text);
   }
 
-  chartLinks(route) {
-    return [link(`#flamegraph/${route}`, "In the flamegraph"), link(`#timeline/${route}`, "On the timeline")];
+  /** @param {number} index @param {Child} text */
+  findingLink(index, text) {
+    return link(to("findings", { finding: index }), text);
   }
 
-  /** What a route such as `finding/0` picks out in a chart: a name, and a test of an item. */
-  selection(kind, first, second) {
-    if (kind === "finding" && this.report.findings[first]) {
-      return { name: this.report.findings[first].rule, test: (item) => item.finding === first };
-    }
-    if (kind === "function" && this.functions[first]) {
-      return { name: this.functions[first].name, test: (item) => item.label.function === first };
-    }
-    if (kind === "line" && this.files[first]) {
-      const { path, name } = this.files[first];
-      return { name: `${name}:${second}`, test: (item) => item.line?.file === path && item.line.line === second };
-    }
-    return null;
+  /** A label, linked to its line or its function. @param {Label} label @returns {Child} */
+  labelLink(label) {
+    if (label.is_line) return [this.place(label), " ", h("code", label.source)];
+    return this.functionLink(label.function, h("code", label.text));
   }
 
-  /** The links from a chart's item to the other views. */
-  itemLinks({ label, line, finding }) {
+  /** @param {Changes} pick As `picked` reads it. */
+  chartLinks(pick) {
+    return [link(to("flamegraph", pick), "In the flamegraph"), link(to("timeline", pick), "On the timeline")];
+  }
+
+  /** @param {State} state A chart's. @returns {Pick | null} */
+  picked(state) {
+    const finding = Number(state.get("finding") ?? -1);
+    if (this.report.findings[finding]) {
+      return { name: this.report.findings[finding].rule, test: (item) => item.findings.includes(finding) };
+    }
+    const id = state.get("function");
+    const row = this.data.functions.findIndex((row) => row.id === id);
+    if (row >= 0) return { name: this.data.functions[row].name, test: (item) => item.label.function === row };
+    const [file, line] = [this.fileNamed(state.get("file")), Number(state.get("line"))];
+    if (!file) return null;
+    return { name: `${file.name}:${line}`, test: (item) => item.line?.file === file.path && item.line.line === line };
+  }
+
+  /** The links from a chart's item to the other views. @param {Item} item @returns {Child} */
+  itemLinks({ label, line, findings }) {
     return [
       line && h("span", "from ", this.place(line)),
       label !== line && label.file != null && h("span", "defined at ", this.place(label)),
-      label.function != null && link(`#specializations/${label.function}`, "Specializations"),
-      this.report.findings[finding] && link(`#findings/${finding}`, `Finding: ${this.report.findings[finding].rule}`),
+      label.function != null && this.functionLink(label.function, "Specializations"),
+      findings.map((index) => this.findingLink(index, `Finding: ${this.report.findings[index].rule}`)),
     ];
+  }
+
+  /** Says how many rows of a list the page has no room for. @param {string} list @param {string} noun */
+  leftOut(list, noun) {
+    return leftOutNote(this.data.left_out[list], noun, "jlat report --format json");
   }
 }
 
-const searchBox = (name, oninput) => h("input", { type: "search", placeholder: name, "aria-label": name, oninput });
-
-/** `options` are pairs of a value and its text. */
-function chooser(name, options, onchange, chosen) {
-  const items = options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
-  return h("select", { "aria-label": name, onchange: (event) => onchange(event.target.value) }, items);
-}
-
-/** A button that shows what `content` makes right after `anchor()`, and hides it again. */
-function disclosure(label, anchor, content) {
-  let shown = null;
-  const toggle = () => {
-    shown?.remove();
-    shown = shown ? null : content();
-    if (shown) anchor().after(shown);
-    control.setAttribute("aria-expanded", Boolean(shown));
-  };
-  const control = button(label, toggle, { class: "plain", "aria-expanded": "false" });
-  return control;
-}
+/** @param {number} rows @param {string} noun @param {string} command */
+export const leftOutNote = (rows, noun, command) =>
+  rows > 0 && note(prose(`${plural(rows, noun)} left out; \`${command}\` lists them.`));

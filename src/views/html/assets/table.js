@@ -1,5 +1,6 @@
 // Tables that sort, grow and open their rows.
 
+import { searchBox, searched } from "./controls.js";
 import { button, fill, h, largest, meter, note } from "./elements.js";
 import { count, duration } from "./format.js";
 
@@ -25,6 +26,11 @@ import { count, duration } from "./format.js";
  * @property {{key: string, id: (row: Row) => string, content: (row: Row) => Child}} [details] What the first cell
  *   opens. The state's `key` lists the `id` of each open row.
  * @property {string} [empty] What it says when it has no rows.
+ */
+
+/**
+ * @template Row
+ * @typedef {{state: State, noun: string, text: (row: Row) => string, choice?: {key: string, of: (row: Row) => string}}} Filter
  */
 
 const MORE_ROWS = 100;
@@ -148,6 +154,25 @@ const classesOf = (column) => (column.number ? ".number" : "") + (column.optiona
 
 /** @template Row @param {Column<NoInfer<Row>>[]} columns @param {Row[]} rows @param {TableOptions<NoInfer<Row>>} [options] */
 export const table = (columns, rows, options) => new Table(columns, rows, options).element;
+
+/**
+ * A table that has only the rows whose `text` holds what is typed into its `box`. With a `choice`, they must also be
+ * `of` the value that the state has for that `key`.
+ * @template Row
+ * @param {Column<NoInfer<Row>>[]} columns @param {Row[]} rows
+ * @param {TableOptions<NoInfer<Row>> & Filter<NoInfer<Row>>} options
+ */
+export function filteredTable(columns, rows, options) {
+  const { state, noun, text, choice } = options;
+  const grid = new Table(columns, [], { ...options, empty: `No ${noun} matches.` });
+  state.watch(["search", choice?.key ?? ""], () => {
+    const [wanted, chosen] = [searched(state), choice && state.get(choice.key)];
+    grid.setRows(
+      rows.filter((row) => (!chosen || choice?.of(row) === chosen) && text(row).toLowerCase().includes(wanted)),
+    );
+  });
+  return { box: searchBox(state, `Filter the ${noun}s`), element: grid.element };
+}
 
 /** @template Row @param {Column<Row>} column @returns {Column<Row>} */
 export const optional = (column) => ({ ...column, optional: true });

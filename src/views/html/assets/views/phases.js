@@ -1,0 +1,72 @@
+// The run by phase, and two phases in detail: macros and LLVM's passes.
+
+import { phaseBar } from "../code.js";
+import { h, note, swatch } from "../elements.js";
+import { duration, percent } from "../format.js";
+import { countColumn, meterColumn, optional, table } from "../table.js";
+
+/** @import { State } from "../address.js" */
+/** @import { Run } from "../run.js" */
+/** @import { Child, View } from "../types.js" */
+
+/** @param {Run} run @param {State} state @returns {View} */
+export function phasesView(run, state) {
+  const { phases, probes_s: probes } = run.report;
+  /** @type {(tag: string, name: Child, time: number) => HTMLElement} */
+  const row = (tag, name, time) =>
+    h("tr", h(tag, name), h(`${tag}.number`, duration(time)), h(`${tag}.number.share`, percent(time, run.phaseSum)));
+  const stages = run.data.overview.stages.map((stage) => {
+    const paints = stage.phases.map((phase) => run.data.phases[phase]);
+    const parts = paints.map((paint, index) => row("td", [swatch(paint), paint.name], phases[stage.phases[index]]));
+    const isOnePhase = paints.length === 1 && paints[0].name === stage.name;
+    const heading = row("th", [isOnePhase && swatch(paints[0]), stage.name], stage.total_s);
+    return h("table.stage", heading, !isOnePhase && parts);
+  });
+  return {
+    content: [
+      h(
+        "div.card",
+        phaseBar(run, phases),
+        h("div.stages", stages),
+        probes > 0 && note(`Start-up has ${duration(probes)} for jlat's probes.`),
+      ),
+      macrosCard(run, state.within("macros")),
+      passesCard(run, state.within("passes")),
+    ],
+  };
+}
+
+/** @param {Run} run @param {State} state */
+function macrosCard(run, state) {
+  const { macros } = run.report;
+  if (!macros.length) return null;
+  const grid = table(
+    [
+      { title: "Macro", key: (row) => row.name, cell: (row) => h("code", row.name) },
+      optional({ title: "Defined at", cell: (row) => run.place(row) }),
+      countColumn("Expansions", (row) => row.expansions),
+      meterColumn("Time", macros, (row) => row.total_s),
+    ],
+    macros,
+    { size: 4, sortedBy: 3, state },
+  );
+  return h("div.card.macros", h("h3", "Macros"), grid, run.leftOut("macros", "cheaper macro"));
+}
+
+/** @param {Run} run @param {State} state */
+function passesCard(run, state) {
+  const passes = run.report.llvm_passes.flatMap((method) => method.passes.map((pass) => ({ ...pass, method })));
+  if (!passes.length) return null;
+  const grid = table(
+    [
+      { title: "Pass", key: (row) => row.name, cell: (row) => h("code", row.name) },
+      { title: "Method", key: (row) => row.method.function, cell: (row) => h("code", row.method.function) },
+      optional({ title: "Defined at", cell: (row) => run.place(row.method) }),
+      { title: "Share of the method", number: true, cell: (row) => percent(row.total_s, row.method.total_s) },
+      meterColumn("Time", passes, (row) => row.total_s),
+    ],
+    passes,
+    { size: 8, sortedBy: 4, state },
+  );
+  return h("div.card.passes", h("h3", "LLVM's passes"), grid, run.leftOut("llvm_passes", "cheaper method"));
+}

@@ -1,0 +1,36 @@
+//! What `jlat invalidations` prints, with each victim's link to its function.
+
+use serde::Serialize;
+
+use super::lexicon::Lexicon;
+use super::{Room, cut};
+use crate::analysis::recompilation::Recompilation;
+use crate::model::Profile;
+use crate::views::invalidations::{CauseRow, Invalidations};
+
+#[derive(Serialize)]
+pub struct LinkedInvalidations {
+    #[serde(flatten)]
+    all: Invalidations,
+    headline: String,
+    /// By cause and victim, the row in the table of functions.
+    functions: Vec<Vec<Option<usize>>>,
+    left_out: usize,
+}
+
+impl LinkedInvalidations {
+    pub fn new(profile: &Profile, causes: &[Recompilation], lexicon: &Lexicon, room: Room) -> Self {
+        // Thousands of victims that were never needed again would cost more to print than they tell.
+        let victims = |rank: usize| match causes[rank].paid {
+            _ if rank >= room.cards => 0,
+            0 => room.cards / 20,
+            _ => room.cards,
+        };
+        let mut all = Invalidations::of(profile, causes, victims);
+        let headline = all.headline();
+        let left_out = cut(&mut all.causes, room.cards);
+        all.packages.truncate(room.rows);
+        let functions = |cause: &CauseRow| cause.victims.iter().map(|it| lexicon.function_of(it.instance)).collect();
+        Self { functions: all.causes.iter().map(functions).collect(), all, headline, left_out }
+    }
+}
