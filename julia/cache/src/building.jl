@@ -2,6 +2,7 @@
 
 "Fewer instances than this are compiled in less time than an image for them takes to load."
 const FEWEST_INSTANCES = 20
+const OTHER_STREAMS = Any[Base.TTY, IOStream]
 
 "The recordings of a cache, newest first. The newest has the script's text, and the others only add instances."
 function recordings(folder::String)::Vector{Recording}
@@ -95,6 +96,7 @@ function fill_layer(image::Module, folder::String, stage::Int, has_definitions::
             is_scripted(recorded) == has_definitions && push!(counted, instance)
         end
     end
+    isempty(earlier) && append!(instances, Pair{MethodInstance,Bool}[it => true for it in unrecorded_printing()])
     replacements = compile_all(instances)
 
     units = Unit[draft.unit for draft in shop.drafts]
@@ -150,17 +152,42 @@ function with_each_stream(values::Values)::Vector{Values}
     variants = Values[values]
     pipe = findfirst(term -> (term::List)[1] === :name && (term::List)[2] === :PipeEndpoint, values.terms)
     pipe === nothing && return variants
-    for stream in (Base.TTY, IOStream)
+    for stream in OTHER_STREAMS
         push!(variants, Values(values.terms, Dict{Int,Any}(pipe => stream.name), values.script_types))
     end
     return variants
+end
+
+"""
+The instances of `println` that a run with another stream needs, and that no recording with a pipe can list.
+
+Julia's own image has code for some calls with a pipe. For other streams it has instances with no code, which calls go to.
+"""
+function unrecorded_printing()::Vector{MethodInstance}
+    found = MethodInstance[]
+    for method in methods(println), instance in collect(MethodInstance, Base.specializations(method))
+        types = collect(Any, (Base.unwrap_unionall(instance.specTypes)::DataType).parameters)
+        length(types) > 1 && is_in_image(instance) || continue
+        types[2] in OTHER_STREAMS && isempty(codes_of(instance)) && push!(found, instance)
+        types[2] === Base.PipeEndpoint || continue
+        for stream in OTHER_STREAMS
+            types[2] = stream
+            variant = instance_of(method, Core.apply_type(Tuple, types...))
+            variant === nothing || push!(found, variant)
+        end
+    end
+    return found
 end
 
 function find_instance(values::Values, recorded::List)::Union{MethodInstance,Nothing}
     signature, types = decode!(values, recorded[1]::Int), decode!(values, recorded[2]::Int)
     signature isa Type && types isa Type || return nothing
     method = method_for(signature)
-    method !== nothing && types <: method.sig || return nothing
+    return method === nothing ? nothing : instance_of(method, types)
+end
+
+function instance_of(method::Method, types::Type)::Union{MethodInstance,Nothing}
+    types <: method.sig || return nothing
     parameters = ccall(:jl_type_intersection_with_env, Any, (Any, Any), types, method.sig)::SimpleVector
     return ccall(:jl_specializations_get_linfo, Ref{MethodInstance}, (Any, Any, Any), method, types, parameters[2])
 end
