@@ -1,13 +1,23 @@
 # Loads the image of JlatCache, and gives its module. It calls what Julia has compiled already, as far as it can.
 let id = Base.PkgId(Base.UUID(0x7d1c0a52_93b4_4f0e_a6c1_5be2f48d3a17), "JlatCache"),
-    stem = Base.joinpath(Base.dirname(Base.getindex(Base.task_local_storage(), :SOURCE_PATH)), "images", "JlatCache"),
+    stem = Base.joinpath(Base.@__DIR__(), "images", "JlatCache"),
     header = Base.string(stem, ".ji"),
     library = Base.string(stem, ".", Base.Libc.Libdl.dlext)
 
     Base.lock(Base.require_lock)
     loaded = try
-        if Core.isdefined(Core, :invoke_in_world)
-            Base._tryrequire_from_serialized(id, header, library)
+        if Core.isdefined(Base, :get_require_world)
+            # Julia looks up every call in an image again, unless nothing has been defined since it started. The
+            # image's own methods are no reason to, since its code was compiled with them. So they count as the start.
+            start, first_world = Core.Intrinsics.cglobal(:jl_require_world, Core.UInt), Base.get_require_world()
+            if Core.:(===)(Base.get_world_counter(), first_world)
+                Core.Intrinsics.pointerset(start, Core.Intrinsics.add_int(first_world, 0x0000000000000001), 1, 1)
+            end
+            try
+                Base._tryrequire_from_serialized(id, header, library)
+            finally
+                Core.Intrinsics.pointerset(start, first_world, 1, 1)
+            end
         else
             # Julia 1.10 would have to compile that call.
             file = Base.open(header)

@@ -31,8 +31,6 @@ for name in names(@__MODULE__; all = true), method in methods(getglobal(@__MODUL
 end
 # The parser is called through methods that only a real call finds.
 FOLLOWING.world, FOLLOWING.parser = world(), Core._parse
-keep_inferred(true)
-PARSER("0", "none", 1, 0, :statement)
-keep_inferred(false)
+append!(PARSER_CODE, inferred_for_image(PARSER, Any["0", "none", 1, 0, :statement]))
 
 end

@@ -33,6 +33,7 @@ const THUNK_TEMPLATE = code_of(Meta.lower(Core, Expr(:call, identity, 0)))
 
 function follow(follower::Follower)::Nothing
     FOLLOWING.follower, FOLLOWING.world = follower, world()
+    foreach(extend_to_earlier_world, PARSER_CODE)
     push!(Base.include_callbacks, on_include)
     return nothing
 end
@@ -42,6 +43,7 @@ on_parse(arguments::Tuple)::Any = CALL_IN_WORLD(FOLLOWING.world, parse_file, arg
 
 # Julia parses the script in the world that it started in, where only Base's own methods can be called.
 const PARSER = Base.Fix1(invokelatest, on_parse) ∘ tuple
+const PARSER_CODE = CodeInstance[]
 
 function prepare_for_file(into::Module, path::String)::Nothing
     into === Main || return nothing

@@ -197,6 +197,22 @@ function keep_inferred(is_on::Bool)::Nothing
     return nothing
 end
 
+"Makes a call, and keeps all that Julia 1.12 infers for it in the image that is being built. Returns that code."
+function inferred_for_image(callee::Function, arguments::Vector{Any})::Vector{CodeInstance}
+    listed = HAS_BINDING_WORLDS ? Base.newly_inferred : CodeInstance[]
+    before = length(listed)
+    keep_inferred(true)
+    callee(arguments...)
+    keep_inferred(false)
+    return listed[before+1:end]
+end
+
+"Code of this image may be dated from its loading: see runtime.jl. That of Base's methods held just before, too."
+function extend_to_earlier_world(code::CodeInstance)::Nothing
+    code.min_world == world() && unsafe_store!(Ptr{UInt}(field_address(code, :min_world)), world() - 1)
+    return nothing
+end
+
 "Puts `instance` in the image that is being built. Without `native`, only its callers get machine code."
 function compile_for_image(instance::MethodInstance, native::Bool)::Nothing
     @static HAS_BINDING_WORLDS || setfield!(instance, :precompiled, true, :monotonic)

@@ -51,7 +51,11 @@ function take_apart(value::Any)::Tuple{List,List}
         bytes = GC.@preserve value unsafe_string(Ptr{UInt8}(address(value)), Core.sizeof(type))
         return Any[:bits, bytes], Any[type]
     end
-    fields = Any[getfield(value, i) for i in 1:nfields(value) if isdefined(value, i)]
+    # A comprehension would be compiled for each type of value.
+    fields = List()
+    for i in 1:nfields(value)
+        isdefined(value, i) && push!(fields, getfield(value, i))
+    end
     value isa Core.TypeofVararg && return Any[:vararg], fields
     (ismutable(value) || length(fields) < nfields(value)) && return List(), List()
     return Any[:fields], pushfirst!(fields, type)
