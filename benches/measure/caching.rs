@@ -73,9 +73,14 @@ pub fn run(harness: &Harness, args: &Args) -> Result<()> {
             bench.row(format!("after edit {}", number + 1), script, Default::default(), varies)?;
         }
     }
-    gains.sort_by(f64::total_cmp);
-    let median = (gains[(gains.len() - 1) / 2] + gains[gains.len() / 2]) / 2.0;
-    println!("\nThe median gain into a pipe is {median:.1}x.");
+    println!();
+    for (stream, name) in ["into a pipe", "on a terminal"].into_iter().enumerate() {
+        let mut gains: Vec<f64> = gains.iter().filter_map(|gains: &[Option<f64>; 2]| gains[stream]).collect();
+        gains.sort_by(f64::total_cmp);
+        if let Some(upper) = gains.get(gains.len() / 2) {
+            println!("The median gain {name} is {:.1}x.", (gains[(gains.len() - 1) / 2] + upper) / 2.0);
+        }
+    }
     Ok(())
 }
 
@@ -91,8 +96,8 @@ impl Bench<'_> {
         command
     }
 
-    /// Prints one row, and returns the gain into a pipe.
-    fn row(&self, name: String, script: &Path, [cost, size]: [String; 2], varies: bool) -> Result<f64> {
+    /// Prints one row, and returns the gains into a pipe and on a terminal.
+    fn row(&self, name: String, script: &Path, [cost, size]: [String; 2], varies: bool) -> Result<[Option<f64>; 2]> {
         let (mut times, mut same) = ([(); 4].map(|()| Vec::new()), true);
         for _ in 0..self.harness.runs.unwrap_or(3) {
             for stream in 0..if self.args.pipe_only { 1 } else { 2 } {
@@ -115,7 +120,7 @@ impl Bench<'_> {
         };
         let [plain, cached] = [0, 1].map(|column| table::seconds(&times[column]));
         table::row(&[name, plain, cached, pipe, terminal, cost, size, output.into()]);
-        Ok(gain(0).unwrap_or(f64::NAN))
+        Ok([0, 2].map(gain))
     }
 
     /// The seconds that a command took, and its stdout.

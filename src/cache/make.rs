@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, Seek};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
@@ -15,9 +14,6 @@ use super::package::{self, Contents};
 use super::proof::{Proof, prove};
 use super::store::Store;
 use super::subject::Subject;
-use crate::toolchain::announce;
-use crate::views::escape;
-use crate::views::format::Seconds;
 
 pub struct Plan {
     pub proves: bool,
@@ -26,17 +22,28 @@ pub struct Plan {
     pub limit: u64,
 }
 
+/// What is about to be done.
+#[derive(Debug, Clone, Copy)]
+pub enum Step {
+    Start { proves: bool },
+    Prepare,
+    Record,
+    Build,
+    Prove,
+    Repeat,
+}
+
 #[derive(Debug, Serialize)]
 pub struct Made {
     pub script: String,
     pub julia: String,
     pub exit_code: i32,
     pub proof: Proof,
-    pub plain_s: Seconds,
+    pub plain_s: f64,
     /// Whether the plain run also precompiled packages, which later plain runs would not.
     pub plain_precompiled: bool,
-    pub cached_s: Option<Seconds>,
-    pub build_s: Seconds,
+    pub cached_s: Option<f64>,
+    pub build_s: f64,
     pub bytes: u64,
     pub recordings: usize,
     #[serde(flatten)]
@@ -46,46 +53,44 @@ pub struct Made {
     pub exported_to: Option<String>,
 }
 
-pub fn make(subject: &Subject, plan: &Plan) -> Result<Made> {
+pub fn make(subject: &Subject, plan: &Plan, on_step: impl Fn(Step)) -> Result<Made> {
     if let Some(option) = subject.uncacheable_option() {
         bail!("a script cannot be cached with Julia's option {}; leave it out", option.display());
     }
-    let name = escape::terminal(subject.typed.display());
-    let times = if plan.proves { "twice, and a third time if its output varies" } else { "once" };
-    announce("Caching", format_args!("{name}, which will run {times}"));
+    on_step(Step::Start { proves: plan.proves });
 
     let (store, children, input) = (Store::open()?, Children::new()?, Input::new());
     let draft = store.draft()?;
     let folder = draft.path();
     package::write_sources(folder)?;
-    provide_runtime(subject, &store, &children, folder)?;
+    provide_runtime(subject, &store, &children, folder, || on_step(Step::Prepare))?;
     let run = |preload: Option<&str>| {
         children.run(subject.command(preload.map(|file| folder.join(file)).as_deref()), input.rewound()?)
     };
 
-    announce("Running", format_args!("{name} to see what it compiles"));
+    on_step(Step::Record);
     let plain = run(Some("record.jl"))?;
     let earlier = store.current(subject).filter(|(entry, _)| entry.recorder == package::version());
     let Some(recorded) = package::take_recording(folder, earlier.as_ref().map(|(_, folder)| folder.as_path()))? else {
         bail!("the script ended with status {} before it could be recorded{}", plain.status, plain.quoted_error());
     };
 
-    announce("Building", "its images, without running it");
+    on_step(Step::Build);
     let built = children.run(subject.build_command(folder), None)?;
     ensure!(built.status == 0, "Julia could not build the images{}", built.quoted_error());
     let contents = package::take_report(folder)?;
 
     let (mut proof, mut cached_s) = (Proof::NotTried, None);
     if plan.proves {
-        announce("Running", format_args!("{name} with the cache"));
+        on_step(Step::Prove);
         let cached = run(Some("load.jl"))?;
         check_loaded(&cached)?;
         let again = || {
-            announce("Running", format_args!("{name} without it, to see what varies anyway"));
+            on_step(Step::Repeat);
             run(None)
         };
         proof = prove(&plain, &cached, again).context("the cache was not kept")?;
-        cached_s = Some(seconds(cached.time));
+        cached_s = Some(cached.time.as_secs_f64());
     }
 
     children.check_interrupt()?;
@@ -99,10 +104,10 @@ pub fn make(subject: &Subject, plan: &Plan) -> Result<Made> {
         julia: entry.julia,
         exit_code: plain.status,
         proof,
-        plain_s: seconds(plain.time.saturating_sub(recorded.saving)),
+        plain_s: plain.time.saturating_sub(recorded.saving).as_secs_f64(),
         plain_precompiled: recorded.precompiled_packages,
         cached_s,
-        build_s: seconds(built.time),
+        build_s: built.time.as_secs_f64(),
         bytes: entry.bytes,
         recordings: recorded.recordings,
         contents,
@@ -112,10 +117,16 @@ pub fn make(subject: &Subject, plan: &Plan) -> Result<Made> {
 }
 
 /// Copies the image of jlat's own Julia code into `folder`. It is built once for each Julia and set of options.
-fn provide_runtime(subject: &Subject, store: &Store, children: &Children, folder: &Path) -> Result<()> {
+fn provide_runtime(
+    subject: &Subject,
+    store: &Store,
+    children: &Children,
+    folder: &Path,
+    on_first_use: impl Fn(),
+) -> Result<()> {
     let (shared, lock) = store.runtime(&subject.key(package::version()))?;
     if !shared.join("images").exists() {
-        announce("Preparing", format_args!("Julia {} for caches, which is done once", subject.julia.version));
+        on_first_use();
     }
     children.wait_for(&lock)?;
     package::write_sources(&shared)?;
@@ -133,10 +144,6 @@ fn check_loaded(cached: &Finished) -> Result<()> {
         Some((problem, _)) => bail!("the cache was not kept, because it did not hold for a second run: {problem}"),
         None => Ok(()),
     }
-}
-
-fn seconds(time: Duration) -> Seconds {
-    Seconds(time.as_nanos() as u64)
 }
 
 /// jlat's stdin if it is a file, and where in it the script starts reading. Only a file can be read several times.

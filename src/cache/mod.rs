@@ -10,9 +10,9 @@ mod package;
 mod proof;
 mod store;
 mod subject;
-pub mod view;
 
 pub use export::check_destination;
-pub use make::{Plan, make};
+pub use make::{Made, Plan, Step, make};
+pub use proof::Proof;
 pub use store::{Entry, Store};
 pub use subject::{Subject, hand_over};

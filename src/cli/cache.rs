@@ -8,8 +8,10 @@ use clap::{ArgGroup, ValueHint};
 
 use super::flags::{JuliaFlags, TextOrJson};
 use super::output;
-use crate::cache::{self, Entry, Plan, Store, Subject, view};
+use crate::cache::{self, Entry, Plan, Store, Subject};
 use crate::session::{Program, Request};
+use crate::toolchain::announce;
+use crate::views::cache as view;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,7 +69,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
             request.check_repeatable()?;
             args.output.as_deref().map(cache::check_destination).transpose()?;
             let subject = Subject::new(args.julia.julia()?, Request { script_args: args.script_args, ..request })?;
-            let made = cache::make(&subject, &Plan { proves: !args.no_proof, export: args.output, limit })?;
+            let plan = Plan { proves: !args.no_proof, export: args.output, limit };
+            let made = cache::make(&subject, &plan, |step| {
+                let (verb, rest) = view::step(step, &subject);
+                announce(verb, rest);
+            })?;
             match args.format {
                 TextOrJson::Text => output::print(view::made(&made, width))?,
                 TextOrJson::Json => output::print_json(&made)?,

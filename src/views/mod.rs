@@ -3,6 +3,7 @@
 //! Names, paths and source come from the user's program, so every view passes them through `escape`.
 
 pub mod annotations;
+pub mod cache;
 pub mod changes;
 pub mod escape;
 pub mod explain;

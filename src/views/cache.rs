@@ -2,20 +2,37 @@
 
 use std::time::SystemTime;
 
-use super::make::Made;
-use super::proof::Proof;
-use super::store::Entry;
-use crate::views::format::{bytes, count, plural, script_name};
-use crate::views::page::Page;
-use crate::views::table::Column::{Number, Path, Text, Wrapped};
-use crate::views::table::Table;
+use super::escape;
+use super::format::{Seconds, bytes, count, plural, script_name};
+use super::page::Page;
+use super::table::Column::{Number, Path, Text, Wrapped};
+use super::table::Table;
+use crate::cache::{Entry, Made, Proof, Step, Subject};
 
 const MOST_LEFT: usize = 10;
 
+/// A verb, and the rest of a line of progress.
+pub fn step(step: Step, subject: &Subject) -> (&'static str, String) {
+    let name = escape::terminal(subject.typed.display());
+    match step {
+        Step::Start { proves: true } => {
+            ("Caching", format!("{name}, which will run twice, and a third time if its output varies"))
+        }
+        Step::Start { proves: false } => ("Caching", format!("{name}, which will run once")),
+        Step::Prepare => ("Preparing", format!("Julia {} for caches, which is done once", subject.julia.version)),
+        Step::Record => ("Running", format!("{name} to see what it compiles")),
+        Step::Build => ("Building", "its images, without running it".to_owned()),
+        Step::Prove => ("Running", format!("{name} with the cache")),
+        Step::Repeat => ("Running", format!("{name} without it, to see what varies anyway")),
+    }
+}
+
 pub fn made(made: &Made, width: usize) -> String {
     let mut page = Page::new(width);
-    let (script, plain) = (&made.script, made.plain_s);
-    page.heading(&match made.cached_s {
+    let time = |time_s: f64| Seconds((time_s * 1e9) as u64);
+    let (script, plain, cached, build) =
+        (&made.script, time(made.plain_s), made.cached_s.map(time), time(made.build_s));
+    page.heading(&match cached {
         Some(cached) if cached < plain => {
             let gain = plain.0 as f64 / cached.0.max(1) as f64;
             format!("{script} now takes {cached} instead of {plain}, which is {gain:.1} times faster")
@@ -23,10 +40,10 @@ pub fn made(made: &Made, width: usize) -> String {
         Some(cached) => format!("{script} is no faster with its cache: it took {cached}, and {plain} without"),
         None => format!("{script} is cached; it took {plain} without"),
     });
-    let repaid = made.cached_s.filter(|&cached| cached < plain).map(|cached| {
-        format!(", which is repaid after {}", plural(made.build_s.0.div_ceil(plain.0 - cached.0) as usize, "run"))
+    let repaid = cached.filter(|&cached| cached < plain).map(|cached| {
+        format!(", which is repaid after {}", plural(build.0.div_ceil(plain.0 - cached.0) as usize, "run"))
     });
-    page.paragraph(&format!("The build took {}{}.", made.build_s, repaid.unwrap_or_default()));
+    page.paragraph(&format!("The build took {build}{}.", repaid.unwrap_or_default()));
     let contents = &made.contents;
     page.paragraph(&format!(
         "Its {} hold {} of packages, and {} for {} of the script, from {}.",
