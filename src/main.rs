@@ -10,6 +10,7 @@ mod cli;
 mod diff;
 mod experiments;
 mod model;
+mod platform;
 mod precompile;
 mod rules;
 mod serve;

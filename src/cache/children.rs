@@ -2,7 +2,6 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Read};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,9 +9,11 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::experiments::Interrupted;
+use crate::platform::process::{signal_group, spawn_group};
+use crate::platform::shell_status;
+use crate::platform::signals::{SIGINT, SIGKILL};
 use crate::session::Catcher;
 
 const POLL: Duration = Duration::from_millis(2);
@@ -77,10 +78,9 @@ impl Children {
         command.stdin(stdin.map_or_else(Stdio::piped, Into::into)).stdout(Stdio::piped()).stderr(Stdio::piped());
         let start = Instant::now();
         // A group of its own lets one signal reach the processes that precompile too.
-        let mut child = command.process_group(0).spawn().context("cannot run Julia")?;
+        let mut child = spawn_group(&mut command).context("cannot run Julia")?;
         drop(child.stdin.take());
         let streams = [Collector::start(child.stdout.take()), Collector::start(child.stderr.take())];
-        let group = Pid::from_child(&child);
         let mut asked_to_stop = None;
         let status = loop {
             if let Some(status) = child.try_wait()? {
@@ -88,21 +88,21 @@ impl Children {
             }
             match asked_to_stop {
                 None if self.check_interrupt().is_err() => {
-                    let _ = kill_process_group(group, Signal::INT);
+                    signal_group(&child, SIGINT);
                     asked_to_stop = Some(Instant::now());
                 }
-                Some(asked) if asked.elapsed() > GRACE => _ = kill_process_group(group, Signal::KILL),
+                Some(asked) if asked.elapsed() > GRACE => signal_group(&child, SIGKILL),
                 _ => {}
             }
             thread::sleep(POLL);
         };
         let time = start.elapsed();
         if asked_to_stop.is_some() {
-            let _ = kill_process_group(group, Signal::KILL);
+            signal_group(&child, SIGKILL);
         }
         self.check_interrupt()?;
         let [stdout, stderr] = streams.map(Collector::finish);
-        let status = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
+        let status = shell_status(status);
         Ok(Finished { status, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned(), time })
     }
 }

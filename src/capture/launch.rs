@@ -53,6 +53,7 @@ pub enum Sabotage {
 }
 
 /// A clock that both processes can read.
+#[cfg(unix)]
 pub fn monotonic_now() -> Nanos {
     let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
     now.tv_sec as Nanos * 1_000_000_000 + now.tv_nsec as Nanos

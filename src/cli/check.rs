@@ -1,6 +1,5 @@
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -195,7 +194,7 @@ fn save(baseline: &Baseline, path: &Path) -> Result<()> {
         let path = std::path::absolute(path)?;
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut file = crate::platform::files::lasting_temporary().tempfile_in(folder)?;
         writeln!(file, "{}", serde_json::to_string_pretty(baseline)?)?;
         anyhow::Ok(file.persist(&path)?)
     };

@@ -1,5 +1,4 @@
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -8,6 +7,7 @@ use clap::ValueHint;
 use super::flags::JuliaFlags;
 use super::output;
 use crate::cache::{self, Subject};
+use crate::platform::process;
 use crate::session::{Program, Request};
 
 const EXAMPLES: &str = "\
@@ -36,5 +36,5 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     if let Some(problem) = problem {
         output::eprint(format_args!("jlat: {}\n", output::printable(problem)));
     }
-    Err(julia.exec()).context("cannot run Julia")
+    Err(process::hand_over(&mut julia)).context("cannot run Julia")
 }

@@ -6,11 +6,10 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use rustix::process::getpgrp;
-use rustix::termios::{LocalModes, tcgetattr, tcgetpgrp};
 use terminal_size::{Height, Width, terminal_size_of};
 
 use crate::model::{MILLISECOND, Nanos};
+use crate::platform::terminal;
 use crate::views::status::Follower;
 use crate::views::table::FAINT;
 
@@ -43,7 +42,7 @@ impl StatusLine {
     pub fn update(&mut self, now: Nanos) {
         let Some(follower) = self.follower.as_mut().filter(|_| now >= DELAY) else { return };
         let (Width(columns), Height(rows)) = terminal_size_of(io::stderr()).unwrap_or((Width(80), Height(24)));
-        if rows < 3 || columns < 20 || !terminal_is_free() {
+        if rows < 3 || columns < 20 || !terminal::is_free() {
             return self.release();
         }
         let Ok(status) = follower.status(now, usize::from(columns) - PREFIX.len() - 1) else {
@@ -78,12 +77,6 @@ impl Drop for StatusLine {
     fn drop(&mut self) {
         self.release();
     }
-}
-
-/// Not while jlat is in the background, or while a pager or the script reads single keys to run a screen of its own.
-fn terminal_is_free() -> bool {
-    let in_background = tcgetpgrp(io::stderr()).is_ok_and(|group| group != getpgrp());
-    !in_background && tcgetattr(io::stderr()).is_ok_and(|modes| modes.local_modes.contains(LocalModes::ICANON))
 }
 
 /// In one write, so that the script's output cannot land in the middle.

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use crate::analysis::Analysis;
 use crate::model::{Profile, Status};
+use crate::platform::files;
 use crate::session::store;
 use crate::views::format::Seconds;
 
@@ -29,7 +30,7 @@ pub struct Runs {
 pub struct Stored {
     pub id: String,
     pub path: PathBuf,
-    written: (i64, i64),
+    written: Duration,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -119,7 +120,12 @@ pub fn id_of(capture: &Path) -> Option<String> {
 
 /// It stays the same when the file is renamed or linked.
 fn id(file: &Metadata) -> String {
-    format!("{}{:03}-{:x}", file.mtime(), file.mtime_nsec() / 1_000_000, file.ino())
+    format!("{:04}-{:x}", written(file).as_millis(), files::serial_number(file))
+}
+
+/// Since the epoch.
+fn written(file: &Metadata) -> Duration {
+    file.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()).unwrap_or_default()
 }
 
 /// Of the links to one file, the first is kept.
@@ -132,7 +138,7 @@ fn newest_first(mut runs: Vec<Stored>) -> Vec<Stored> {
 fn captures_in(folder: &Path) -> Vec<Stored> {
     let is_linked_history = folder.ends_with(HISTORY) && folder.is_symlink();
     let captures = entries(folder).filter(|(path, kind)| kind.is_file() && store::is_saved(path) && !is_linked_history);
-    captures.map(|(path, file)| Stored { id: id(&file), path, written: (file.mtime(), file.mtime_nsec()) }).collect()
+    captures.map(|(path, file)| Stored { id: id(&file), path, written: written(&file) }).collect()
 }
 
 /// Symbolic links are not followed, so nothing outside the root is served.

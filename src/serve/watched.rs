@@ -4,7 +4,6 @@
 //! kernel's notifications do not.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -19,12 +18,12 @@ struct Seen {
     is_generated: bool,
 }
 
-/// When it was written, its length and its inode.
+/// When it was written, its length and its serial number.
 type Stamp = (SystemTime, u64, u64);
 
 fn stamp(path: &Path) -> Option<Stamp> {
     let file = std::fs::metadata(path).ok().filter(|file| file.is_file())?;
-    Some((file.modified().ok()?, file.len(), file.ino()))
+    Some((file.modified().ok()?, file.len(), crate::platform::files::serial_number(&file)))
 }
 
 /// The files, and all the Julia files of the packages that they are in. A precompiled package is not parsed, so a

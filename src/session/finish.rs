@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufReader, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::Result;
@@ -25,7 +25,8 @@ pub enum Reached {
 /// Drops a cut tail, adds what is only on disk (the user's unparsed files, dependencies), and ends with `outcome`.
 /// A worker that died by a fault of its own gets jlat's exit status in place of Julia's.
 pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome) -> Result<(Reached, Outcome)> {
-    let file = File::options().read(true).append(true).open(capture)?;
+    // On Windows, a file that is open for appending cannot be cut.
+    let file = File::options().read(true).write(true).open(capture)?;
     let mut reader = Reader::new(BufReader::new(&file))?;
     let mut names = Vec::new();
     let mut method_files = FxHashSet::default();
@@ -54,6 +55,7 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
         tracing::warn!("the end of the profile is lost: {damage:#}");
     }
     file.set_len(reader.whole_bytes())?;
+    (&file).seek(SeekFrom::End(0))?;
 
     let mut writer = Writer::new(&file);
     if let Program::Code(code) = program

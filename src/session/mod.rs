@@ -1,17 +1,13 @@
 //! Runs a script in a worker, and keeps what it recorded.
 
 mod compiling;
-mod descendants;
 mod finish;
 pub mod precompilation;
 mod request;
 mod requirements;
-mod signals;
 pub mod store;
 mod supervise;
-mod terminal;
 pub mod test_suite;
-mod witness;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -22,14 +18,15 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 
-use crate::capture::launch::{JLAT_FAILED, LIBRARY_PATH_VARIABLE, Launch, Sabotage, monotonic_now};
+use crate::capture::launch::{JLAT_FAILED, LIBRARY_PATH_VARIABLE, Launch, Sabotage};
 use crate::capture::reader;
 use crate::capture::record::{Nanos, Outcome, Probe, Record, Run, Status};
 use crate::capture::writer::Writer;
+pub use crate::platform::signals::{Catcher, outlive_harmless_signals};
+use crate::platform::{monotonic_now, signals};
 use crate::toolchain::Toolchain;
 use finish::Reached;
 pub use request::{Prepared, Program, Request, Stream, probe_name};
-pub use signals::{Catcher, outlive_harmless_signals};
 
 /// How much of a redirected stderr an error quotes.
 const QUOTED_BYTES: u64 = 2048;
@@ -55,7 +52,7 @@ pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick:
     let (reached, outcome) =
         finish::finish(&capture, &run, &request.program, ending.outcome).with_context(cannot_write)?;
     if let Some(signal) = ending.repeated_signal {
-        signal_hook::low_level::emulate_default_handler(signal)?;
+        signals::obey(signal)?;
     }
     if let Some(failure) = own_failure(outcome, reached) {
         bail!("{}", format!("{failure}\n{}", request.stderr.tail(QUOTED_BYTES)?).trim_end());

@@ -1,12 +1,12 @@
 //! Runs that show what precompilation does. Every cache that they write goes to a scratch depot.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Prepared, Program, Request};
+use crate::platform::files;
 use crate::toolchain::Julia;
 
 /// What Julia says of the project in which `request` would run.
@@ -67,8 +67,8 @@ pub fn of_project(julia: &Julia, request: Request) -> Result<Prepared> {
     let Environment { depots, project, .. } = Environment::ask(julia, &request, None)?;
     ensure!(project.is_file(), "there is no project here; run jlat in its folder, or name it with `--project=DIR`");
     let scratch = tempfile::tempdir()?;
-    let own_tree = fs::canonicalize(julia.prefix())?;
-    let depots = depots.into_iter().zip(0..).map(|(depot, number)| match fs::canonicalize(&depot) {
+    let own_tree = files::real_path(julia.prefix())?;
+    let depots = depots.into_iter().zip(0..).map(|(depot, number)| match files::real_path(&depot) {
         Ok(real) if !real.starts_with(&own_tree) => {
             without_caches(&depot, scratch.path().join(format!("depot-{number}")))
         }
@@ -99,7 +99,7 @@ fn without_caches(depot: &Path, view: PathBuf) -> Result<PathBuf> {
     for entry in fs::read_dir(depot).with_context(|| format!("cannot read the depot {}", depot.display()))? {
         let name = entry?.file_name();
         if name != "compiled" {
-            symlink(depot.join(&name), view.join(name))?;
+            files::link(depot.join(&name), view.join(name))?;
         }
     }
     Ok(view)

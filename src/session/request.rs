@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use crate::capture::record::{INLINE_FILE, Probe, Tier};
+use crate::platform::files;
 use crate::toolchain::project_flag;
 
 /// The file name that Julia gives to a script from stdin.
@@ -150,7 +151,7 @@ impl Request {
 
     pub(super) fn absolute_working_dir(&self) -> Result<PathBuf> {
         let dir = self.working_dir.as_deref().unwrap_or(Path::new("."));
-        fs::canonicalize(dir).with_context(|| format!("cannot find the working folder {}", dir.display()))
+        files::real_path(dir).with_context(|| format!("cannot find the working folder {}", dir.display()))
     }
 
     /// The file name in Julia's line information. Like `abspath`, it resolves `..` and no links.

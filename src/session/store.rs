@@ -1,10 +1,9 @@
 //! Output folders: where runs are kept, and which one a `PROFILE` argument means.
 //!
-//! A run writes `partial-*.jlat` and holds a lock on it, so an unlocked one is from a jlat that was killed.
+//! A run writes `partial-*.jlat` and holds a claim on it, so an unclaimed one is from a jlat that was killed.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,6 +13,7 @@ use tempfile::NamedTempFile;
 use super::Program;
 use crate::capture::reader::{self, Reader};
 use crate::capture::record::{Record, Status};
+use crate::platform::files;
 
 pub const DEFAULT_ROOT: &str = "jlat-out";
 const PROFILE: &str = "profile.jlat";
@@ -66,12 +66,8 @@ impl Store {
     pub fn begin(&self) -> Result<Partial> {
         let create = || {
             fs::create_dir_all(&self.folder)?;
-            let file = tempfile::Builder::new()
-                .prefix(PARTIAL_PREFIX)
-                .suffix(EXTENSION)
-                .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(&self.folder)?;
-            file.as_file().lock()?;
+            let file = files::lasting_temporary().prefix(PARTIAL_PREFIX).suffix(EXTENSION).tempfile_in(&self.folder)?;
+            files::claim(file.as_file())?;
             io::Result::Ok(Partial { file, folder: self.folder.clone() })
         };
         create().with_context(|| {
@@ -137,7 +133,7 @@ fn abandoned(folder: &Path) -> Vec<PathBuf> {
     let mut captures: Vec<_> = entries(folder)
         .filter(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(is_partial))
         .filter(|path| fs::metadata(path).is_ok_and(|file| file.len() > 0))
-        .filter(|path| File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok()))
+        .filter(|path| files::is_abandoned(path))
         .collect();
     captures.sort_by_cached_key(|path| modified(path));
     captures
@@ -241,9 +237,9 @@ mod tests {
         let live = run(&folder, 3, Status::Crashed);
         assert_eq!((resolved(&folder), resolved(root.path())), (Some(1), Some(2)));
 
-        live.file.as_file().unlock().unwrap();
+        let killed = live.file.into_temp_path();
         assert_eq!((resolved(&folder), resolved(root.path())), (Some(3), Some(3)));
-        assert_eq!(number(&run_before(live.path()).unwrap()), Some(1));
+        assert_eq!(number(&run_before(&killed).unwrap()), Some(1));
         assert_eq!(resolved(&folder.join(PROFILE)), Some(1));
     }
 }

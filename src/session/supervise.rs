@@ -1,24 +1,19 @@
 //! Watches a worker until it is gone, passes signals on to it, and ends it when time is up.
 
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rustix::io::retry_on_intr;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, kill_process, waitid};
-use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGTSTP, SIGWINCH};
 
-use super::descendants::Descendants;
-use super::signals::{Catcher, HARMLESS, ORDINARY, STOPPING};
-use super::terminal::Settings;
-use super::witness::Witness;
 use super::{Program, Request, compiling};
-use crate::capture::launch::monotonic_now;
 use crate::capture::record::{Nanos, Outcome, Status};
+use crate::platform::process::{Watched, ending_signal, suspend_self};
+use crate::platform::signals::{Catcher, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGTSTP, STOPPING};
+use crate::platform::terminal::Settings;
+use crate::platform::{Change, monotonic_now};
 
 const TICK: Nanos = 100_000_000;
 /// How long Julia gets to flush the script's output and run its exit hooks.
@@ -35,9 +30,7 @@ pub struct Ending {
 }
 
 enum Event {
-    Exited,
-    /// The worker was stopped by Ctrl-Z, or its like.
-    Suspended,
+    Process(Change),
     Signal(i32),
 }
 
@@ -47,16 +40,6 @@ struct Cut {
     at: Nanos,
     status: Status,
     exit_code: i32,
-}
-
-/// Killed on drop, so that not even a panic leaves it running.
-struct Worker(Child);
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
 }
 
 pub fn run(
@@ -69,29 +52,16 @@ pub fn run(
     let (sender, events) = mpsc::channel();
     let notify = move |event| _ = sender.send((monotonic_now() - origin, event));
     let notify_of_signal = notify.clone();
-    let signals = [&STOPPING[..], &HARMLESS, &ORDINARY].concat();
-    let _catcher = Catcher::of(signals, move |signal| notify_of_signal(Event::Signal(signal)))?;
+    let _catcher = Catcher::of_all(move |signal| notify_of_signal(Event::Signal(signal)))?;
     let settings = Settings::save();
 
-    let executable = Path::new(command.get_program()).to_owned();
-    let mut worker = Worker(command.spawn().with_context(|| {
-        format!("cannot start the worker {} (delete it, and jlat builds it again)", executable.display())
-    })?);
-    let pid = Pid::from_child(&worker.0);
-    let descendants = Descendants::adopt(pid, &executable);
-    std::thread::spawn(move || {
-        while let Some(signal) = wait_for_stop(pid) {
-            if signal == SIGTSTP {
-                notify(Event::Suspended);
-            }
-        }
-        notify(Event::Exited);
-    });
+    let process = Watched::spawn(command, move |change| notify(Event::Process(change))).with_context(|| {
+        format!("cannot start the worker {} (delete it, and jlat builds it again)", command.get_program().display())
+    })?;
 
     let mut watch = Watch {
-        pid,
+        process,
         request,
-        witness: Witness::new(),
         cut: None,
         kill_at: Nanos::MAX,
         plea: None,
@@ -99,26 +69,16 @@ pub fn run(
         is_insistent: false,
     };
     let at = watch.until_exit(&events, capture, origin, on_tick);
-    let Watch { witness, cut, plea, is_insistent, .. } = watch;
-    drop(witness);
-    let exit = worker.0.wait()?;
+    let Watch { mut process, cut, plea, is_insistent, .. } = watch;
+    let exit = process.wait()?;
     let outcome = outcome(at, exit, cut.or_else(|| plea?.granted(exit)));
     // A script that ends by itself has cleaned up, and keeps what it detached on purpose, as under `julia`.
     if !matches!(outcome.status, Status::Ok | Status::Error) {
-        descendants.kill();
+        process.kill_descendants();
         settings.restore_keyboard();
     }
     settings.restore_blocking();
     Ok(Ending { outcome, repeated_signal: is_insistent.then_some(SIGINT) })
-}
-
-/// The signal that stopped the worker, or `None` once it has ended.
-fn wait_for_stop(pid: Pid) -> Option<i32> {
-    // Not reaping it keeps the process id from being reused while signals are still sent to it.
-    let options = WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
-    let signal = retry_on_intr(|| waitid(WaitId::Pid(pid), options)).ok()??.stopping_signal()?;
-    let _ = waitid(WaitId::Pid(pid), WaitIdOptions::STOPPED | WaitIdOptions::NOHANG);
-    Some(signal)
 }
 
 /// A signal that asked the run to stop.
@@ -136,7 +96,7 @@ impl Plea {
     fn granted(self, exit: ExitStatus) -> Option<Cut> {
         let was_thrown = self.is_thrown && exit.code() == Some(1);
         // Julia sometimes crashes as it exits from a signal.
-        let was_fatal = exit.signal().is_some_and(|signal| signal == self.signal || !self.is_past_grace);
+        let was_fatal = ending_signal(exit).is_some_and(|signal| signal == self.signal || !self.is_past_grace);
         (was_thrown || was_fatal || exit.code() == Some(128 + self.signal)).then(|| interrupted(self.at, self.signal))
     }
 }
@@ -154,15 +114,14 @@ impl Suspension {
     fn follow(&mut self, now: Nanos) {
         if self.began.is_some_and(|began| self.was_asked_for || now >= began + GRACE) {
             *self = Self::default();
-            let _ = kill_process(getpid(), Signal::STOP);
+            suspend_self();
         }
     }
 }
 
 struct Watch<'a> {
-    pid: Pid,
+    process: Watched,
     request: &'a Request,
-    witness: Witness,
     /// Once it is set, the worker has until `kill_at`.
     cut: Option<Cut>,
     kill_at: Nanos,
@@ -187,8 +146,8 @@ impl Watch<'_> {
         loop {
             let wake = if self.cut.is_none() { next_tick.min(deadline) } else { next_tick };
             match events.recv_timeout(Duration::from_nanos(wake.saturating_sub(now()))) {
-                Ok((at, Event::Exited)) => return at,
-                Ok((at, Event::Suspended)) => self.suspension.began = Some(at),
+                Ok((at, Event::Process(Change::Exited))) => return at,
+                Ok((at, Event::Process(Change::Suspended))) => self.suspension.began = Some(at),
                 Ok((at, Event::Signal(signal))) => self.pass_on(at, signal),
                 Err(_) => {}
             }
@@ -205,7 +164,7 @@ impl Watch<'_> {
                 self.end(interrupted(plea.at, plea.signal), at);
             }
             match self.cut {
-                Some(_) if at >= self.kill_at => self.send(SIGKILL),
+                Some(_) if at >= self.kill_at => self.process.send(SIGKILL),
                 Some(_) => {}
                 None if at >= deadline => self.stop(Cut { at, status: Status::Timeout, exit_code: TIMED_OUT }),
                 None if request.cancel.load(Ordering::SeqCst) => self.stop(interrupted(at, SIGINT)),
@@ -219,17 +178,13 @@ impl Watch<'_> {
     }
 
     fn pass_on(&mut self, at: Nanos, signal: i32) {
-        // These leave the witness alive, and sending one twice does no harm.
-        let has_arrived = ![SIGTSTP, SIGCONT, SIGWINCH].contains(&signal) && self.witness.saw_signal();
         match signal {
             SIGTSTP => self.suspension.was_asked_for = true,
             SIGCONT => self.suspension = Suspension::default(),
             _ if STOPPING.contains(&signal) => self.note_plea(at, signal),
             _ => {}
         }
-        if !has_arrived {
-            self.send(signal);
-        }
+        self.process.relay(signal);
     }
 
     fn note_plea(&mut self, at: Nanos, signal: i32) {
@@ -244,17 +199,13 @@ impl Watch<'_> {
 
     fn stop(&mut self, cut: Cut) {
         self.end(cut, cut.at + GRACE);
-        self.send(SIGTERM);
+        self.process.send(SIGTERM);
     }
 
     /// The first reason and the earliest time count.
     fn end(&mut self, cut: Cut, kill_at: Nanos) {
         self.cut.get_or_insert(cut);
         self.kill_at = self.kill_at.min(kill_at);
-    }
-
-    fn send(&self, signal: i32) {
-        let _ = Signal::from_named_raw(signal).map(|signal| kill_process(self.pid, signal));
     }
 }
 
@@ -263,7 +214,7 @@ fn interrupted(at: Nanos, signal: i32) -> Cut {
 }
 
 fn outcome(at: Nanos, exit: ExitStatus, cut: Option<Cut>) -> Outcome {
-    let (status, exit_code) = match (cut, exit.signal()) {
+    let (status, exit_code) = match (cut, ending_signal(exit)) {
         (Some(cut), _) => (cut.status, cut.exit_code),
         (None, Some(signal @ (SIGINT | SIGTERM | SIGHUP))) => (Status::Interrupted, 128 + signal),
         (None, Some(signal)) => (Status::Crashed, 128 + signal),

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::{Prepared, Program, Request, Stream};
+use crate::platform::files;
 use crate::toolchain::{self, Julia};
 
 /// What `Pkg.test` passes that is not Julia's default. It also forces bounds checks, which would need other caches and
@@ -48,7 +49,7 @@ impl TestSuite {
     /// The suite of the package in `folder`, or else of the nearest package above the working folder.
     pub fn find(folder: Option<&Path>) -> Result<Self> {
         let start = folder.unwrap_or(Path::new("."));
-        let start = fs::canonicalize(start).with_context(|| format!("cannot find the folder {}", start.display()))?;
+        let start = files::real_path(start).with_context(|| format!("cannot find the folder {}", start.display()))?;
         for package in start.ancestors().take(if folder.is_some() { 1 } else { usize::MAX }) {
             let Some(Project { name: Some(package_name), deps, mut targets }) = Project::of(package)? else { continue };
             let script = package.join("test/runtests.jl");

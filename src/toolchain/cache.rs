@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+
+use crate::platform::files;
 
 pub fn cache_dir() -> Result<PathBuf> {
     match std::env::var_os("JLAT_CACHE_DIR").filter(|dir| !dir.is_empty()) {
@@ -78,9 +79,9 @@ pub fn clear(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Changes when the file is rewritten or replaced, even by an archive that restores modification times.
+/// Changes when the file is rewritten or replaced.
 pub fn file_identity(path: &Path) -> Option<impl Hash + use<>> {
-    fs::metadata(path).ok().map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+    fs::metadata(path).ok().map(|file| files::identity(&file))
 }
 
 pub fn hash(value: impl Hash) -> u64 {

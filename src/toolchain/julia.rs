@@ -63,7 +63,7 @@ impl Julia {
     }
 
     pub fn executable(&self) -> PathBuf {
-        self.bindir.join("julia")
+        self.bindir.join("julia").with_extension(std::env::consts::EXE_EXTENSION)
     }
 
     /// The folder that holds `bin`, `include`, `lib` and `share`.

@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Julia;
 use super::cache::{cache_dir, file_identity, hash, write_atomically};
+use crate::platform::files;
+
+/// Where the executable lies in an installation, in its `bin` folder, and in a `Julia.app` of macOS.
+const PLACES: [&str; 3] = ["bin/julia", "julia", "Contents/Resources/julia/bin/julia"];
 
 pub struct Launcher {
     program: PathBuf,
@@ -38,8 +42,8 @@ impl Launcher {
             })?;
             return Ok(Self { channel: Some(choice.into()), ..launcher });
         }
-        let program = [choice.to_owned(), choice.join("bin/julia"), choice.join("julia")]
-            .into_iter()
+        let program = std::iter::once(choice.to_owned())
+            .chain(PLACES.map(|place| choice.join(place)))
             .find_map(|candidate| which::which(candidate).ok())
             .with_context(|| {
                 format!("there is no Julia executable at {}; check `--julia` and JLAT_JULIA", choice.display())
@@ -49,7 +53,7 @@ impl Launcher {
 
     /// `project` matters only to a juliaup that is set to follow the manifest.
     pub fn locate(&self, project: Option<&OsStr>) -> Result<Julia> {
-        let program = fs::canonicalize(&self.program)?;
+        let program = files::real_path(&self.program)?;
         let juliaup = juliaup_state(&program);
         let slot = hash((&program, &self.channel, juliaup.is_some().then(|| env::current_dir().ok())));
         let file = cache_dir()?.join(format!("launchers/{slot:016x}.json"));
@@ -64,7 +68,7 @@ impl Launcher {
         }
         let julia = Julia::ask(Command::new(&self.program).args(&self.channel).args(project.map(super::project_flag)))?;
         // Any other wrapper, such as an asdf shim, chooses by rules that jlat cannot watch, so it is asked each time.
-        if juliaup.is_some() || fs::canonicalize(julia.executable()).is_ok_and(|real| real == program) {
+        if juliaup.is_some() || files::real_path(julia.executable()).is_ok_and(|real| real == program) {
             let answer = Answer { fingerprint: fingerprint(&julia), julia: julia.clone() };
             if let Err(error) = write_atomically(&file, &serde_json::to_vec(&answer)?) {
                 tracing::debug!("cannot write {}: {error}", file.display());
@@ -76,7 +80,7 @@ impl Launcher {
 
 /// What decides the choice of juliaup's launcher besides the working folder. `None` if that is not known.
 fn juliaup_state(program: &Path) -> Option<(Vec<u8>, Option<OsString>)> {
-    if !program.with_file_name("juliaup").exists() {
+    if !program.with_file_name("juliaup").with_extension(env::consts::EXE_EXTENSION).exists() {
         return None;
     }
     let depot = match env::var_os("JULIAUP_DEPOT_PATH").filter(|depot| !depot.is_empty()) {

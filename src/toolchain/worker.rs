@@ -12,6 +12,7 @@ use super::cache::{self, Lock};
 const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/worker_sources.rs"));
 
 pub fn provide(julia: &Julia) -> Result<PathBuf> {
+    ensure!(crate::platform::HAS_WORKER, "the worker runs only on Linux and macOS");
     let series = format!("1.{}", julia.minor().context("only Julia 1 has workers")?);
     // The name says all that must fit, so no worker is ever started just to be asked.
     let name = format!("jlat-worker-{series}-{}", env!("JLAT_WORKER_HASH"));

@@ -111,7 +111,8 @@ fn within<'a>(folder: &Path, file: &'a str) -> &'a str {
 pub fn repository(script: &str, working_dir: &str) -> Option<PathBuf> {
     let starts = [script, working_dir].map(Path::new).into_iter().filter(|path| path.is_absolute());
     // A job without Git checks out an archive, which has no `.git`.
-    let workspace = std::env::var_os("GITHUB_WORKSPACE").and_then(|folder| std::fs::canonicalize(folder).ok());
+    let workspace =
+        std::env::var_os("GITHUB_WORKSPACE").and_then(|folder| crate::platform::files::real_path(folder).ok());
     let is_root = |folder: &&Path| folder.join(".git").exists() || Some(*folder) == workspace.as_deref();
     starts.flat_map(Path::ancestors).find(is_root).map(Path::to_owned)
 }

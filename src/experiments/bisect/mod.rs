@@ -12,11 +12,11 @@ use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use signal_hook::consts::{SIGALRM, SIGPROF};
 
 use super::Runner;
 use super::overlay::overlaid;
 use crate::model::{Nanos, Profile, seconds};
+use crate::platform::signals::{SIGALRM, SIGPROF};
 use crate::session::Request;
 pub use report::Report;
 pub use search::{Answer, Measured, Shape};

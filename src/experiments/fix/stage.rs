@@ -5,7 +5,6 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -14,6 +13,7 @@ use tempfile::TempDir;
 use super::texts::Texts;
 use crate::experiments::overlay::overlaid;
 use crate::model::Profile;
+use crate::platform::files::{link, real_path};
 use crate::session::Request;
 
 pub struct Stage {
@@ -26,7 +26,7 @@ pub struct Stage {
 impl Stage {
     pub fn new(request: &Request, texts: &Texts, scratch: &Path) -> Result<Self> {
         let folder = tempfile::tempdir_in(scratch).context("cannot make a folder for the rewrite")?;
-        let place = fs::canonicalize(folder.path())?;
+        let place = real_path(folder.path())?;
         let parsed = texts.0.iter().filter(|(_, text)| !text.is_precompiled);
         let mut request = overlaid(request, parsed.map(|(path, text)| (&path[..], &text.rewritten[..])), &place)?;
         let mut copies: Vec<(PathBuf, PathBuf)> = Vec::new();
@@ -84,7 +84,7 @@ fn mirror(folder: &Path, copy: &Path, texts: &Texts) -> Result<()> {
             }
             // The user's environment says where the dependencies are. Relative paths in a manifest would not.
             None if name.to_str().is_some_and(|name| name.contains("Manifest") && name.ends_with(".toml")) => {}
-            None => symlink(source, target)?,
+            None => link(source, target)?,
         }
     }
     Ok(())
@@ -101,7 +101,7 @@ fn environment(copies: &[(PathBuf, PathBuf)], depot: &Path) -> Result<[(OsString
     fs::create_dir(depot)?;
     // `startup.jl` and packages' scratch spaces are looked for in the first depot only.
     for shared in ["config", "scratchspaces"].into_iter().filter(|name| depots[0].join(name).is_dir()) {
-        symlink(std::path::absolute(depots[0].join(shared))?, depot.join(shared))?;
+        link(std::path::absolute(depots[0].join(shared))?, depot.join(shared))?;
     }
     let projects = copies.iter().map(|(_, copy)| copy.clone()).chain(entries("JULIA_LOAD_PATH"));
     Ok([

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::ops::Range;
-use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use similar::TextDiff;
 use tempfile::NamedTempFile;
+
+use crate::platform::files;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Edit {
@@ -86,9 +87,7 @@ fn prepare(path: &Path, text: &str) -> Result<(NamedTempFile, PathBuf)> {
     let original = fs::metadata(&target)?;
     let mut copy = tempfile::Builder::new().prefix(".jlat-").tempfile_in(target.parent().unwrap_or(&target))?;
     copy.write_all(text.as_bytes())?;
-    // Only root may give a file away, but any member may keep its group.
-    let group = Some(original.gid());
-    let _ = fchown(&copy, Some(original.uid()), group).or_else(|_| fchown(&copy, None, group));
+    files::copy_owner(&original, copy.as_file());
     copy.as_file().set_permissions(original.permissions())?;
     copy.as_file().sync_all()?;
     Ok((copy, target))
@@ -106,8 +105,6 @@ fn header_name(side: &str, name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-
     use super::*;
 
     fn texts(files: &[(&Path, &str, &str)]) -> Texts {
@@ -136,7 +133,10 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn writing_keeps_permissions_and_links_and_leaves_nothing_behind() {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+
         let folder = tempfile::tempdir().unwrap();
         let [file, link] = ["a.jl", "link.jl"].map(|name| folder.path().join(name));
         fs::write(&file, "old").unwrap();

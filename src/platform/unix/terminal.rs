@@ -5,7 +5,7 @@ use std::os::fd::BorrowedFd;
 use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::process::getpgrp;
 use rustix::stdio::{stderr, stdin, stdout};
-use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
+use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
 
 /// Whether the terminal is jlat's to set.
 fn in_foreground() -> bool {
@@ -39,4 +39,11 @@ impl Settings {
             let _ = tcsetattr(stdin(), OptionalActions::Now, modes);
         }
     }
+}
+
+/// Whether jlat may draw on stderr's terminal. It may not while it is in the background, or while a pager or the script
+/// reads single keys to run a screen of its own.
+pub fn is_free() -> bool {
+    let in_background = tcgetpgrp(stderr()).is_ok_and(|group| group != getpgrp());
+    !in_background && tcgetattr(stderr()).is_ok_and(|modes| modes.local_modes.contains(LocalModes::ICANON))
 }

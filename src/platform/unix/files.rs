@@ -1,0 +1,42 @@
+//! What the standard library offers for files on Unix alone.
+
+pub use std::fs::canonicalize as real_path;
+use std::fs::{File, Metadata, Permissions};
+use std::hash::Hash;
+use std::io;
+pub use std::os::unix::fs::symlink as link;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::Path;
+
+/// It stays the same when the file is renamed or linked, and changes when another file takes its name.
+pub fn serial_number(file: &Metadata) -> u64 {
+    file.ino()
+}
+
+/// Changes when the file is rewritten or replaced, even by an archive that restores modification times.
+pub fn identity(file: &Metadata) -> impl Hash + use<> {
+    (file.ino(), file.size(), file.ctime(), file.ctime_nsec())
+}
+
+/// For a temporary file that will be kept, and so should be as readable as any other of the user's.
+pub fn lasting_temporary<'a>() -> tempfile::Builder<'a, 'a> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(Permissions::from_mode(0o666));
+    builder
+}
+
+/// Only root may give a file away, but any member may keep its group.
+pub fn copy_owner(original: &Metadata, copy: &File) {
+    let group = Some(original.gid());
+    let _ = fchown(copy, Some(original.uid()), group).or_else(|_| fchown(copy, None, group));
+}
+
+/// Until `file` is closed, it is not [abandoned](is_abandoned). Others can still read and write it.
+pub fn claim(file: &File) -> io::Result<()> {
+    file.lock()
+}
+
+/// Whether the process that made a [`claim`] on the file has closed it, or died.
+pub fn is_abandoned(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok())
+}
