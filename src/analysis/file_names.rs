@@ -57,14 +57,14 @@ fn tails(path: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Record;
+    use crate::model::Event;
     use crate::model::sketch::Sketch;
 
     #[test]
     fn a_file_has_as_many_folders_as_tell_it_from_the_users_others() {
         let mut sketch = Sketch::new("");
         let users = ["/app/src/io.jl", "/app/test/io.jl", "/app/src/sort.jl", "/app/src/only.jl"];
-        users.iter().for_each(|&path| sketch.add(Record::Source { path: path.into(), text: "x".into() }));
+        users.iter().for_each(|&path| sketch.add(Event::Source { path: path.into(), text: "x".into() }));
         let others = ["sort.jl", "/depot/A/utils.jl", "/depot/B/utils.jl"];
         for path in others {
             let (file, method) = (sketch.name(path), sketch.new_method("Base", "f", 1));

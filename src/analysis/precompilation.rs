@@ -44,7 +44,7 @@ impl Analysis<'_> {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{ChildId, MILLISECOND, Record};
+    use crate::model::{ChildId, Event, MILLISECOND};
 
     #[test]
     fn the_longest_chain_follows_dependencies_and_not_the_costliest_package() {
@@ -53,10 +53,10 @@ mod tests {
             [("A", 20, &["D"]), ("B", 30, &[]), ("C", 25, &["A"]), ("Alone", 49, &[]), ("D", 5, &["B", "C"])];
         for ((name, time, needs), child) in packages.into_iter().zip(0..) {
             let (package, dependencies) = (sketch.name(name), needs.iter().map(|name| sketch.name(name)).collect());
-            sketch.add(Record::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
+            sketch.add(Event::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
             sketch.pass(time);
-            sketch.add(Record::ChildEnded { at: sketch.now, child: ChildId(child) });
-            sketch.add(Record::Requires { package, dependencies });
+            sketch.add(Event::ChildEnded { at: sketch.now, child: ChildId(child) });
+            sketch.add(Event::Requires { package, dependencies });
         }
         let profile = sketch.finish();
         let packages = Analysis::new(&profile).precompiled();

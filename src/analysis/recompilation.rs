@@ -106,7 +106,7 @@ fn replacements(profile: &Profile) -> impl Fn(MethodId) -> Option<MethodId> {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{MILLISECOND, Record};
+    use crate::model::{Event, MILLISECOND};
 
     #[test]
     fn only_compilation_after_the_invalidation_is_paid_and_it_outranks_counts() {
@@ -117,7 +117,7 @@ mod tests {
         sketch.compile(&[], &[(show, 100, 0)]);
         for (method, victims) in [(wide, vec![(idle, 0), (unused, 1)]), (costly, vec![(show, 0), (show, 0)])] {
             let cause = Cause::Inserted(method);
-            sketch.add(Record::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+            sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
         }
         sketch.compile(&[], &[(main, 7, 7), (show, 10, 20), (helper, 1, 2)]);
         let profile = sketch.finish();

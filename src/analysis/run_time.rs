@@ -36,7 +36,7 @@ impl Analysis<'_> {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{Frame, FrameId, FrameKind, MILLISECOND, Record, Stack, StackId};
+    use crate::model::{Event, Frame, FrameId, FrameKind, MILLISECOND, Stack, StackId};
 
     #[test]
     fn a_sample_goes_to_the_innermost_instance_unless_it_is_in_the_compiler() {
@@ -47,9 +47,9 @@ mod tests {
         for ((function, instance), id) in frames.into_iter().zip(0_u32..) {
             let kind = if instance.is_some() { FrameKind::Julia } else { FrameKind::Native };
             let function = sketch.name(function);
-            sketch.add(Record::Frame(Frame { function, location: None, instance, kind }));
-            sketch.add(Record::Stack(Stack { frame: FrameId(id), caller: id.checked_sub(1).map(StackId) }));
-            sketch.add(Record::Sample { thread: 0, stack: StackId(id) });
+            sketch.add(Event::Frame(Frame { function, location: None, instance, kind }));
+            sketch.add(Event::Stack(Stack { frame: FrameId(id), caller: id.checked_sub(1).map(StackId) }));
+            sketch.add(Event::Sample { thread: 0, stack: StackId(id) });
         }
         let profile = sketch.finish();
         let times = Analysis::new(&profile).run_times().unwrap();

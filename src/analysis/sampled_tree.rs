@@ -67,7 +67,7 @@ fn owner(profile: &Profile, frame: &Frame) -> Option<Owner> {
         (_, Some(location), _) if profile.is_user_line(location) => Some(Owner::User),
         (_, _, Some(instance)) => Some(profile.owner(instance)),
         // Base names its files by relative paths.
-        (_, Some(location), _) if profile[location.file].starts_with('/') => Some(Owner::Package),
+        (_, Some(location), _) if profile.file_owner(location.file) != Owner::Base => Some(Owner::Package),
         _ => Some(Owner::Base),
     }
 }
@@ -76,7 +76,7 @@ fn owner(profile: &Profile, frame: &Frame) -> Option<Owner> {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{Record, Stack, StackId};
+    use crate::model::{Event, Stack, StackId};
 
     #[test]
     fn the_runtimes_glue_and_threads_are_dropped_and_the_compilers_recursion_is_shown_once() {
@@ -93,12 +93,12 @@ mod tests {
             let stack = names.split(' ').fold(None, |caller, name| {
                 let kind = if name.starts_with("jl_") { FrameKind::Native } else { FrameKind::Julia };
                 let frame = Frame { function: sketch.name(name), location: None, instance: None, kind };
-                sketch.add(Record::Frame(frame));
-                sketch.add(Record::Stack(Stack { frame: FrameId(count), caller }));
+                sketch.add(Event::Frame(frame));
+                sketch.add(Event::Stack(Stack { frame: FrameId(count), caller }));
                 count += 1;
                 Some(StackId(count - 1))
             });
-            sketch.add(Record::Sample { thread: names.contains("threadfun").into(), stack: stack.unwrap() });
+            sketch.add(Event::Sample { thread: names.contains("threadfun").into(), stack: stack.unwrap() });
         }
         let profile = sketch.finish();
         let frames = CallTree::of_samples(&profile).frames(100, 0);

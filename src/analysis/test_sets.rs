@@ -194,7 +194,7 @@ impl<'p> Lines<'p> {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{MILLISECOND, Record};
+    use crate::model::{Event, MILLISECOND};
 
     #[test]
     fn a_set_pays_for_its_block_and_for_what_was_compiled_while_it_ran() {
@@ -221,7 +221,7 @@ mod tests {
         for (name, depth, start, end) in
             [("all", 0, all, sketch.now), ("inner", 1, inner, looped), ("n = 1", 1, looped, sketch.now)]
         {
-            sketch.add(Record::TestSet(TestSet { name: name.into(), depth, start, end }));
+            sketch.add(Event::TestSet(TestSet { name: name.into(), depth, start, end }));
         }
         let profile = sketch.finish();
 
@@ -250,7 +250,7 @@ mod tests {
         for (name, depth) in
             [("all", 0), ("Dict", 1), ("convert", 2), ("Set", 1), ("convert", 2), ("Int", 2), ("Char", 2)]
         {
-            sketch.add(Record::TestSet(TestSet { name: name.into(), depth, start: sketch.now, end: sketch.now }));
+            sketch.add(Event::TestSet(TestSet { name: name.into(), depth, start: sketch.now, end: sketch.now }));
         }
         sketch.end(statement);
         let profile = sketch.finish();

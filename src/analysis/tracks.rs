@@ -195,7 +195,7 @@ fn into_lanes(kind: TrackKind, mut spans: Vec<Span>) -> Vec<Track> {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{MILLISECOND, Place, Record, TestSet};
+    use crate::model::{Event, MILLISECOND, Place, TestSet};
 
     #[test]
     fn short_spans_are_folded_up_to_a_gap_or_a_long_one() {
@@ -230,7 +230,7 @@ mod tests {
         sketch.end(statement);
         sketch.pass(2);
         sketch.end(other_task);
-        sketch.add(Record::TestSet(TestSet { name: "all".into(), depth: 0, start: 0, end: 9 * MILLISECOND }));
+        sketch.add(Event::TestSet(TestSet { name: "all".into(), depth: 0, start: 0, end: 9 * MILLISECOND }));
         let row = |track: Track| {
             let spans = track.spans.iter().map(|span| (span.depth, span.start / MILLISECOND, span.end / MILLISECOND));
             (track.name(), spans.collect::<Vec<_>>())

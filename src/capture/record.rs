@@ -3,10 +3,10 @@
 //! A record that defines something gets the next id of its kind, and refers only to ids defined before it.
 //! The encoding is positional: within a format version, add enum variants at the end and change nothing else.
 
-use serde::{Deserialize, Serialize};
+pub mod terms;
 
-/// A duration, or a time since the worker was started.
-pub type Nanos = u64;
+use serde::{Deserialize, Serialize};
+pub use terms::*;
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
@@ -173,22 +173,19 @@ pub enum Record {
     Output {
         path: String,
     },
-}
-
-/// The worker is dying in jlat's own code.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Fault {
-    /// The probe that was at work, where one was.
-    pub probe: Option<Probe>,
-    pub message: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum PauseKind {
-    /// A garbage collection, which stops every thread.
-    Collection,
-    /// jlat's own work on one thread.
-    Probe { thread: u16 },
+    /// Who owns a file that other records name, written by `jlat` once the run is over.
+    Owned {
+        path: String,
+        owner: Owner,
+    },
+    /// A probe that `Runtime` listed as running has stopped.
+    Dropped(ProbeState),
+    /// The records from here to the next `Process` are those of another process, and their ids count from 0 again.
+    /// Their times are on the same clock. `Source`, `Owned` and `Outcome` belong to the whole run wherever they stand.
+    Process {
+        start: Nanos,
+        kind: ProcessKind,
+    },
 }
 
 /// How the values of a concrete type lie in memory. Only types of at least [`Layout::MIN_BYTES`] have one.
@@ -222,137 +219,6 @@ pub struct Loaded {
     pub added_methods: Option<u32>,
 }
 
-/// What the user asked for.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Run {
-    pub jlat_version: String,
-    /// The absolute path of the script, or [`INLINE_FILE`] for `-e`.
-    pub script: String,
-    pub script_args: Vec<String>,
-    pub julia_args: Vec<String>,
-    pub working_dir: String,
-    pub started_unix_ms: u64,
-    pub julia_version: String,
-    pub julia_bindir: String,
-}
-
-/// The file name that Julia gives to code from `-e` and from `eval`.
-pub const INLINE_FILE: &str = "none";
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Runtime {
-    pub at: Nanos,
-    pub tier: Tier,
-    pub probes: Vec<ProbeState>,
-    pub threads: u16,
-    pub options: JuliaOptions,
-    /// The requested time between samples, when sampling.
-    pub sample_interval: Option<Nanos>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tier {
-    Portable,
-    Exact,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ProbeState {
-    pub probe: Probe,
-    /// Why the probe dropped out. `None` when it ran.
-    pub failure: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Probe {
-    /// Each entry into inference, with its time and call stack.
-    InferenceEntries,
-    /// The inference tree, as durations from the compiler's own records.
-    InferenceTree,
-    /// LLVM's time as one figure, from the compiler's own records. Runs only without `Llvm`.
-    LlvmTotals,
-    Parsing,
-    /// `using` and `import`.
-    Imports,
-    Definitions,
-    Invalidations,
-    TestSets,
-    /// The inference tree and Julia's optimiser as timed spans. Replaces `InferenceTree`.
-    InferenceFrames,
-    Generators,
-    /// IR emission, LLVM optimisation and native emission as timed spans, with sizes.
-    Llvm,
-    /// Top-level statements, `eval` and lowering.
-    Statements,
-    Macros,
-    /// Package images and `__init__`.
-    Packages,
-    /// Precompilation and other child Julia processes.
-    Children,
-    LlvmPasses,
-    Sampling,
-    /// The first call of each piece of new native code.
-    FirstCalls,
-    /// The start and end of each garbage collection.
-    Collections,
-    /// The files that are opened for writing. It runs only in trials.
-    Outputs,
-}
-
-/// The settings of the session that bear on compile time.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct JuliaOptions {
-    pub debug_build: bool,
-    /// `-O`
-    pub opt_level: u8,
-    /// `-g`
-    pub debug_level: u8,
-    /// `--check-bounds=yes`
-    pub forced_bounds_checks: bool,
-    /// `--code-coverage`
-    pub coverage: bool,
-    /// `--track-allocation`
-    pub allocation_tracking: bool,
-    /// `--compiled-modules=no`
-    pub no_compiled_modules: bool,
-    /// `--pkgimages=no`
-    pub no_pkgimages: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
-    /// When the worker was gone.
-    pub at: Nanos,
-    pub status: Status,
-    /// What `jlat profile` exits with.
-    pub exit_code: i32,
-    /// When a timeout or an interrupt came. Spans after it are Julia shutting down, and are left out.
-    pub cut_at: Option<Nanos>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Ok,
-    Error,
-    Timeout,
-    Interrupted,
-    Crashed,
-}
-
-/// Running totals.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counters {
-    /// Julia's own cumulative compile counter. It moves only when an entry into the compiler returns.
-    pub compile: Nanos,
-    pub gc: Nanos,
-    /// The sum of the pauses for jlat's own work.
-    pub probes: Nanos,
-    pub peak_memory_bytes: u64,
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TypeName {
     /// Julia's own name: `Array`, `#sin`, `#3#4`.
@@ -362,16 +228,6 @@ pub struct TypeName {
     pub kind: TypeKind,
     /// Whether Julia prints the name without its module.
     pub exported: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum TypeKind {
-    Struct,
-    Abstract,
-    /// The type of a named function.
-    Function,
-    /// The type of an anonymous or local function.
-    Closure,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -428,16 +284,6 @@ pub struct Method {
     pub in_image: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    Plain,
-    Constructor,
-    /// Its signature is `Core.kwcall`, the keywords, the function, then the arguments.
-    KeywordSorter,
-    /// Its signature is the body, each keyword's value, the function, then the arguments.
-    KeywordBody,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub file: NameId,
@@ -454,29 +300,11 @@ pub struct Frame {
     pub kind: FrameKind,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum FrameKind {
-    Julia,
-    /// Inlined, or expanded by a macro, into its caller.
-    Inlined,
-    /// The runtime spreading a collection into arguments: its caller ran `f(xs...)`.
-    Splat,
-    /// Any other C or C++ code. Only samples keep these frames.
-    Native,
-}
-
 /// A call stack: its innermost frame and the stack of that frame's caller.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stack {
     pub frame: FrameId,
     pub caller: Option<StackId>,
-}
-
-/// Where work ran. Thread 0 is Julia's main thread.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
-    pub thread: u16,
-    pub task: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -542,17 +370,6 @@ pub struct Step {
     pub exclusive: Nanos,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Measure {
-    /// Lowered statements of the method, after macros and before inlining.
-    SourceStatements,
-    /// Statements of Julia's optimised IR, after inlining.
-    IrStatements,
-    LlvmInstructions,
-    OptimizedLlvmInstructions,
-    NativeBytes,
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Invalidation {
     /// When the log was read: after the cause, and before anything was compiled again.
@@ -578,12 +395,4 @@ pub enum Cause {
 pub enum ChildKind {
     Precompile { package: NameId },
     Julia,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct TestSet {
-    pub name: String,
-    pub depth: u32,
-    pub start: Nanos,
-    pub end: Nanos,
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::record::Record;
+use serde::Serialize;
 
 /// A chunk's length and its CRC-32, both little-endian.
 pub const CHUNK_HEADER_BYTES: usize = 8;
@@ -25,8 +25,8 @@ impl<W: Write> Writer<W> {
         Self { sink, chunk }
     }
 
-    /// The record reaches the sink at the next `flush`, or sooner.
-    pub fn append(&mut self, record: &Record) -> io::Result<()> {
+    /// Takes a `Record`, or a test's event that is encoded like one. It reaches the sink at the next `flush`, or sooner.
+    pub fn append(&mut self, record: &impl Serialize) -> io::Result<()> {
         self.chunk = postcard::to_extend(record, std::mem::take(&mut self.chunk)).map_err(io::Error::other)?;
         if self.chunk.len() >= PREFERRED_CHUNK_BYTES { self.flush() } else { Ok(()) }
     }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::sketch::Sketch;
-use crate::model::{Cause, Invalidation, Profile, Record};
+use crate::model::{Cause, Event, Invalidation, Profile};
 
 /// Line 5 compiles `splats` instances of `hcat`, and line 2 compiles `others` of `f`.
 fn sketch(splats: i64, others: i64, milliseconds: u64) -> Sketch {
@@ -71,7 +71,7 @@ fn a_breach_is_put_down_to_the_line_of_the_finding_that_explains_it() {
 fn invalidations_are_counted_once_and_blamed_on_the_definition() {
     let mut sketch = sketch(0, 3, 1);
     let (cause, victims) = (Cause::Inserted(sketch.method("Main", "show", 9)), [0, 1, 0].map(|id| (InstanceId(id), 0)));
-    sketch.add(Record::Invalidation(Invalidation { at: 0, cause, on_load: false, victims: victims.into() }));
+    sketch.add(Event::Invalidation(Invalidation { at: 0, cause, on_load: false, victims: victims.into() }));
     assert_eq!(breaches(check(&sketch.finish(), "max_invalidations = 1", None)), ["all 2 > 1 at 9"]);
 }
 

@@ -1,5 +1,5 @@
 use std::fmt::Write;
-use std::fs::{self, File};
+use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -9,9 +9,8 @@ use serde::Serialize;
 
 use super::flags::{JuliaFlags, TextOrJson};
 use super::output::{self, printable};
-use crate::capture::reader::Reader;
-use crate::capture::record::{JuliaOptions, ProbeState, Record, Runtime, Status, Tier};
 use crate::experiments::calibration;
+use crate::model::{JuliaOptions, ProbeState, Profile, Runtime, Status, Tier};
 use crate::rules::slow_settings;
 use crate::session::{self, Program, Request, Stream};
 use crate::toolchain::{self, Toolchain, Verdict};
@@ -105,14 +104,7 @@ fn trial_run(toolchain: &Toolchain, julia: &JuliaFlags) -> Result<(Runtime, Vec<
         ..julia.request(Program::Code(include_str!("../../julia/stale_caches.jl").into()))
     };
     let outcome = session::record(toolchain, &request, &capture, |_| {})?;
-    let mut runtime = None;
-    Reader::new(File::open(capture)?)?.read_available(|record| {
-        if let Record::Runtime(found) = record {
-            runtime = Some(found);
-        }
-        Ok(())
-    })?;
-    match runtime {
+    match Profile::open(&capture)?.runtime {
         Some(runtime) if outcome.status == Status::Ok => {
             let answer = String::from_utf8_lossy(&fs::read(answer)?).into_owned();
             let mut stale: Vec<_> =
@@ -144,7 +136,7 @@ impl Checkup {
         ];
         for ProbeState { probe, failure } in &self.probes {
             let state = failure.as_ref().map_or("ok".into(), |why| format!("dropped: {why}"));
-            rows.push(("", format!("{:<19}{state}", session::probe_name(*probe))));
+            rows.push(("", format!("{:<19}{state}", probe.name())));
         }
         rows.extend(self.warnings.iter().map(|warning| ("Warning", warning.clone())));
         if self.warnings.is_empty() {

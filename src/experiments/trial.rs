@@ -159,7 +159,7 @@ impl Trial {
     /// `None` if it succeeded. Otherwise what follows the script's name in a sentence, then Julia's own message.
     pub fn failure(&self) -> Option<String> {
         if let Some(fault) = self.profile.fault.as_ref().filter(|_| self.outcome.status == Status::Crashed) {
-            let way_out = fault.probe.map(|probe| format!("; add `--without {}`", session::probe_name(probe)));
+            let way_out = fault.probe.map(|probe| format!("; add `--without {}`", probe.name()));
             return Some(format!(
                 "was stopped by a fault of jlat's own ({}){}",
                 fault.message,

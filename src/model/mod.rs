@@ -1,10 +1,14 @@
 //! A capture as typed tables and one tree of timed work. Every id in a `Profile` is valid.
 
 mod builder;
+mod entities;
+mod events;
+mod formats;
 mod names;
 mod nodes;
 mod phase;
 mod printing;
+mod processes;
 #[cfg(test)]
 pub mod sketch;
 mod sources;
@@ -21,13 +25,15 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use crate::capture::reader::Reader;
-pub use crate::capture::record::*;
-pub use builder::Builder;
+pub use crate::capture::record::terms::*;
+use builder::Builder;
+pub use entities::*;
+pub use events::Event;
+pub use formats::Reading;
 pub use names::TOP_LEVEL;
 pub use nodes::{Node, NodeId};
 pub use phase::Phase;
-pub use sources::Owner;
+pub use processes::Process;
 
 pub const MILLISECOND: Nanos = 1_000_000;
 
@@ -54,7 +60,10 @@ pub struct Profile {
     pub fault: Option<Fault>,
     /// Until the end of the run, or until it was cut short.
     pub wall: Nanos,
+    /// Those of the main process, with the compile time of the others added.
     pub counters: Counters,
+    /// The main process, and each other one that was recorded.
+    pub processes: Vec<Process>,
     /// The length of an unfinished chunk at the end of the file.
     pub cut_bytes: u64,
 
@@ -118,7 +127,7 @@ impl Instance {
     }
 }
 
-/// A child Julia process.
+/// A child Julia process, as its parent saw it. One that was recorded from within is a `Process` too.
 #[derive(Debug, Clone, Copy)]
 pub struct Child {
     pub kind: ChildKind,
@@ -141,10 +150,7 @@ impl Profile {
     }
 
     pub fn read(source: impl Read) -> Result<Self> {
-        let mut reader = Reader::new(source)?;
-        let mut builder = Builder::default();
-        reader.read_available(|record| builder.add(record))?;
-        Ok(Self { cut_bytes: reader.cut_bytes(), ..builder.finish()? })
+        Reading::new(source)?.finish()
     }
 
     pub fn status(&self) -> Status {
@@ -197,4 +203,5 @@ index_by! {
     FrameId => frames: Frame,
     StackId => stacks: Stack,
     NodeId => nodes: Node,
+    ProcessId => processes: Process,
 }

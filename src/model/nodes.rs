@@ -1,6 +1,6 @@
 //! The tree of timed work.
 
-use super::{Activity, InstanceId, Location, Nanos, Phase, Profile, StackId};
+use super::{Activity, InstanceId, Location, Nanos, Phase, ProcessId, Profile, StackId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub u32);
@@ -27,6 +27,7 @@ pub struct Node {
     pub line: Option<Location>,
     /// The expression nodes that a macro returned, or the statements that lowering or a generator produced.
     pub size: Option<u32>,
+    pub process: ProcessId,
     pub thread: u16,
     /// Whether `start` and `end` are clock readings. Otherwise only the duration is known.
     pub timed: bool,
@@ -53,6 +54,7 @@ impl Node {
             stack: None,
             line: None,
             size: None,
+            process: parent.map_or(ProcessId::MAIN, |parent| parent.process),
             thread: parent.map_or(0, |parent| parent.thread),
             timed: true,
             start,
@@ -102,6 +104,7 @@ impl Profile {
         }
         let statements =
             self.node_ids().filter(is_top).filter(|&id| matches!(self[id].activity, Activity::Statement(_)));
+        let statements = statements.filter(|&id| self[id].process == ProcessId::MAIN);
         let mut seen: Vec<(Nanos, Nanos, Location)> = Vec::new();
         for statement in statements {
             let nodes = self.subtree(statement).map(|id| &self[id]);
@@ -137,7 +140,7 @@ impl Profile {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Activity, MILLISECOND, PauseKind, Phase, Place, Record};
+    use crate::model::{Activity, Event, MILLISECOND, PauseKind, Phase, Place};
 
     #[test]
     fn a_tasks_work_belongs_to_its_own_function_or_to_the_line_that_waits_for_it() {
@@ -162,7 +165,7 @@ mod tests {
         let mut sketch = Sketch::new("");
         let statement = sketch.statement(1);
         sketch.pass(100);
-        sketch.add(Record::Pause {
+        sketch.add(Event::Pause {
             kind: PauseKind::Probe { thread: 0 },
             start: 20 * MILLISECOND,
             end: 90 * MILLISECOND,

@@ -293,7 +293,7 @@ impl<'a> Printer<'a> {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Record, Type};
+    use crate::model::{Event, Type};
 
     #[test]
     fn types_read_as_julia_prints_them() {
@@ -303,7 +303,7 @@ mod tests {
         let var = sketch.add_type(Type::Var { name, lower, upper: any });
         let body = sketch.core("Array", &[var, one]);
         let (name, vector) = (sketch.name("Vector"), sketch.add_type(Type::UnionAll { var, body }));
-        sketch.add(Record::Alias { name, of: vector });
+        sketch.add(Event::Alias { name, of: vector });
         let floats = sketch.core("Array", &[float, one]);
         let arguments = [floats, vector, sketch.tuple(&[float; 5]), sketch.named_tuple(&["a", "b"], float)];
         let call = sketch.call("f", 1, &arguments);

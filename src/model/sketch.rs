@@ -10,7 +10,7 @@ pub const SCRIPT: &str = "/app/main.jl";
 
 #[derive(Default)]
 pub struct Sketch {
-    pub records: Vec<Record>,
+    pub records: Vec<Event>,
     pub now: Nanos,
     /// Where the next spans run.
     pub place: Place,
@@ -25,6 +25,7 @@ pub struct Sketch {
     frame_count: u32,
     span_count: u32,
     compile_time: Nanos,
+    other_processes: Vec<Event>,
 }
 
 impl Sketch {
@@ -40,26 +41,50 @@ impl Sketch {
         let run =
             Run { script: SCRIPT.into(), working_dir: "/app".into(), julia_version: "1.12.5".into(), ..Run::default() };
         let records = vec![
-            Record::Run(run),
-            Record::Runtime(Runtime { at: 0, tier: Tier::Exact, probes, threads: 1, options, sample_interval: None }),
-            Record::Source { path: SCRIPT.into(), text: source.into() },
+            Event::Run(run),
+            Event::Runtime(Runtime { at: 0, tier: Tier::Exact, probes, threads: 1, options, sample_interval: None }),
+            Event::Source { path: SCRIPT.into(), text: source.into() },
         ];
         Self { records, ..Self::default() }
     }
 
+    /// Another process, which starts at `start` and is ready after `startup`. `add_process` joins it to a run.
+    pub fn child(start: u64, startup: u64) -> Self {
+        let mut sketch = Self::new("");
+        sketch.pass(start + startup);
+        sketch.runtime().at = sketch.now;
+        sketch.records[0] = Event::Process { start: start * MILLISECOND, kind: ProcessKind::Worker };
+        sketch.records.truncate(2);
+        sketch
+    }
+
+    pub fn add_process(&mut self, kind: ProcessKind, mut child: Self) {
+        child.tick();
+        let Event::Process { kind: its_kind, .. } = &mut child.records[0] else { unreachable!() };
+        *its_kind = kind;
+        self.other_processes.extend(child.records);
+    }
+
+    fn tick(&mut self) {
+        self.add(Event::Tick {
+            at: self.now,
+            counters: Counters { compile: self.compile_time, ..Counters::default() },
+        });
+    }
+
     pub fn runtime(&mut self) -> &mut Runtime {
-        let Record::Runtime(runtime) = &mut self.records[1] else { unreachable!() };
+        let Event::Runtime(runtime) = &mut self.records[1] else { unreachable!() };
         runtime
     }
 
-    pub fn add(&mut self, record: Record) {
+    pub fn add(&mut self, record: Event) {
         self.records.push(record);
     }
 
     pub fn name(&mut self, text: &str) -> NameId {
         let next = NameId(self.names.len() as u32);
         *self.names.entry(text.into()).or_insert_with(|| {
-            self.records.push(Record::Name(text.into()));
+            self.records.push(Event::Name(text.into()));
             next
         })
     }
@@ -72,7 +97,7 @@ impl Sketch {
     pub fn add_type(&mut self, node: Type) -> TypeId {
         let next = TypeId(self.types.len() as u32);
         *self.types.entry(node.clone()).or_insert_with(|| {
-            self.records.push(Record::Type(node));
+            self.records.push(Event::Type(node));
             next
         })
     }
@@ -87,7 +112,7 @@ impl Sketch {
         let record = TypeName { name: self.name(name), module: self.name(module), kind, exported: true };
         let next = TypeNameId(self.type_names.len() as u32);
         *self.type_names.entry((module.into(), name.into())).or_insert_with(|| {
-            self.records.push(Record::TypeName(record));
+            self.records.push(Event::TypeName(record));
             next
         })
     }
@@ -148,12 +173,12 @@ impl Sketch {
             in_image: module != "Main",
         };
         self.methods.push(self.records.len());
-        self.add(Record::Method(method));
+        self.add(Event::Method(method));
         MethodId(self.methods.len() as u32 - 1)
     }
 
     pub fn edit(&mut self, method: MethodId) -> &mut Method {
-        let Record::Method(method) = &mut self.records[self.methods[method.0 as usize]] else { unreachable!() };
+        let Event::Method(method) = &mut self.records[self.methods[method.0 as usize]] else { unreachable!() };
         method
     }
 
@@ -182,13 +207,13 @@ impl Sketch {
     }
 
     fn new_instance(&mut self, method: Option<MethodId>, signature: TypeId) -> InstanceId {
-        self.add(Record::Instance { method, signature, in_image: false });
+        self.add(Event::Instance { method, signature, in_image: false });
         self.instance_count += 1;
         InstanceId(self.instance_count - 1)
     }
 
     pub fn size(&mut self, instance: InstanceId, measure: Measure, value: u64) {
-        self.add(Record::Size { instance, measure, value });
+        self.add(Event::Size { instance, measure, value });
     }
 
     /// Frames in the script, outermost first. One named `...` is a splat.
@@ -197,8 +222,8 @@ impl Sketch {
             let kind = if function == "..." { FrameKind::Splat } else { FrameKind::Julia };
             let location = (kind == FrameKind::Julia).then(|| self.line(line));
             let frame = Frame { function: self.name(function), location, instance: None, kind };
-            self.add(Record::Frame(frame));
-            self.add(Record::Stack(Stack { frame: FrameId(self.frame_count), caller }));
+            self.add(Event::Frame(frame));
+            self.add(Event::Stack(Stack { frame: FrameId(self.frame_count), caller }));
             self.frame_count += 1;
             Some(StackId(self.frame_count - 1))
         })
@@ -209,7 +234,7 @@ impl Sketch {
     }
 
     pub fn begin(&mut self, activity: Activity, stack: Option<StackId>) -> SpanId {
-        self.add(Record::Begin { at: self.now, place: self.place, activity, stack });
+        self.add(Event::Begin { at: self.now, place: self.place, activity, stack });
         self.span_count += 1;
         SpanId(self.span_count - 1)
     }
@@ -219,7 +244,7 @@ impl Sketch {
     }
 
     pub fn end_sized(&mut self, span: SpanId, size: Option<u32>) {
-        self.add(Record::End { at: self.now, span, size });
+        self.add(Event::End { at: self.now, span, size });
     }
 
     pub fn span(&mut self, activity: Activity, milliseconds: u64) {
@@ -241,7 +266,7 @@ impl Sketch {
         for &(instance, inference, _) in chain {
             self.begin(Activity::Infer(instance), None);
             self.pass(inference);
-            self.add(Record::Inferred { instance, returns });
+            self.add(Event::Inferred { instance, returns });
         }
         self.end(entry);
         let jit = self.begin(Activity::Jit(root), stack);
@@ -263,11 +288,9 @@ impl Sketch {
 
     /// The capture as it would be on disk.
     pub fn into_bytes(mut self, outcome: Option<Outcome>) -> Vec<u8> {
-        self.add(Record::Tick {
-            at: self.now,
-            counters: Counters { compile: self.compile_time, ..Counters::default() },
-        });
-        self.records.extend(outcome.map(Record::Outcome));
+        self.tick();
+        self.records.append(&mut self.other_processes);
+        self.records.extend(outcome.map(Event::Outcome));
         let mut bytes = header();
         let mut writer = Writer::new(&mut bytes);
         self.records.iter().try_for_each(|record| writer.append(record)).and_then(|()| writer.flush()).unwrap();

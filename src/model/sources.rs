@@ -1,19 +1,8 @@
 //! The user's files, and who owns a piece of code.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Serialize;
 
-use super::{INLINE_FILE, InstanceId, Location, MethodId, NameId, Profile, TypeNameId};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Owner {
-    /// The script, the files that it includes, and packages under development.
-    User,
-    /// An installed package or a standard library.
-    Package,
-    Base,
-}
+use super::{INLINE_FILE, InstanceId, Location, MethodId, NameId, Owner, Profile, TypeNameId};
 
 /// A file's name and its text may be recorded in either order.
 #[derive(Default)]
@@ -21,6 +10,7 @@ pub(super) struct Sources {
     names: FxHashMap<String, NameId>,
     unnamed: FxHashMap<String, String>,
     texts: FxHashMap<NameId, String>,
+    file_owners: FxHashMap<NameId, Owner>,
     /// By method.
     owners: Vec<Owner>,
     /// The packages under development.
@@ -30,7 +20,8 @@ pub(super) struct Sources {
 impl Profile {
     pub(super) fn add_name(&mut self, name: String) {
         let id = NameId(self.names.len() as u32);
-        if name.starts_with('/') || name == INLINE_FILE || name == self.run.script {
+        // Most names are those of functions and arguments, and need no index.
+        if name.contains(['/', '\\', '[', '.']) || name == INLINE_FILE || name == self.run.script {
             self.sources.texts.extend(self.sources.unnamed.remove(&name).map(|text| (id, text)));
             self.sources.names.insert(name.clone(), id);
         }
@@ -38,13 +29,28 @@ impl Profile {
     }
 
     pub(super) fn add_source(&mut self, path: String, text: String) {
-        if path != self.run.script && (path == INLINE_FILE || is_installed(&path)) {
+        if path == INLINE_FILE && path != self.run.script {
             return;
         }
         match self.sources.names.get(&path) {
             Some(&id) => self.sources.texts.insert(id, text),
             None => self.sources.unnamed.insert(path, text),
         };
+    }
+
+    pub(super) fn set_owner(&mut self, path: String, owner: Owner) {
+        if let Some(&file) = self.sources.names.get(&path) {
+            self.sources.file_owners.insert(file, owner);
+            if owner != Owner::User {
+                self.sources.texts.remove(&file);
+            }
+        }
+    }
+
+    /// A file of which nothing was recorded is Julia's own.
+    pub fn file_owner(&self, file: NameId) -> Owner {
+        let unrecorded = || if self.sources.texts.contains_key(&file) { Owner::User } else { Owner::Base };
+        self.sources.file_owners.get(&file).copied().unwrap_or_else(unrecorded)
     }
 
     /// The text of one of the user's files, as Julia read it.
@@ -113,7 +119,7 @@ impl Profile {
     /// A path relative to the folder of the run, or to the package or library that holds it.
     pub fn short_path(&self, file: NameId) -> &str {
         let path = &self[file];
-        let within = |folder: &str| path.strip_prefix(folder)?.strip_prefix('/');
+        let within = |folder: &str| path.strip_prefix(folder)?.strip_prefix(['/', '\\']);
         let after = |marker: &str| path.rsplit_once(marker).map(|(_, rest)| rest);
         let shorter = match self.source(file) {
             Some(_) => within(&self.run.working_dir),
@@ -127,12 +133,6 @@ impl Profile {
 
     /// `main.jl:12`, for tables and labels.
     pub fn brief_location(&self, location: Location) -> String {
-        format!("{}:{}", self[location.file].rsplit('/').next().unwrap_or_default(), location.line)
+        format!("{}:{}", self[location.file].rsplit(['/', '\\']).next().unwrap_or_default(), location.line)
     }
-}
-
-/// Whether it lies in `packages/NAME/SLUG/src` or `ext` of a depot.
-fn is_installed(path: &str) -> bool {
-    let parts: Vec<&str> = path.split('/').collect();
-    parts.windows(4).any(|parts| matches!(parts, ["packages", _, slug, "src" | "ext"] if slug.len() == 5))
 }

@@ -7,13 +7,14 @@
 //! ```
 //!
 //! A moment is run time only when no thread is in another phase. So on one thread the phases add up to the wall
-//! time, and on several they exceed it by the work that overlapped. Pauses come out of the node that they interrupt: a
+//! time, and on several they exceed it by the work that overlapped. The threads of other processes count as further
+//! threads, except that they never wait for this one's compiler. Pauses come out of the node that they interrupt: a
 //! garbage collection becomes its child, and all of jlat's own work is one node under the root.
 
 use rustc_hash::FxHashMap;
 
 use super::timeline::{Timeline, Work};
-use super::{Activity, Child, ChildKind, NameId, Nanos, Node, NodeId, PauseKind, Phase};
+use super::{Activity, Child, ChildKind, NameId, Nanos, Node, NodeId, PauseKind, Phase, ProcessId};
 
 pub(super) struct Swept {
     /// In pre-order.
@@ -32,26 +33,30 @@ pub(super) fn sweep(mut timeline: Timeline, children: &[Child], end: Nanos) -> S
     Swept { nodes, new_ids, lock_wait }
 }
 
-enum Event {
-    Switch(u16, Option<NodeId>),
+type Thread = (ProcessId, u16);
+
+enum Change {
+    Switch(Thread, Option<NodeId>),
     Precompiling(NameId, bool),
-    Paused(PauseKind, bool),
+    Paused((ProcessId, PauseKind), bool),
 }
 
 /// Returns the time that threads waited for each other.
 fn charge(timeline: &mut Timeline, children: &[Child], end: Nanos) -> Nanos {
     let switches = std::mem::take(&mut timeline.switches).into_iter();
-    let mut events: Vec<_> = switches.map(|switch| (switch.at, Event::Switch(switch.thread, switch.node))).collect();
+    let mut events: Vec<_> =
+        switches.map(|switch| (switch.at, Change::Switch((switch.process, switch.thread), switch.node))).collect();
     for child in children {
         if let ChildKind::Precompile { package } = child.kind {
-            events.push((child.start, Event::Precompiling(package, true)));
-            events.push((child.end, Event::Precompiling(package, false)));
+            events.push((child.start, Change::Precompiling(package, true)));
+            events.push((child.end, Change::Precompiling(package, false)));
         }
     }
     for pause in std::mem::take(&mut timeline.pauses) {
-        events.extend([(pause.start, Event::Paused(pause.kind, true)), (pause.end, Event::Paused(pause.kind, false))]);
+        let kind = (pause.process, pause.kind);
+        events.extend([(pause.start, Change::Paused(kind, true)), (pause.end, Change::Paused(kind, false))]);
     }
-    events.push((end, Event::Switch(0, None)));
+    events.push((end, Change::Switch((ProcessId::MAIN, 0), None)));
     events.sort_by_key(|&(at, _)| at);
 
     let mut moment = Moment::default();
@@ -60,14 +65,14 @@ fn charge(timeline: &mut Timeline, children: &[Child], end: Nanos) -> Nanos {
         moment.charge(timeline, clock, at - clock);
         clock = at;
         match event {
-            Event::Switch(thread, node) => {
+            Change::Switch(thread, node) => {
                 moment.working.retain(|&(other, _)| other != thread);
                 moment.working.extend(node.map(|node| (thread, node)));
             }
-            Event::Precompiling(package, true) => moment.precompiling.push(package),
-            Event::Precompiling(package, false) => moment.precompiling.retain(|&other| other != package),
-            Event::Paused(kind, true) => moment.pauses.push(kind),
-            Event::Paused(kind, false) => {
+            Change::Precompiling(package, true) => moment.precompiling.push(package),
+            Change::Precompiling(package, false) => moment.precompiling.retain(|&other| other != package),
+            Change::Paused(kind, true) => moment.pauses.push(kind),
+            Change::Paused(kind, false) => {
                 if let Some(position) = moment.pauses.iter().position(|&other| other == kind) {
                     moment.pauses.swap_remove(position);
                 }
@@ -80,9 +85,9 @@ fn charge(timeline: &mut Timeline, children: &[Child], end: Nanos) -> Nanos {
 #[derive(Default)]
 struct Moment {
     /// Each thread's node, in the order in which they got there.
-    working: Vec<(u16, NodeId)>,
+    working: Vec<(Thread, NodeId)>,
     precompiling: Vec<NameId>,
-    pauses: Vec<PauseKind>,
+    pauses: Vec<(ProcessId, PauseKind)>,
     /// The nodes that no record began, by their parent and what they stand for.
     derived: FxHashMap<(NodeId, Activity), NodeId>,
     lock_wait: Nanos,
@@ -90,20 +95,14 @@ struct Moment {
 
 impl Moment {
     fn charge(&mut self, timeline: &mut Timeline, start: Nanos, time: Nanos) {
-        let asks_for_code = |node: &Node| matches!(node.activity, Activity::Jit(_));
-        let mut compiler_is_busy = self.working.iter().any(|&(_, id)| {
-            let node = &timeline.nodes[id.index()];
-            node.phase.is_compile() && !asks_for_code(node)
-        });
         let mut charged = false;
         for index in 0..self.working.len() {
-            let (thread, id) = self.working[index];
-            let node = &timeline.nodes[id.index()];
-            if self.pauses.contains(&PauseKind::Probe { thread }) {
+            let ((process, thread), id) = self.working[index];
+            if self.pauses.contains(&(process, PauseKind::Probe { thread })) {
                 continue;
-            } else if asks_for_code(node) && std::mem::replace(&mut compiler_is_busy, true) {
+            } else if self.waits_for_compiler(&timeline.nodes, index) {
                 self.lock_wait += time;
-            } else if node.phase != Phase::Run {
+            } else if timeline.nodes[id.index()].phase != Phase::Run && !self.waits_for_child(&timeline.nodes, id) {
                 self.charge_node(timeline, id, start, time);
                 charged = true;
             }
@@ -111,24 +110,46 @@ impl Moment {
         if charged {
             return;
         }
-        if self.pauses.iter().any(|pause| matches!(pause, PauseKind::Probe { .. })) {
+        if self.pauses.iter().any(|pause| matches!(pause, (ProcessId::MAIN, PauseKind::Probe { .. }))) {
             self.charge_derived(timeline, NodeId::ROOT, Activity::Probe, start, time);
         } else {
-            let main = self.working.iter().min().map_or(NodeId::ROOT, |&(_, node)| node);
-            self.charge_node(timeline, main, start, time);
+            let main = self.working.iter().filter(|((process, _), _)| *process == ProcessId::MAIN).min();
+            self.charge_node(timeline, main.map_or(NodeId::ROOT, |&(_, node)| node), start, time);
         }
+    }
+
+    /// A thread that asks for code waits while another of its process compiles, or asked first.
+    fn waits_for_compiler(&self, nodes: &[Node], index: usize) -> bool {
+        let asks_for_code = |id: NodeId| matches!(nodes[id.index()].activity, Activity::Jit(_));
+        let ((process, _), id) = self.working[index];
+        let mut others = self.working.iter().enumerate().filter(|(_, ((other, _), _))| *other == process);
+        asks_for_code(id)
+            && others.any(|(position, &((_, thread), other))| match asks_for_code(other) {
+                true => position < index && !self.pauses.contains(&(process, PauseKind::Probe { thread })),
+                false => nodes[other.index()].phase.is_compile(),
+            })
+    }
+
+    /// An import that waits for precompilation gets no time that a process started since then accounts for.
+    fn waits_for_child(&self, nodes: &[Node], id: NodeId) -> bool {
+        let node = &nodes[id.index()];
+        let mut others = self.working.iter().map(|(_, other)| &nodes[other.index()]);
+        (node.phase == Phase::Load && !self.precompiling.is_empty())
+            && others.any(|other| other.process > node.process && other.phase != Phase::Run)
     }
 
     /// A node that waits while children precompile shares its time evenly between them.
     fn charge_node(&mut self, timeline: &mut Timeline, id: NodeId, start: Nanos, time: Nanos) {
-        let phase = timeline.nodes[id.index()].phase;
+        let Node { phase, process, .. } = timeline.nodes[id.index()];
         let count = self.precompiling.len() as Nanos;
-        if count > 0 && matches!(phase, Phase::Load | Phase::Run) {
+        if count > 0 && process == ProcessId::MAIN && matches!(phase, Phase::Load | Phase::Run) {
             for position in 0..count {
                 let activity = Activity::Precompile { package: self.precompiling[position as usize] };
                 self.charge_derived(timeline, id, activity, start, time / count + Nanos::from(position < time % count));
             }
-        } else if (phase.is_compile() || phase.is_front_end()) && self.pauses.contains(&PauseKind::Collection) {
+        } else if (phase.is_compile() || phase.is_front_end())
+            && self.pauses.contains(&(process, PauseKind::Collection))
+        {
             self.charge_derived(timeline, id, Activity::Collect, start, time);
         } else {
             timeline.nodes[id.index()].own += time;
@@ -262,11 +283,11 @@ mod tests {
         let (f, package) = (sketch.call("f", 1, &[]), sketch.name("A"));
         let import = sketch.begin(Activity::Import { package }, None);
         sketch.pass(2);
-        sketch.add(Record::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
+        sketch.add(Event::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
         sketch.pass(30);
         sketch.place.task = 1;
         sketch.span(Activity::Infer(f), 4);
-        sketch.add(Record::ChildEnded { at: sketch.now, child: ChildId(0) });
+        sketch.add(Event::ChildEnded { at: sketch.now, child: ChildId(0) });
         sketch.place.task = 0;
         sketch.span(Activity::Init { module: package }, 6);
         sketch.end(import);
@@ -284,11 +305,11 @@ mod tests {
         let entry = sketch.begin(Activity::InferenceEntry(f), None);
         sketch.pass(10);
         let steps = vec![step(Activity::Infer(f), 0, 15), step(Activity::Infer(g), 1, 5)];
-        sketch.add(Record::Work { place: sketch.place, stack: None, steps });
+        sketch.add(Event::Work { place: sketch.place, stack: None, steps });
         sketch.end(entry);
         sketch.pass(9);
         let steps = vec![step(Activity::Jit(f), 0, 0), step(Activity::LlvmOptimize(Some(g)), 1, 8)];
-        sketch.add(Record::Work { place: sketch.place, stack: None, steps });
+        sketch.add(Event::Work { place: sketch.place, stack: None, steps });
         let profile = sketch.finish();
         assert_eq!(phases(&profile), [("inference", 10), ("llvm_opt", 8), ("run", 1)]);
         assert_eq!(profile.nodes[4].own, 2_500_000);
@@ -300,12 +321,12 @@ mod tests {
             let mut sketch = Sketch::new("");
             let f = sketch.call("f", 1, &[]);
             sketch.span(Activity::InferenceEntry(f), 10);
-            sketch.add(Record::NativeUnderWay { place: sketch.place });
+            sketch.add(Event::NativeUnderWay { place: sketch.place });
             if is_done {
-                sketch.add(Record::NativeDone { at: sketch.now });
+                sketch.add(Event::NativeDone { at: sketch.now });
             }
             sketch.pass(90);
-            sketch.add(Record::Tick { at: sketch.now, counters: Counters::default() });
+            sketch.add(Event::Tick { at: sketch.now, counters: Counters::default() });
             let profile = sketch.finish_with(None);
             assert_eq!(phases(&profile), [("inference", 10), expected]);
             assert_eq!(profile.unfinished.len(), usize::from(!is_done));

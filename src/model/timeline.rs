@@ -1,13 +1,14 @@
-//! Turns begin and end records into nodes, with one stack of open spans for each task.
+//! Turns begin and end events into nodes, with one stack of open spans for each task.
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::{Activity, Nanos, Node, NodeId, PauseKind, Place, SpanId, StackId, Step};
+use super::{Activity, Nanos, Node, NodeId, PauseKind, Place, ProcessId, SpanId, StackId, Step};
 
 /// From `at` on, `thread` works on `node`.
 pub(super) struct Switch {
     pub at: Nanos,
+    pub process: ProcessId,
     pub thread: u16,
     pub node: Option<NodeId>,
 }
@@ -19,6 +20,7 @@ pub(super) struct Work {
 }
 
 pub(super) struct Pause {
+    pub process: ProcessId,
     pub kind: PauseKind,
     pub start: Nanos,
     pub end: Nanos,
@@ -29,8 +31,11 @@ pub(super) struct Timeline {
     pub switches: Vec<Switch>,
     pub work: Vec<Work>,
     pub pauses: Vec<Pause>,
-    /// The latest time in any record.
+    /// The process whose events are coming. The spans, tasks and threads are its own.
+    pub process: ProcessId,
+    /// The latest time in any of its events.
     pub now: Nanos,
+    startup: NodeId,
     spans: Vec<(NodeId, u32)>,
     /// Entries into inference after which LLVM was seen at work, and when it was seen to be done.
     natives: Vec<(NodeId, Nanos)>,
@@ -52,10 +57,12 @@ impl Default for Timeline {
         let startup = Node::under(NodeId::ROOT, Some(&root), Activity::Startup, 0);
         Self {
             nodes: vec![root, startup],
-            switches: vec![Switch { at: 0, thread: 0, node: Some(Self::STARTUP) }],
+            switches: vec![Switch { at: 0, process: ProcessId::MAIN, thread: 0, node: Some(NodeId(1)) }],
             work: Vec::new(),
             pauses: Vec::new(),
+            process: ProcessId::MAIN,
             now: 0,
+            startup: NodeId(1),
             spans: Vec::new(),
             natives: Vec::new(),
             tasks: FxHashMap::default(),
@@ -65,10 +72,28 @@ impl Default for Timeline {
 }
 
 impl Timeline {
-    const STARTUP: NodeId = NodeId(1);
+    pub fn begin_process(&mut self, start: Nanos) {
+        (self.process, self.now) = (ProcessId(self.process.0 + 1), start);
+        self.startup = self.push_in_process(NodeId::ROOT, Activity::Startup, start);
+        self.switches.push(Switch { at: start, process: self.process, thread: 0, node: Some(self.startup) });
+    }
+
+    /// Returns when the process was last heard from. A child's work ends there, and the main one's goes on to the end.
+    pub fn end_process(&mut self) -> Nanos {
+        let (tasks, threads) = (std::mem::take(&mut self.tasks), std::mem::take(&mut self.threads));
+        self.spans.clear();
+        if self.process != ProcessId::MAIN {
+            for open in tasks.into_values().flat_map(|task| task.open).chain([self.startup]) {
+                let node = &mut self.nodes[open.index()];
+                node.end = node.end.min(self.now);
+            }
+            threads.into_keys().chain([0]).for_each(|thread| self.switch(thread));
+        }
+        self.now
+    }
 
     pub fn end_startup(&mut self) {
-        self.nodes[Self::STARTUP.index()].end = self.now;
+        self.nodes[self.startup.index()].end = self.now;
         self.switch(0);
     }
 
@@ -82,7 +107,7 @@ impl Timeline {
     }
 
     pub fn begin(&mut self, place: Place, activity: Activity, stack: Option<StackId>) {
-        let node = self.push(self.innermost(place.task), activity, self.now);
+        let node = self.push_in_process(self.innermost(place.task), activity, self.now);
         self.nodes[node.index()] = Node { stack, thread: place.thread, ..self.nodes[node.index()].clone() };
         self.spans.push((node, place.task));
         self.leave_thread(place.task);
@@ -119,12 +144,16 @@ impl Timeline {
             Some(entry) => (entry.parent, entry.end),
             None => (self.innermost(place.task), self.now),
         };
+        // Another process's running is charged to no node, so there is nothing to take this work out of.
+        if self.nodes[host.index()].process != self.process {
+            return Ok(());
+        }
         let first = self.nodes.len();
         let mut path = vec![host];
         for step in steps {
             let parent = *path.get(step.depth as usize).context("a step has no caller")?;
             path.truncate(step.depth as usize + 1);
-            let id = self.push(parent, step.activity, start);
+            let id = self.push_in_process(parent, step.activity, start);
             path.push(id);
             let node = &mut self.nodes[id.index()];
             (node.timed, node.own, node.thread) = (false, step.exclusive, place.thread);
@@ -135,7 +164,8 @@ impl Timeline {
     }
 
     pub fn native_under_way(&mut self, place: Place) {
-        self.natives.extend(self.tasks.get(&place.task).and_then(|task| Some((task.last_entry?, Nanos::MAX))));
+        let task = self.tasks.get(&place.task).filter(|_| self.process == ProcessId::MAIN);
+        self.natives.extend(task.and_then(|task| Some((task.last_entry?, Nanos::MAX))));
     }
 
     pub fn native_done(&mut self) {
@@ -151,12 +181,18 @@ impl Timeline {
         let Node { parent, instance, end: at, stack, thread, .. } = *entry;
         let id = self.push(parent, Activity::LlvmOptimize(instance), at);
         (self.nodes[id.index()].stack, self.nodes[id.index()].thread) = (stack, thread);
-        self.switches.push(Switch { at, thread, node: Some(id) });
+        self.switches.push(Switch { at, process: ProcessId::MAIN, thread, node: Some(id) });
     }
 
     pub fn push(&mut self, parent: NodeId, activity: Activity, start: Nanos) -> NodeId {
         self.nodes.push(Node::under(parent, Some(&self.nodes[parent.index()]), activity, start));
         NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    fn push_in_process(&mut self, parent: NodeId, activity: Activity, start: Nanos) -> NodeId {
+        let id = self.push(parent, activity, start);
+        self.nodes[id.index()].process = self.process;
+        id
     }
 
     fn leave_thread(&mut self, task: u32) {
@@ -178,6 +214,6 @@ impl Timeline {
 
     fn switch(&mut self, thread: u16) {
         let node = self.threads.get(&thread).and_then(|tasks| tasks.last()).map(|&task| self.innermost(task));
-        self.switches.push(Switch { at: self.now, thread, node });
+        self.switches.push(Switch { at: self.now, process: self.process, thread, node });
     }
 }

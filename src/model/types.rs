@@ -96,7 +96,11 @@ impl Profile {
 
     pub(super) fn add_alias(&mut self, name: NameId, of: TypeId) {
         if let Some(head) = self.head(of) {
-            self.aliases.entry(head).or_default().push((name, of));
+            // Each process records the aliases that it met.
+            let aliases = self.aliases.entry(head).or_default();
+            if aliases.iter().all(|&alias| alias != (name, of)) {
+                aliases.push((name, of));
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::sketch::Sketch;
-use crate::model::{Cause, Invalidation, MILLISECOND, Record, Type, TypeId};
+use crate::model::{Cause, Event, Invalidation, MILLISECOND, Type, TypeId};
 
 fn call(sketch: &mut Sketch, module: &str, name: &str, arguments: &[TypeId]) -> InstanceId {
     let method = sketch.method(module, name, 1);
@@ -67,10 +67,10 @@ fn what_cannot_be_cached_or_written_is_refused_with_its_reason() {
     let mut sketch = Sketch::new("");
     let late = sketch.method("Shapes", "late", 1);
     sketch.edit(late).in_image = false;
-    sketch.add(Record::Defined { place: sketch.place, method: late });
+    sketch.add(Event::Defined { place: sketch.place, method: late });
     let stale = sketch.base_call("stale", &[]);
     let victims = vec![(stale, 0)];
-    sketch.add(Record::Invalidation(Invalidation { at: 0, cause: Cause::Unknown, on_load: false, victims }));
+    sketch.add(Event::Invalidation(Invalidation { at: 0, cause: Cause::Unknown, on_load: false, victims }));
     let mut calls = vec![sketch.top_level(), sketch.instance(late, &[]), stale];
     for literal in ["Colour(1)", "'''", "0x1f"] {
         let literal = Type::Literal(sketch.name(literal));
@@ -113,7 +113,7 @@ fn a_call_that_a_package_invalidated_goes_to_a_package_that_loads_after_it() {
         }
         let (group, cause) =
             (call(&mut sketch, "Frames", "group", &[]), Cause::Inserted(sketch.method(module, "convert", 1)));
-        sketch.add(Record::Invalidation(Invalidation {
+        sketch.add(Event::Invalidation(Invalidation {
             at: sketch.now,
             cause,
             on_load: false,

@@ -137,9 +137,9 @@ mod tests {
         set(&mut sketch.runtime().options);
         let (package, method) = (sketch.name("Dates"), sketch.method("Dates", "format", 1));
         let import = sketch.begin(Activity::Import { package }, None);
-        sketch.add(Record::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
+        sketch.add(Event::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
         sketch.pass(precompile_ms);
-        sketch.add(Record::ChildEnded { at: sketch.now, child: ChildId(0) });
+        sketch.add(Event::ChildEnded { at: sketch.now, child: ChildId(0) });
         sketch.pass(300);
         sketch.end(import);
         let (main, format) = (sketch.call("main", 1, &[]), sketch.instance(method, &[]));

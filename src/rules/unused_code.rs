@@ -56,7 +56,7 @@ pub(super) fn finding(clues: &Clues, calls: &[DeadCall]) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Outcome, Record, Status};
+    use crate::model::{Event, Outcome, Status};
     use crate::rules::testing::{first, verdicts, verdicts_of};
 
     /// `main` calls `rare`, which calls `sort` and then `print`. All have native code, and these of them ran.
@@ -66,8 +66,8 @@ mod tests {
         let [main, rare] = methods.map(|method| sketch.instance(method, &[]));
         let all = [main, rare, sketch.base_call("sort", &[]), sketch.base_call("print", &[])];
         sketch.compile(&[("main", 5)], &[(main, 50, 50), (rare, 50, 50), (all[2], 300, 300), (all[3], 100, 100)]);
-        sketch.add(Record::Watched(all.to_vec()));
-        sketch.add(Record::Entered(ran.iter().map(|&position| all[position]).collect()));
+        sketch.add(Event::Watched(all.to_vec()));
+        sketch.add(Event::Entered(ran.iter().map(|&position| all[position]).collect()));
         sketch
     }
 

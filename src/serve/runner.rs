@@ -85,7 +85,7 @@ fn attempt(job: &Job, shared: &Shared, watched: &mut Watched) -> Result<()> {
     let mut follower = Follower::new(partial.path());
     let outcome = session::record(&job.toolchain, &request, partial.path(), |now| {
         let progress = follower.status(now, PROGRESS_WIDTH).ok();
-        files_of(follower.profile()).for_each(|file| watched.add(file, started));
+        follower.profile().into_iter().flat_map(files_of).for_each(|file| watched.add(file, started));
         let is_stale = watched.changed(true);
         status.send_modify(|status| {
             (status.progress, status.watched_files) = (progress, watched.len());

@@ -8,10 +8,11 @@ use std::path::Path;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ownership::Ownership;
 use super::{Program, requirements};
 use crate::capture::launch::JLAT_FAILED;
 use crate::capture::reader::Reader;
-use crate::capture::record::{ChildKind, INLINE_FILE, Outcome, Record, Run, Status};
+use crate::capture::record::{ChildKind, INLINE_FILE, NameId, Outcome, Owner, Record, Run, Status};
 use crate::capture::writer::{MAX_SOURCE_BYTES, Writer};
 
 /// How far the worker's own records go.
@@ -29,7 +30,7 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
     let file = File::options().read(true).write(true).open(capture)?;
     let mut reader = Reader::new(BufReader::new(&file))?;
     let mut names = Vec::new();
-    let mut method_files = FxHashSet::default();
+    let (mut method_files, mut frame_files) = (FxHashSet::default(), FxHashSet::default());
     let mut recorded = FxHashSet::default();
     let (mut environments, mut precompiled) = (Vec::new(), FxHashMap::default());
     let mut reached = Reached::Nothing;
@@ -46,6 +47,7 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
             }
             Record::Name(name) => names.push(name),
             Record::Method(method) => _ = method_files.insert(method.location.file),
+            Record::Frame(frame) => frame_files.extend(frame.location.map(|location| location.file)),
             Record::Source { path, .. } => _ = recorded.insert(path),
             _ => {}
         }
@@ -64,13 +66,20 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
     {
         writer.append(&Record::Source { path: run.script.clone(), text: code.clone() })?;
     }
-    // A package under development loads from its precompiled image, so its text is only on disk.
-    let julia_tree = Path::new(&run.julia_bindir).with_file_name("share").join("julia");
-    let method_files = method_files.iter().filter_map(|file| names.get(file.0 as usize));
-    let users_files = method_files.filter(|path| is_users(Path::new(path), &julia_tree));
-    for path in users_files.chain([&run.script]).filter(|path| !recorded.contains(*path)).collect::<BTreeSet<_>>() {
-        if let Some(text) = read_source(Path::new(path)) {
+    let ownership = Ownership::new(run);
+    let path_of = |file: &NameId| names.get(file.0 as usize);
+    let defining: BTreeSet<&String> = method_files.iter().filter_map(path_of).chain([&run.script]).collect();
+    let named = frame_files.iter().filter_map(path_of).chain(&recorded).chain(defining.iter().copied());
+    for path in named.collect::<BTreeSet<_>>() {
+        let was_parsed = recorded.contains(path);
+        let owner = ownership.of(path, was_parsed);
+        // A package under development loads from its precompiled image, so its text is only on disk.
+        let wants_text = owner == Owner::User && !was_parsed && defining.contains(path);
+        if let Some(text) = wants_text.then(|| read_source(Path::new(path))).flatten() {
             writer.append(&Record::Source { path: path.clone(), text })?;
+        }
+        if owner != Owner::Base {
+            writer.append(&Record::Owned { path: path.clone(), owner })?;
         }
     }
     let requirements = environments.iter().filter_map(|path| read_source(Path::new(path)));
@@ -87,21 +96,6 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
     Ok((reached, outcome))
 }
 
-fn is_users(path: &Path, julia_tree: &Path) -> bool {
-    // conda makes Julia's own tree the depot, so that is where its `dev` folder lies.
-    let julias_own = path.starts_with(julia_tree) && !path.starts_with(julia_tree.join("dev"));
-    !julias_own && !path.ancestors().any(is_installed_package)
-}
-
-/// `DEPOT/packages/NAME/SLUG`, as opposed to a folder in a repository that keeps its own code under `packages`.
-fn is_installed_package(folder: &Path) -> bool {
-    let slug = folder.file_name().unwrap_or_default().as_encoded_bytes();
-    slug.len() == 5
-        && slug.iter().all(u8::is_ascii_alphanumeric)
-        && folder.ancestors().nth(2).is_some_and(|packages| packages.ends_with("packages"))
-        && folder.join("src").is_dir()
-}
-
 fn read_source(path: &Path) -> Option<String> {
     let fits = |file: fs::Metadata| file.is_file() && file.len() <= MAX_SOURCE_BYTES as u64;
     let bytes = (path.is_absolute() && fs::metadata(path).is_ok_and(fits)).then(|| fs::read(path).ok())??;
@@ -114,7 +108,7 @@ mod tests {
 
     use super::*;
     use crate::capture::reader::header;
-    use crate::capture::record::{Location, Method, NameId, Role, TypeId, TypeNameId};
+    use crate::capture::record::{Location, Method, Role, TypeId, TypeNameId};
 
     fn method_in(file: NameId) -> Record {
         Record::Method(Method {
@@ -165,7 +159,13 @@ mod tests {
         });
         read.unwrap();
         records.push(source("none".into(), "f()"));
-        records.extend(users.map(|file| source(path(file), "on disk")));
+        let owned = |path: String, owner| Record::Owned { path, owner };
+        let on_disk = |file| [source(path(file), "on disk"), owned(path(file), Owner::User)];
+        records.extend(on_disk(users[0]));
+        records.extend([owned(path(others[0]), Owner::Package), owned(path(others[1]), Owner::Package)]);
+        records.push(owned(path(others[2]), Owner::User));
+        records.extend(on_disk(users[1]));
+        records.push(owned("none".into(), Owner::User));
         records.push(Record::Outcome(outcome));
         assert_eq!((found, reader.cut_bytes()), (records, 0));
     }

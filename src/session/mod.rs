@@ -2,6 +2,7 @@
 
 mod compiling;
 mod finish;
+mod ownership;
 pub mod precompilation;
 mod request;
 mod requirements;
@@ -26,7 +27,7 @@ pub use crate::platform::signals::{Catcher, outlive_harmless_signals};
 use crate::platform::{monotonic_now, signals};
 use crate::toolchain::Toolchain;
 use finish::Reached;
-pub use request::{Prepared, Program, Request, Stream, probe_name};
+pub use request::{Prepared, Program, Request, Stream};
 
 /// How much of a redirected stderr an error quotes.
 const QUOTED_BYTES: u64 = 2048;

@@ -191,11 +191,6 @@ impl Request {
     }
 }
 
-/// As JSON and `--without` spell it.
-pub fn probe_name(probe: Probe) -> String {
-    serde_json::to_value(probe).and_then(serde_json::from_value).unwrap_or_default()
-}
-
 /// A request, and the temporary files that must outlive its run.
 pub struct Prepared {
     pub request: Request,

@@ -215,7 +215,7 @@ impl CauseRow {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{Invalidation, MILLISECOND, Record};
+    use crate::model::{Event, Invalidation, MILLISECOND};
 
     #[test]
     fn a_short_tree_keeps_the_path_to_what_was_paid_for() {
@@ -224,7 +224,7 @@ mod tests {
             ["wide", "a", "b", "root", "idle", "paid"].map(|name| sketch.base_call(name, &[]));
         let cause = Cause::Inserted(sketch.method("Money", "iszero", 3));
         let victims = vec![(wide, 1), (a, 2), (b, 2), (root, 1), (a, 2), (idle, 2), (paid, 4)];
-        sketch.add(Record::Invalidation(Invalidation { at: 0, cause, on_load: false, victims }));
+        sketch.add(Event::Invalidation(Invalidation { at: 0, cause, on_load: false, victims }));
         sketch.compile(&[], &[(paid, 10, 20)]);
         let profile = sketch.finish();
         let found = Invalidations::new(&Analysis::new(&profile), 4);

@@ -76,7 +76,7 @@ mod tests {
 
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{Activity, MILLISECOND, Place, Record, TestSet};
+    use crate::model::{Activity, Event, MILLISECOND, Place, TestSet};
 
     #[test]
     fn each_thread_and_the_test_sets_have_a_track_with_real_times() {
@@ -86,7 +86,7 @@ mod tests {
         sketch.span(Activity::Infer(f), 5);
         sketch.place = Place { thread: 3, task: 1 };
         sketch.span(Activity::Native(Some(f)), 1);
-        sketch.add(Record::TestSet(TestSet { name: "a \"set\"".into(), depth: 0, start: 0, end: 8 * MILLISECOND }));
+        sketch.add(Event::TestSet(TestSet { name: "a \"set\"".into(), depth: 0, start: 0, end: 8 * MILLISECOND }));
         let mut out = Vec::new();
         write(&sketch.finish(), &mut out).unwrap();
 

@@ -9,42 +9,40 @@ use super::escape;
 use super::format::{columns, duration, fit, fit_end};
 use super::report::Site;
 use super::summary::main_step;
-use crate::capture::reader::Reader;
-use crate::model::{Activity, Builder, Nanos, Profile, seconds};
+use crate::model::{Activity, Nanos, Profile, Reading, seconds};
 
 /// Reads a capture as it grows.
 pub struct Follower {
     capture: PathBuf,
-    reader: Option<Reader<File>>,
-    builder: Builder,
+    reading: Option<Reading<File>>,
 }
 
 impl Follower {
     pub fn new(capture: &Path) -> Self {
-        Self { capture: capture.to_owned(), reader: None, builder: Builder::default() }
+        Self { capture: capture.to_owned(), reading: None }
     }
 
     /// The tables so far, without nodes.
-    pub fn profile(&self) -> &Profile {
-        self.builder.profile()
+    pub fn profile(&self) -> Option<&Profile> {
+        self.reading.as_ref().map(Reading::profile)
     }
 
     /// Catches up, and describes the run at the time `now` in one line of escaped text.
     pub fn status(&mut self, now: Nanos, width: usize) -> Result<String> {
-        let reader = match &mut self.reader {
-            Some(reader) => reader,
-            None => self.reader.insert(Reader::new(File::open(&self.capture)?)?),
+        let reading = match &mut self.reading {
+            Some(reading) => reading,
+            None => self.reading.insert(Reading::new(File::open(&self.capture)?)?),
         };
-        reader.read_available(|record| self.builder.add(record))?;
-        Ok(describe(&self.builder, now, width))
+        reading.catch_up()?;
+        Ok(describe(reading, now, width))
     }
 }
 
 /// `12.3 s · main.jl:5 · 3.20 s in inference of f(::Int64)`
-fn describe(builder: &Builder, now: Nanos, width: usize) -> String {
-    let profile = builder.profile();
+fn describe(reading: &Reading<File>, now: Nanos, width: usize) -> String {
+    let profile = reading.profile();
     let mut line = if seconds(now) < 100.0 { format!("{:.1} s", seconds(now)) } else { duration(now) };
-    let statement = builder.in_progress().rev().find_map(|node| match node.activity {
+    let statement = reading.in_progress().rev().find_map(|node| match node.activity {
         Activity::Statement(location) if profile.is_user_line(location) => Some(location),
         _ => None,
     });
@@ -52,7 +50,7 @@ fn describe(builder: &Builder, now: Nanos, width: usize) -> String {
         line += &format!(" · {}", fit_end(&escape::terminal(Site::new(profile, statement).short), width / 4));
     }
     let age = |start: Nanos| now.saturating_sub(start);
-    match main_step(builder.in_progress().map(|node| (node, node.phase, age(node.start)))) {
+    match main_step(reading.in_progress().map(|node| (node, node.phase, age(node.start)))) {
         Some(node) => {
             line += &format!(" · {} in {} of ", duration(age(node.start)), node.phase.description());
             let room = width.saturating_sub(columns(&line));

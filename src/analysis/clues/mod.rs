@@ -108,7 +108,8 @@ impl<'a> Clues<'a> {
         }
         let frames = profile.frames_of(self.analysis.entry_of(instance).and_then(|entry| entry.stack));
         // Base's files have relative paths.
-        let mut files = frames.filter_map(|frame| frame.location).filter(|at| profile[at.file].starts_with('/'));
+        let mut files =
+            frames.filter_map(|frame| frame.location).filter(|at| profile.file_owner(at.file) != Owner::Base);
         files.next().is_none_or(|at| !self.code.is_script(at.file))
     }
 

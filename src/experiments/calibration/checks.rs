@@ -3,7 +3,6 @@
 use crate::analysis::Analysis;
 use crate::experiments::Trial;
 use crate::model::{Activity, MILLISECOND, Nanos, Node, Phase, Profile, Status};
-use crate::session::probe_name;
 use crate::views::format::duration;
 
 /// The length of each planted delay.
@@ -29,7 +28,7 @@ pub enum Flaw {
 
 pub fn flaw(trial: &Trial) -> Option<Flaw> {
     if let Some(fault) = trial.profile.fault.as_ref().filter(|_| trial.outcome.status == Status::Crashed) {
-        let culprit = fault.probe.map_or("the worker".into(), |probe| format!("the `{}` probe", probe_name(probe)));
+        let culprit = fault.probe.map_or("the worker".into(), |probe| format!("the `{}` probe", probe.name()));
         return Some(Flaw::Certain(format!("{culprit} failed ({})", fault.message)));
     }
     if let Some(failure) = trial.failure() {
@@ -83,7 +82,7 @@ fn flaw_in_times(profile: &Profile, share_of_core: f64) -> Option<Flaw> {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{PauseKind, Record};
+    use crate::model::{Event, PauseKind};
 
     /// One second is compiling, of which a tenth is a collection and three tenths are a probe.
     fn profile(macro_ms: u64, counter_ms: u64) -> Profile {
@@ -97,7 +96,7 @@ mod tests {
         sketch.span(Activity::Macro { method, call: None }, macro_ms);
         sketch.pass(60);
         for (kind, start, end) in [(PauseKind::Collection, 0, 100), (PauseKind::Probe { thread: 0 }, 100, 400)] {
-            sketch.add(Record::Pause { kind, start: start * MILLISECOND, end: end * MILLISECOND });
+            sketch.add(Event::Pause { kind, start: start * MILLISECOND, end: end * MILLISECOND });
         }
         let mut profile = sketch.finish();
         profile.counters.compile = counter_ms * MILLISECOND;

@@ -161,7 +161,7 @@ fn common_result(profile: &Profile, functions: &[TypeId]) -> Option<String> {
 mod tests {
     use super::super::candidates::tests::rewritten;
     use super::*;
-    use crate::model::Record;
+    use crate::model::Event;
     use crate::model::sketch::Sketch;
 
     /// `f` on line 1 was given two closures that return `Float64`, as its second argument.
@@ -171,7 +171,7 @@ mod tests {
         for name in ["1#2", "3#4"] {
             let (closure, instance) = (sketch.user_type(&format!("#{name}"), &[]), sketch.call(name, 9, &[]));
             sketch.instance(f, &[float, closure]);
-            sketch.add(Record::Inferred { instance, returns: float });
+            sketch.add(Event::Inferred { instance, returns: float });
         }
         rewritten(source, despecializations(&sketch.finish(), f, 1).unwrap())
     }

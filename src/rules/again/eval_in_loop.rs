@@ -86,7 +86,7 @@ mod tests {
             let stack = sketch.stack(&[("main", 2)]).filter(|_| round < 10);
             let (eval, method) = (sketch.begin(Activity::Eval, stack), sketch.new_method("Main", &name(round), 2));
             sketch.span(Activity::Lower { location: None }, 10);
-            sketch.add(Record::Defined { place: sketch.place, method });
+            sketch.add(Event::Defined { place: sketch.place, method });
             sketch.end(eval);
             let instance = sketch.instance(method, &[]);
             sketch.compile(&[("main", 3)], &[(instance, 30, 60)]);
@@ -111,7 +111,7 @@ mod tests {
         assert!(first(evals(30, |round| format!("g{round}"))).0.message.starts_with("one line defines 30 functions"));
         let mut sketch = evals(30, |round| format!("Kind{round}"));
         for record in &mut sketch.records {
-            if let Record::Method(method) = record {
+            if let Event::Method(method) = record {
                 method.role = Role::Constructor;
             }
         }

@@ -198,7 +198,7 @@ mod tests {
         sketch.span(Activity::Import { package }, 1);
         sketch.end(statement);
         let cause = Cause::Inserted(method);
-        sketch.add(Record::Invalidation(Invalidation {
+        sketch.add(Event::Invalidation(Invalidation {
             at: sketch.now,
             cause,
             on_load: false,
@@ -233,7 +233,7 @@ mod tests {
         sketch.span(Activity::Import { package }, 1);
         sketch.end(statement);
         let (cause, victims) = (Cause::Inserted(sketch.method("Units", "iszero", 2)), vec![(report, 0)]);
-        sketch.add(Record::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+        sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
         sketch.compile(&[("main", 3)], &[(report, 400, 500)]);
         let (finding, underlined) = first(sketch);
         assert_eq!((finding.severity, underlined.as_str()), (Severity::Warning, "using Units"));
@@ -246,7 +246,7 @@ mod tests {
         let report = sketch.call("report", 9, &[]);
         for line in 1..=3 {
             let (cause, victims) = (Cause::Inserted(sketch.method("Main", "fee", line)), vec![(report, 0)]);
-            sketch.add(Record::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+            sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
             sketch.compile(&[], &[(report, 100, 100 * u64::from(line))]);
         }
         assert_eq!(verdicts(sketch), ["invalidation at 3: 900 ms"]);
@@ -261,12 +261,12 @@ mod tests {
             sketch.edit(old).signature = sketch.edit(new).signature;
             let (show, statement) = (sketch.base_call("show", &[]), sketch.statement(3));
             if is_replaced {
-                sketch.add(Record::Defined { place: Default::default(), method: new });
+                sketch.add(Event::Defined { place: Default::default(), method: new });
             }
             sketch.pass(1);
             sketch.end(statement);
             let (cause, victims) = (Cause::Removed(old), vec![(show, 0)]);
-            sketch.add(Record::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+            sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
             sketch.compile(&[], &[(show, 400, 500)]);
             verdicts(sketch)
         };

@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::sketch::Sketch;
-use crate::model::{ChildId, ChildKind, MILLISECOND, PauseKind, Record, TestSet};
+use crate::model::{ChildId, ChildKind, Event, MILLISECOND, PauseKind, TestSet};
 use crate::rules::testing::{all, first, splat_of, verdicts, verdicts_with};
 
 const SOURCE: &str = "function main(vs)\n    hcat(vs...)\nend";
@@ -60,16 +60,16 @@ fn ordinary_compilation_is_a_note_whose_cure_fits_what_was_run() {
 
     assert!(ordinary_run(|_| ()).findings[0].help.ends_with("start Julia with `-O1`"));
     let tests =
-        ordinary_run(|sketch| sketch.add(Record::TestSet(TestSet { name: "all".into(), depth: 0, start: 0, end: 1 })));
+        ordinary_run(|sketch| sketch.add(Event::TestSet(TestSet { name: "all".into(), depth: 0, start: 0, end: 1 })));
     assert!(tests.findings[0].help.starts_with("start Julia with `-O0`") && tests.cache_gain.is_none());
 }
 
 #[test]
 fn nothing_is_called_ordinary_or_little_when_a_child_did_the_work() {
     let waits = |sketch: &mut Sketch| {
-        sketch.add(Record::ChildStarted { at: sketch.now, kind: ChildKind::Julia });
+        sketch.add(Event::ChildStarted { at: sketch.now, kind: ChildKind::Julia });
         sketch.pass(4000);
-        sketch.add(Record::ChildEnded { at: sketch.now, child: ChildId(0) });
+        sketch.add(Event::ChildEnded { at: sketch.now, child: ChildId(0) });
     };
     assert!(ordinary_run(waits).advice.unwrap().starts_with("Child Julia processes"));
     let mut idle = Sketch::new("");
@@ -113,7 +113,7 @@ fn of_two_like_costs_the_one_with_more_code_is_first_whichever_took_longer() {
 fn a_collection_is_in_no_method_and_no_finding_but_in_its_account() {
     let mut sketch = splats(&[50]);
     let (start, end) = (sketch.now - 40 * MILLISECOND, sketch.now - 10 * MILLISECOND);
-    sketch.add(Record::Pause { kind: PauseKind::Collection, start, end });
+    sketch.add(Event::Pause { kind: PauseKind::Collection, start, end });
     let profile = sketch.finish();
     let analysis = Analysis::new(&profile);
     let found = diagnose(&analysis, &Settings::default());
@@ -141,7 +141,7 @@ fn an_entry_in_the_settings_gives_the_words_for_a_packages_type() {
 fn a_finding_inside_a_package_under_development_marks_the_scripts_line_too() {
     let mut sketch = Sketch::new("using Grids\nsolve()");
     let path = "/app/Grids/src/Grids.jl";
-    sketch.add(Record::Source { path: path.into(), text: "solve() = 1".into() });
+    sketch.add(Event::Source { path: path.into(), text: "solve() = 1".into() });
     let (file, method) = (sketch.name(path), sketch.method("Grids", "solve", 1));
     sketch.edit(method).location.file = file;
     let solve = sketch.instance(method, &[]);
@@ -168,7 +168,7 @@ fn the_accounts_sum_to_their_phases_and_hold_the_findings() {
                 3 => {
                     let cause = crate::model::Cause::Inserted(sketch.method("Units", "convert", step));
                     let victims = known.iter().filter(|_| random.bool()).map(|&victim| (victim, 0)).collect();
-                    sketch.add(Record::Invalidation(crate::model::Invalidation {
+                    sketch.add(Event::Invalidation(crate::model::Invalidation {
                         at: start,
                         cause,
                         on_load: false,
@@ -184,12 +184,12 @@ fn the_accounts_sum_to_their_phases_and_hold_the_findings() {
                     sketch.size(chain[0].0, Measure::SourceStatements, random.u64(..1200));
                     sketch.compile(&[("main", 9)], &chain);
                     known.extend(chain.map(|(instance, ..)| instance));
-                    sketch.add(Record::Watched(vec![chain[1].0]));
+                    sketch.add(Event::Watched(vec![chain[1].0]));
                 }
             }
             if random.u8(..4) == 0 {
                 let kind = if random.bool() { PauseKind::Collection } else { PauseKind::Probe { thread: 0 } };
-                sketch.add(Record::Pause { kind, start: random.u64(start..=sketch.now), end: sketch.now });
+                sketch.add(Event::Pause { kind, start: random.u64(start..=sketch.now), end: sketch.now });
             }
         }
         let profile = sketch.finish();

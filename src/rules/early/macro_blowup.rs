@@ -66,7 +66,7 @@ pub(in crate::rules) fn finding(clues: &Clues, expansion: &Expansion) -> Finding
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Activity, Measure, Record};
+    use crate::model::{Activity, Event, Measure};
     use crate::rules::testing::{first, verdicts};
 
     /// Defines `f` through these expansions of `@m`, each with its line, size and time, and then compiles it.
@@ -82,7 +82,7 @@ mod tests {
         }
         sketch.pass(50);
         sketch.end_sized(lower, Some(statements));
-        sketch.add(Record::Defined { place: sketch.place, method: f });
+        sketch.add(Event::Defined { place: sketch.place, method: f });
         sketch.end(statement);
         let f = sketch.instance(f, &[]);
         sketch.size(f, Measure::SourceStatements, statements.into());

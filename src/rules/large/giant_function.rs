@@ -42,14 +42,14 @@ pub(super) fn finding(clues: &Clues, body: &Body) -> Finding {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Activity, Measure, Record};
+    use crate::model::{Activity, Event, Measure};
     use crate::rules::testing::verdicts;
 
     fn function_of(statements: u64) -> Sketch {
         let mut sketch = Sketch::new("@eval function f()\n  $body\nend\nf()");
         let (statement, method) = (sketch.statement(1), sketch.method("Main", "f", 1));
         sketch.span(Activity::Lower { location: None }, 100);
-        sketch.add(Record::Defined { place: sketch.place, method });
+        sketch.add(Event::Defined { place: sketch.place, method });
         sketch.end(statement);
         let f = sketch.instance(method, &[]);
         sketch.size(f, Measure::SourceStatements, statements);

@@ -71,7 +71,7 @@ fn makes_a_tuple(node: &Node) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Measure, Record, Role};
+    use crate::model::{Event, Measure, Role};
     use crate::rules::testing::{first, verdicts};
 
     fn mapped(length: usize) -> Sketch {
@@ -102,7 +102,7 @@ mod tests {
             sketch.edit(constructor).role = Role::Constructor;
             let (make, lu) = (sketch.instance(constructor, &[tuple]), sketch.base_call("lu", &[grid]));
             sketch.compile(&[("main", 1)], &[(make, 10, 10)]);
-            sketch.add(Record::Inferred { instance: make, returns: grid });
+            sketch.add(Event::Inferred { instance: make, returns: grid });
             sketch.compile(&[("main", 2)], &[(lu, 600, 300)]);
             verdicts(sketch)
         };

@@ -174,11 +174,11 @@ pub(super) fn add_known_cure(context: &Context, instance: InstanceId, finding: &
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Layout, Measure, Record, TypeId};
+    use crate::model::{Event, Layout, Measure, TypeId};
     use crate::rules::testing::{first, verdicts};
 
     fn lay_out(sketch: &mut Sketch, of: TypeId, leaves: u64, parts: Vec<(TypeId, u32)>) {
-        sketch.add(Record::Layout(Layout { of, bytes: 8 * leaves, leaves, references: 0, mutable: false, parts }));
+        sketch.add(Event::Layout(Layout { of, bytes: 8 * leaves, leaves, references: 0, mutable: false, parts }));
     }
 
     /// `step` takes a `Lake` of four `Basin`s, and has 100 statements.
@@ -237,7 +237,7 @@ mod tests {
             let f = sketch.call("f", 1, &[result]);
             sketch.compile(&[("main", 2)], &[(f, 400, 400)]);
             if is_test {
-                sketch.add(Record::TestSet(crate::model::TestSet { name: "all".into(), depth: 0, start: 0, end: 1 }));
+                sketch.add(Event::TestSet(crate::model::TestSet { name: "all".into(), depth: 0, start: 0, end: 1 }));
             }
             first(sketch).0
         };

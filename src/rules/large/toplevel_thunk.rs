@@ -87,7 +87,7 @@ mod tests {
     fn every_loop_that_makes_julia_compile_the_block_is_named() {
         let mut sketch = blocks(&[(3000, 600)]);
         let text = "begin\nfor i in a\n for j in b end\nend\nf() = for k in c end\nwhile x end\nend".to_owned();
-        sketch.add(crate::model::Record::Source { path: crate::model::sketch::SCRIPT.into(), text });
+        sketch.add(crate::model::Event::Source { path: crate::model::sketch::SCRIPT.into(), text });
         let (finding, _) = crate::rules::testing::first(sketch);
         assert_eq!(finding.related.iter().map(|place| place.location.line).collect::<Vec<_>>(), [2, 6]);
         assert!(finding.evidence[1].ends_with("on lines 2, 6"));

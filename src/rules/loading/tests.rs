@@ -1,5 +1,5 @@
 use crate::model::sketch::Sketch;
-use crate::model::{Activity, Loaded, Record};
+use crate::model::{Activity, Event, Loaded};
 use crate::rules::testing::{all, first, verdicts};
 
 /// Line 1 loads Frames, with Tables and Strings. Line 2 loads Charts, which needs Tables too. Each takes 500 ms.
@@ -15,12 +15,12 @@ fn imports(rest: &str) -> Sketch {
         for (name, needs) in first_loaded.iter().map(|name| (name, &[][..])).chain([(&name, needs)]) {
             let (package, needs) = (sketch.name(name), needs.iter().map(|need| sketch.name(need)).collect());
             sketch.span(Activity::LoadImage { package }, 500);
-            sketch.add(Record::Loaded(Loaded { package, needs, added_methods: Some(600) }));
+            sketch.add(Event::Loaded(Loaded { package, needs, added_methods: Some(600) }));
         }
         sketch.end(import);
         sketch.end(statement);
         let names = vec![sketch.name(export)];
-        sketch.add(Record::Exports { package, names });
+        sketch.add(Event::Exports { package, names });
     }
     sketch
 }

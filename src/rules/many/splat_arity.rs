@@ -159,7 +159,7 @@ fn reductions(callee: &str, xs: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Record;
+    use crate::model::Event;
     use crate::model::sketch::Sketch;
     use crate::rules::testing::{first, splat_of, verdicts};
 
@@ -197,7 +197,7 @@ mod tests {
             let (hcat, sum) =
                 (sketch.base_call("hcat", &vec![vector; count as usize]), sketch.base_call("sum", &[matrix]));
             sketch.compile(&[("main", 2), ("...", 0)], &[(hcat, 10, 20)]);
-            sketch.add(Record::Inferred { instance: hcat, returns: matrix });
+            sketch.add(Event::Inferred { instance: hcat, returns: matrix });
             sketch.compile(&[("main", 3)], &[(sum, 20, 50)]);
         }
         assert_eq!(verdicts(sketch), ["splat-arity at 2: 1000 ms"]);
@@ -214,8 +214,8 @@ mod tests {
             let matrix = sketch.data("Grids", "SMatrix", &[size]);
             let instance = sketch.base_call("convert", &[matrix]);
             sketch.compile(&[("main", 5), ("...", 0), ("hcat", 3)], &[(instance, 50, 50)]);
-            let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Record::Frame(_)));
-            let Some(Record::Frame(frame)) = innermost else { unreachable!() };
+            let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Event::Frame(_)));
+            let Some(Event::Frame(frame)) = innermost else { unreachable!() };
             frame.instance = Some(receiver);
         }
         sketch

@@ -64,7 +64,7 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Location, Record, TypeId};
+    use crate::model::{Event, Location, TypeId};
     use crate::rules::testing::{calls, first, verdicts};
 
     const SOURCE: &str = "f(::Val{N}) where {N} = N\nwrap(n) = Val(n)\nfunction main()\n  g(Val(2))\n  f(wrap(n))\nend";
@@ -100,8 +100,8 @@ mod tests {
                 let instance = sketch.instance(method, &[tuple]);
                 let inside = Location { file: sketch.name("/depot/Duals/src/Duals.jl"), line: 1 };
                 sketch.compile(&[("main", 1), ("jacobian", 1)], &[(instance, 40, 40)]);
-                let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Record::Frame(_)));
-                let Some(Record::Frame(frame)) = innermost else { unreachable!() };
+                let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Event::Frame(_)));
+                let Some(Event::Frame(frame)) = innermost else { unreachable!() };
                 frame.location = Some(inside);
             }
             verdicts(sketch)

@@ -90,7 +90,7 @@ fn survives(bytes: &[u8], width: usize) -> bool {
 }
 
 /// One chunk for each record, and where each ends.
-fn capture(records: &[Record]) -> (Vec<u8>, Vec<usize>) {
+fn capture(records: &[Event]) -> (Vec<u8>, Vec<usize>) {
     let mut bytes = header();
     let ends = records.iter().map(|record| {
         let mut writer = Writer::new(&mut bytes);
@@ -155,7 +155,7 @@ fn wrong_records_under_right_checksums_are_refused_or_shown() {
 }
 
 /// With one byte of its encoding replaced: by a small number, as ids are, or by the largest of some width.
-fn damaged(record: &Record, random: &mut fastrand::Rng) -> Record {
+fn damaged(record: &Event, random: &mut fastrand::Rng) -> Event {
     let mut bytes = postcard::to_stdvec(record).unwrap();
     let at = random.usize(..bytes.len());
     let replacement = match random.u8(..8) {
@@ -230,7 +230,7 @@ fn deep_exponential_and_long_types_are_shown_in_bounded_room() {
         for arguments in [&[deep][..], &[doubling], &[long], &leaves] {
             let (f, g) = (sketch.call("f", 1, arguments), sketch.base_call("g", arguments));
             sketch.compile(&[("main", 1)], &[(f, 300, 300), (g, 1, 1)]);
-            sketch.add(Record::Inferred { instance: g, returns: arguments[0] });
+            sketch.add(Event::Inferred { instance: g, returns: arguments[0] });
         }
     }
     let bytes = sketch.into_bytes(None);
@@ -249,7 +249,7 @@ fn a_very_deep_chain_of_calls_is_shown() {
     let chain: Vec<_> = chain.collect();
     let frames: Vec<_> = (0..20_000).map(|depth| ("main", 1 + depth % 2)).collect();
     let victims = chain.iter().map(|&(instance, ..)| instance).zip(0..).collect();
-    sketch.add(Record::Invalidation(Invalidation { at: 0, cause: Cause::Unknown, on_load: false, victims }));
+    sketch.add(Event::Invalidation(Invalidation { at: 0, cause: Cause::Unknown, on_load: false, victims }));
     sketch.compile(&frames, &chain);
     let rendered = render_text(&sketch.finish(), 80);
     assert_eq!(rendered.json[3][0]["specializations"], 10_000);

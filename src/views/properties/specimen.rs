@@ -12,16 +12,16 @@ pub fn specimen(tag: &str) -> Sketch {
     let tagged = |name: &str| format!("{name}{tag}");
     sketch.runtime().sample_interval = Some(5 * MILLISECOND);
     sketch.runtime().probes.push(ProbeState { probe: Probe::LlvmPasses, failure: Some(tagged("missing")) });
-    if let Record::Run(run) = &mut sketch.records[0] {
+    if let Event::Run(run) = &mut sketch.records[0] {
         (run.julia_version, run.script_args) = (tagged("1.12"), vec![tagged("argument")]);
     }
 
     let (package, statement) = (sketch.name(&tagged("A")), sketch.statement(1));
     let import = sketch.begin(Activity::Import { package }, None);
     for (kind, child) in [(ChildKind::Precompile { package }, 0), (ChildKind::Julia, 1)] {
-        sketch.add(Record::ChildStarted { at: sketch.now, kind });
+        sketch.add(Event::ChildStarted { at: sketch.now, kind });
         sketch.pass(300);
-        sketch.add(Record::ChildEnded { at: sketch.now, child: ChildId(child) });
+        sketch.add(Event::ChildEnded { at: sketch.now, child: ChildId(child) });
     }
     sketch.span(Activity::LoadImage { package }, 200);
     sketch.span(Activity::Init { module: package }, 100);
@@ -49,29 +49,29 @@ pub fn specimen(tag: &str) -> Sketch {
         let instance = sketch.instance(method, &types);
         let steps = vec![Step { activity: Activity::Infer(instance), depth: 0, exclusive: MILLISECOND }];
         sketch.pass(2);
-        sketch.add(Record::Work { place: sketch.place, stack: None, steps });
+        sketch.add(Event::Work { place: sketch.place, stack: None, steps });
     }
 
     let (method, victim) = (sketch.method("Main", &tagged("iszero"), 6), sketch.base_call(&tagged("show"), &[]));
-    sketch.add(Record::Defined { place: sketch.place, method });
+    sketch.add(Event::Defined { place: sketch.place, method });
     for cause in [Cause::Binding(Some(package)), Cause::Inserted(method)] {
         let victims = vec![(victim, 0), (main, 1)];
-        sketch.add(Record::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+        sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
     }
     sketch.compile(&[("top-level scope", 7)], &[(main, 10, 10), (victim, 700, 700)]);
     sketch.size(main, Measure::IrStatements, 40);
-    sketch.add(Record::Passes { instance: Some(main), passes: vec![(package, 9 * MILLISECOND)] });
-    sketch.add(Record::Sample { thread: 0, stack: StackId(0) });
-    sketch.add(Record::TestSet(TestSet { name: tagged("set"), depth: 0, start: 0, end: sketch.now }));
-    sketch.add(Record::InstancesListed { all: false });
+    sketch.add(Event::Passes { instance: Some(main), passes: vec![(package, 9 * MILLISECOND)] });
+    sketch.add(Event::Sample { thread: 0, stack: StackId(0) });
+    sketch.add(Event::TestSet(TestSet { name: tagged("set"), depth: 0, start: 0, end: sketch.now }));
+    sketch.add(Event::InstancesListed { all: false });
     let counters = Counters { compile: 1, gc: 1, probes: 1, peak_memory_bytes: 1 << 28 };
-    sketch.add(Record::Tick { at: sketch.now, counters });
+    sketch.add(Event::Tick { at: sketch.now, counters });
 
     sketch.place = Place { thread: 1, task: 1 };
     sketch.begin(Activity::Generate(main), None);
     sketch.pass(50);
     let outcome = Outcome { at: sketch.now, status: Status::Timeout, exit_code: 124, cut_at: Some(sketch.now) };
-    sketch.add(Record::Outcome(outcome));
+    sketch.add(Event::Outcome(outcome));
     sketch
 }
 
@@ -81,7 +81,7 @@ fn every_kind_of_type(sketch: &mut Sketch, tag: &str) -> Vec<TypeId> {
     let var = sketch.add_type(Type::Var { name, lower, upper: any });
     let body = sketch.user_type(&format!("Box{tag}"), &[var]);
     let union_all = sketch.add_type(Type::UnionAll { var, body });
-    sketch.add(Record::Alias { name, of: union_all });
+    sketch.add(Event::Alias { name, of: union_all });
     let values = [Type::Symbol(name), Type::Literal(name), Type::Vararg { element: Some(int), count: Some(three) }];
     let values = values.map(|value| sketch.add_type(value));
     let mut types = vec![int, union_all, sketch.add_type(Type::Union(vec![int, any])), sketch.tuple(&values)];

@@ -6,8 +6,7 @@ use anstyle::AnsiColor;
 
 use crate::analysis::accounts::Account;
 use crate::analysis::thresholds::NOTICEABLE;
-use crate::model::{Fault, Nanos, Phase, Profile, Status, TOP_LEVEL, Tier};
-use crate::session::probe_name;
+use crate::model::{Fault, Nanos, Phase, Probe, Profile, Status, TOP_LEVEL, Tier};
 use crate::views::format::{Seconds, bytes, cell, count, list, percent, plural, script_name};
 use crate::views::report::Report;
 
@@ -128,7 +127,7 @@ pub fn ending(profile: &Profile, report: &Report) -> Option<String> {
 }
 
 fn own_fault(fault: &Fault, report: &Report) -> String {
-    let probe = fault.probe.map(probe_name);
+    let probe = fault.probe.map(Probe::name);
     let way_out = match &probe {
         Some(probe) => format!(" Add `--without {probe}` to leave that probe out."),
         None if report.tier == Some(Tier::Portable) => String::new(),
@@ -157,7 +156,7 @@ pub fn notes(report: &Report) -> Vec<String> {
     }
     for state in &report.probes {
         if let Some(why) = &state.failure {
-            notes.push(format!("The `{}` probe dropped out: {why}.", probe_name(state.probe)));
+            notes.push(format!("The `{}` probe dropped out: {why}.", state.probe.name()));
         }
     }
     let (wall, summed) = (report.wall_s, Seconds(report.phases.values().map(|time| time.0).sum()));

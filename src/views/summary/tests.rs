@@ -120,7 +120,7 @@ fn a_crash_in_jlat_is_owned_and_comes_with_the_flag_that_avoids_it() {
     for (probe, flag) in [(Some(Probe::InferenceFrames), "`--without inference-frames`"), (None, "`--probes portable`")]
     {
         let mut sketch = Sketch::new("");
-        sketch.add(Record::Fault(Fault { probe, message: "a bad read".into() }));
+        sketch.add(Event::Fault(Fault { probe, message: "a bad read".into() }));
         let outcome = Outcome { at: sketch.now, status: Status::Crashed, exit_code: 125, cut_at: None };
         let text = plain(&(sketch.finish_with(Some(outcome)), Diagnosis::default()), 300);
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -133,7 +133,7 @@ fn a_crash_in_jlat_is_owned_and_comes_with_the_flag_that_avoids_it() {
 fn notes_say_what_the_numbers_leave_out() {
     let mut sketch = Sketch::new("");
     sketch.runtime().probes.iter_mut().find(|state| state.probe == Probe::Macros).unwrap().failure = Some("no".into());
-    sketch.add(Record::ChildStarted { at: 0, kind: ChildKind::Julia });
+    sketch.add(Event::ChildStarted { at: 0, kind: ChildKind::Julia });
     for thread in 0..2 {
         sketch.place = crate::model::Place { thread, task: thread.into() };
         sketch.begin(Activity::LlvmOptimize(None), None);

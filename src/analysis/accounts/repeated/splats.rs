@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Entry;
 use crate::analysis::clues::Clues;
 use crate::analysis::thresholds::MAX_FRAMES;
-use crate::model::{FrameKind, Location, MethodId, StackId};
+use crate::model::{FrameKind, Location, MethodId, Owner, StackId};
 use crate::syntax::{Kind, Node};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,7 +46,7 @@ impl Splats {
                 let Some(line) = frame.location.filter(|&line| profile.is_user_line(line)) else { continue };
                 if let Some(at) = spread_at.take() {
                     // Base's files have relative paths.
-                    let inside = at.filter(|at| !spreads && profile[at.file].starts_with('/'));
+                    let inside = at.filter(|at| !spreads && profile.file_owner(at.file) != Owner::Base);
                     found = Some(Splat { line, is_direct: spreads, inside, receiver });
                 }
                 if !passes_on(line) {
