@@ -25,7 +25,8 @@ impl Profile {
         let compile = self.processes.iter().map(|process| process.counters.compile).fold(0, Nanos::saturating_add);
         self.counters = Counters { compile, ..self[ProcessId::MAIN].counters };
         if self.children.is_empty() {
-            for Process { kind, start, end, .. } in self.processes[1..].to_vec() {
+            for process in self.process_ids().skip(1) {
+                let Process { kind, start, end, .. } = self[process].clone();
                 let kind = match kind {
                     ProcessKind::Precompile { package } => ChildKind::Precompile { package: self.name_of(package) },
                     _ => ChildKind::Julia,

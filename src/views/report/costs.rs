@@ -77,7 +77,7 @@ pub struct PackageRow {
     pub compile_s: Seconds,
 }
 
-/// A child Julia process. What it compiled is not in the profile.
+/// A child Julia process, as its parent saw it.
 #[derive(Debug, Clone, Serialize)]
 pub struct ChildRow {
     /// What it precompiled, if that was its job.

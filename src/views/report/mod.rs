@@ -6,6 +6,7 @@ mod costs;
 mod details;
 mod development;
 mod findings;
+mod processes;
 
 use std::collections::BTreeMap;
 
@@ -71,6 +72,7 @@ pub struct Report {
     pub macros: Vec<MacroRow>,
     pub llvm_passes: Vec<PassesRow>,
     pub children: Vec<ChildRow>,
+    pub processes: Vec<processes::ProcessRow>,
     pub test_sets: Vec<TestSetRow>,
     pub precompilation: Precompilation,
 }
@@ -171,6 +173,7 @@ impl Report {
             macros: details::macros(profile),
             llvm_passes: details::llvm_passes(profile),
             children: costs::children(profile),
+            processes: processes::rows(profile),
             test_sets: development::test_sets(analysis),
             precompilation: development::precompilation(analysis),
         }

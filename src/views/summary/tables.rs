@@ -40,9 +40,20 @@ pub fn costs(report: &Report, detail: Detail, width: usize) -> Vec<Table> {
     if is_material(report.macros.iter().map(|row| row.total_s.0).sum()) {
         tables.push(macros(report, rows));
     }
-    tables.extend([llvm_passes(report, rows), run_times(report, rows.max(8))]);
+    tables.extend([processes(report, rows.max(10)), llvm_passes(report, rows), run_times(report, rows.max(8))]);
     tables.extend(super::development::tables(report, rows));
     tables
+}
+
+fn processes(report: &Report, rows: usize) -> Table {
+    let columns = [("compiling", Number), ("loading", Number), ("ran for", Number), ("process", Code)];
+    let mut costliest: Vec<_> = report.processes.iter().collect();
+    costliest.sort_by_key(|process| std::cmp::Reverse(process.compiling_s.0 + process.loading_s.0));
+    Table::new("Processes", &columns).with_rows(&costliest, rows, |process| {
+        let times = [process.compiling_s, process.loading_s, process.elapsed_s];
+        let [compiling, loading, elapsed] = times.map(|time| time.to_string());
+        [compiling, loading, elapsed, process.name.clone()]
+    })
 }
 
 fn methods(report: &Report, rows: usize, width: usize) -> Table {
