@@ -19,6 +19,9 @@ pub const DOWN: &str = "\u{e015}";
 const PATIENCE: Duration = Duration::from_secs(120);
 const WHOLE_PAGE: &str = "`${location.hash} ${document.documentElement.innerText?.slice(0, 4000)}`";
 
+/// WebDriver's key for a reference to an element.
+const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
+
 const FLAGS: [&str; 8] = [
     "--headless",
     "--disable-gpu",
@@ -148,12 +151,16 @@ impl Browser {
     pub fn find(&self, selector: &str, text: &str) -> String {
         let (all, text) = (format!("[...document.querySelectorAll({})]", json!(selector)), json!(text));
         let found = self.until(&format!("{all}.find((it) => it.textContent.includes({text}))"));
-        found.as_object().unwrap().values().next().unwrap().as_str().unwrap().to_owned()
+        found[ELEMENT].as_str().unwrap().to_owned()
     }
 
     #[track_caller]
     pub fn click(&self, selector: &str, text: &str) {
-        self.send(&format!("element/{}/click", self.find(selector, text)), json!({}));
+        let element = self.find(selector, text);
+        // The driver takes what is under the sticky header to be in sight.
+        let script = "arguments[0].scrollIntoView({block: 'nearest'})";
+        self.send("execute/sync", json!({"script": script, "args": [{ELEMENT: element}]}));
+        self.send(&format!("element/{element}/click"), json!({}));
     }
 
     /// Types on the keyboard, wherever the focus is.

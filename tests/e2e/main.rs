@@ -18,6 +18,7 @@ mod diagnosing;
 mod faults;
 mod fixing;
 mod packages;
+mod page;
 mod precompiling;
 mod recording;
 mod reports;

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::browser::{Browser, DOWN, ENTER, ESCAPE};
+use crate::capture::record::Record;
 use crate::support::{Run, Sandbox, wait_for};
 
 const SPLAT: &str = "\
@@ -55,7 +56,7 @@ fn the_page_leads_from_a_finding_to_every_view() {
     browser.press("/ADD_up(");
     browser.find("#flamegraph .found", " found, ");
     let lit = browser.texts("#flamegraph .frame:not(.dim)");
-    assert!(lit.len() >= 15 && lit.iter().all(|text| text.is_empty() || text.contains("add_up(")), "{lit:?}");
+    assert!(lit.len() >= 15 && lit.iter().all(|text| text.is_empty() || text.starts_with("add_up(")), "{lit:?}");
 
     browser.click("#flamegraph .details a", "Specializations");
     browser.find(".opened .variation h4", "argument count 2..16");
@@ -82,8 +83,11 @@ fn the_page_leads_from_a_finding_to_every_view() {
     browser.click("#frames > g", "main.jl:8");
     browser.find("#unzoom:not(.hide)", "");
     browser.click("#search", "");
-    browser.answer_prompt("add_up");
+    // As a pattern this is malformed, and as text it is on line 8 too.
+    browser.answer_prompt("add_up(");
     browser.find("#matched", "Matched: ");
+    let marked = browser.texts("#frames g:has(> rect[fill='rgb(230,0,230)']) > title");
+    assert!(!marked.is_empty() && marked.iter().all(|title| title.starts_with("add_up(")), "{marked:?}");
 }
 
 #[test]
@@ -170,10 +174,15 @@ fn exports_agree_with_the_report_and_with_julia() {
 fn a_sampled_run_shows_the_compiler_beside_the_script() {
     let sandbox = Sandbox::new();
     let spin = "@noinline spin() = (stop = time() + 0.4; while time() < stop end)\n";
-    sandbox.write("main.jl", format!("{spin}spin()\nsort([(1, 0x2, 3f0)])\nsort([(1.0, 'c')])\n"));
-    sandbox.jlat(&["profile", "--sample", "main.jl"]).run().exits(0).says("sampled.svg");
+    sandbox.write("main.jl", format!("{spin}GC.gc(); spin()\nsort([(1, 0x2, 3f0)])\nsort([(1.0, 'c')])\n"));
+    sandbox.jlat(&["profile", "--sample", "--julia-arg=-t2", "main.jl"]).run().exits(0).says("sampled.svg");
     let folded = sandbox.jlat(&["export", "--format", "folded", "--sampled"]).run().exits(0).stdout;
     assert!(folded.contains(";spin main.jl:1") && folded.contains("jl_compile_method_internal"), "{folded}");
+    // The collector's own thread has samples, in which it only waits.
+    let shown: usize = folded.lines().map(|line| line.rsplit_once(' ').unwrap().1.parse::<usize>().unwrap()).sum();
+    let records = sandbox.records("jlat-out/main/profile.jlat");
+    assert!(records.iter().filter(|record| matches!(record, Record::Sample { .. })).count() > shown);
+    assert!(!folded.contains("gc_threadfun"), "{folded}");
     assert!(fs::read_to_string(sandbox.path("jlat-out/main/sampled.svg")).unwrap().contains(">compiler</text>"));
 
     let browser = Browser::open_file(&sandbox.path("jlat-out/main/report.html"));
@@ -182,4 +191,6 @@ fn a_sampled_run_shows_the_compiler_beside_the_script() {
         browser.evaluate("document.querySelector('.frame[title^=spin]')").is_object().then_some(())
     });
     browser.find("#flamegraph .legend", "compiler");
+    let all = browser.evaluate("document.querySelector('#flamegraph .frame').title.replace(',', '')");
+    assert!(all.as_str().unwrap().starts_with(&format!("all ({shown} samples")), "{all}");
 }

@@ -6,7 +6,7 @@ use super::palette::Paint;
 use crate::analysis::call_tree::Label;
 use crate::analysis::file_names::FileNames;
 use crate::analysis::tracks::Subject;
-use crate::model::{Activity, ChildKind, NameId, Profile, TOP_LEVEL};
+use crate::model::{Activity, ChildKind, INLINE_FILE, NameId, Profile, TOP_LEVEL};
 use crate::views::format::{fit, plural};
 use crate::views::report::line_ranges;
 
@@ -98,6 +98,10 @@ impl<'p> Labels<'p> {
         let profile = self.profile;
         match activity {
             Session | Startup => "start-up".to_owned(),
+            // `jlat test` starts the suite from a line of its own, as `Pkg.test` does.
+            Statement(line) if profile[line.file] == *INLINE_FILE && !profile.is_user_line(line) => {
+                "julia -e".to_owned()
+            }
             Statement(location) => self.files.place(location),
             Eval => "eval".to_owned(),
             Parse { file } => format!("parse {}", self.files.of(file)),

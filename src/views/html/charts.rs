@@ -141,7 +141,7 @@ fn span_row(profile: &Profile, span: &Span, lexicon: &mut Lexicon) -> SpanRow {
         Subject::Node(id) => {
             let node = &profile[id];
             let label = match (node.activity, node.instance) {
-                (Activity::Statement(line), _) => Label::Line(Some(line)),
+                (Activity::Statement(line), _) if profile.is_user_line(line) => Label::Line(Some(line)),
                 (_, Some(instance)) => Label::Instance(instance),
                 (activity, None) => Label::Work(activity),
             };

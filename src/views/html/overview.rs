@@ -14,6 +14,9 @@ pub struct Overview {
     ending: Option<String>,
     notes: Vec<String>,
     verdict: Vec<String>,
+    /// What the shares of phases and accounts are of.
+    phase_sum_s: Seconds,
+    latency_s: Seconds,
     accounts: Vec<AccountRow>,
     stages: Vec<StageRow>,
 }
@@ -45,6 +48,8 @@ impl Overview {
             ending: ending(profile, report),
             notes: notes(report),
             verdict: verdict(report),
+            phase_sum_s: report.phase_sum(),
+            latency_s: report.latency(),
             accounts: accounts(report).into_iter().map(account).collect(),
             stages: stages.collect(),
         }

@@ -178,6 +178,16 @@ impl Report {
             precompilation: development::precompilation(analysis),
         }
     }
+
+    /// It exceeds the wall time where several threads worked at once.
+    pub fn phase_sum(&self) -> Seconds {
+        Seconds(self.phases.values().map(|time| time.0).sum())
+    }
+
+    /// The sum of the accounts.
+    pub fn latency(&self) -> Seconds {
+        Seconds(self.accounts.values().map(|time| time.0).sum())
+    }
 }
 
 fn unfinished(profile: &Profile) -> Vec<Unfinished> {

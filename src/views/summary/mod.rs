@@ -79,11 +79,10 @@ pub fn suggest_commands(page: &mut Page, report: &Report, profile: Option<&str>)
 /// One line for each account, with its share of the run.
 fn account_lines(page: &mut Page, report: &Report, detail: Detail) {
     let mut accounts = overview::accounts(report);
-    let whole = report.phases.values().map(|time| time.0).sum::<u64>().max(1);
-    let latency: u64 = accounts.iter().map(|&(_, time, _)| time).sum();
+    let whole = report.phase_sum().0.max(1);
     accounts.retain(|&(_, time, _)| detail != Detail::Brief || time >= whole / 50);
     if !accounts.is_empty() {
-        page.paragraph(&format!("{} of latency, by cause:", duration(latency)));
+        page.paragraph(&format!("{} of latency, by cause:", report.latency()));
     }
     for (account, time, meaning) in accounts {
         let start = format!("  {:<9} {:>7} {:>4} ", account.name(), duration(time), percent(time, whole));
@@ -94,7 +93,7 @@ fn account_lines(page: &mut Page, report: &Report, detail: Detail) {
 /// One line for each stage of the run, with its phases beside it.
 fn phase_bars(page: &mut Page, report: &Report, detail: Detail) {
     let stages = overview::stages(report);
-    let whole = stages.iter().map(|stage| stage.time).sum::<u64>().max(1);
+    let whole = report.phase_sum().0.max(1);
     let bar_width = (page.width / 4).saturating_sub(10).min(20);
     for stage in stages.iter().filter(|stage| detail != Detail::Brief || stage.time >= whole / 100) {
         let (time, share) = (duration(stage.time), percent(stage.time, whole));

@@ -159,7 +159,7 @@ pub fn notes(report: &Report) -> Vec<String> {
             notes.push(format!("The `{}` probe dropped out: {why}.", state.probe.name()));
         }
     }
-    let (wall, summed) = (report.wall_s, Seconds(report.phases.values().map(|time| time.0).sum()));
+    let (wall, summed) = (report.wall_s, report.phase_sum());
     if report.compile_phases_s > wall {
         notes.push("Compile time is summed over threads that worked at once, so it exceeds the wall time.".to_owned());
     } else if summed.0 > wall.0 + wall.0 / 50 {

@@ -71,7 +71,10 @@ function markCurrent() {
   const reach = (/** @type {Element} */ it) => (isAtEnd && it.id === currentView() ? innerHeight : CURRENT_PIXELS);
   const current = sections().findLastIndex((section) => section.getBoundingClientRect().top < reach(section));
   for (const [index, link] of navigationLinks().entries()) {
-    link.ariaCurrent = index === Math.max(current, 0) ? "true" : null;
+    const isCurrent = index === Math.max(current, 0);
+    // In a narrow window the links scroll sideways.
+    if (isCurrent && !link.ariaCurrent) byId("views").scrollLeft = link.offsetLeft - link.offsetWidth;
+    link.ariaCurrent = isCurrent ? "true" : null;
   }
 }
 

@@ -18,8 +18,6 @@ export class Run {
     this.files = new Map(
       data.files.map((file) => [file.path, { ...file, byNumber: new Map(file.lines.map((line) => [line[0], line])) }]),
     );
-    /** What the shares of phases and accounts are of. With several threads it exceeds the wall time. */
-    this.phaseSum = Object.values(data.report.phases).reduce((sum, time) => sum + time, 0);
   }
 
   /** `37%`, or nothing for a time that is summed over threads and exceeds the run's. @param {number} seconds */

@@ -24,6 +24,8 @@ export interface PageData {
     ending: string | null;
     notes: string[];
     verdict: string[];
+    phase_sum_s: number;
+    latency_s: number;
     accounts: { name: string; total_s: number; meaning: string }[];
     stages: { name: string; total_s: number; phases: string[] }[];
   };

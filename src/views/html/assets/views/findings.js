@@ -36,12 +36,14 @@ export function findingsView(run, state) {
 
 /** @param {Run} run */
 function accountsCard(run) {
-  const { accounts } = run.data.overview;
+  const { accounts, latency_s: latency } = run.data.overview;
   if (!accounts.length) return null;
-  const latency = accounts.reduce((sum, account) => sum + account.total_s, 0);
   /** @param {string} account */
   const findingsIn = (account) =>
-    run.report.findings.map((it, index) => it.account === account && [run.findingLink(index, it.rule), " "]);
+    h(
+      "div.row.links",
+      run.report.findings.map((it, index) => it.account === account && run.findingLink(index, it.rule)),
+    );
   return h(
     "div.card.accounts",
     h("h3", `${duration(latency)} of latency, by cause`),
@@ -50,7 +52,7 @@ function accountsCard(run) {
         { title: "Account", cell: (row) => h("b", row.name) },
         { title: "Meaning", cell: (row) => prose(row.meaning) },
         optional({ title: "Findings", cell: (row) => findingsIn(row.name) }),
-        { title: "Share", number: true, cell: (row) => percent(row.total_s, run.phaseSum) },
+        { title: "Share", number: true, cell: (row) => percent(row.total_s, run.data.overview.phase_sum_s) },
         { ...meterColumn("Time", accounts, (row) => row.total_s), key: undefined },
       ],
       accounts,

@@ -16,8 +16,8 @@ export function packagesView(run, state) {
   return {
     content: [
       loadingCard(run, state),
-      packages.length > 0 && precompiledCard("Precompilation", packages, state.within("precompiled"), unlisted),
-      chain.length > 1 && precompiledCard(chainTitle, chain, state.within("chain")),
+      packages.length > 0 && precompiledCard("precompiled", "Precompilation", packages, state, unlisted),
+      chain.length > 1 && precompiledCard("chain", chainTitle, chain, state),
     ],
   };
 }
@@ -33,7 +33,7 @@ function loadingCard(run, state) {
       optional({ title: "First needed by", cell: (row) => run.place(row) }),
       timeColumn("Loading", (row) => row.load_s),
       optional(timeColumn("Precompilation", (row) => row.precompile_s)),
-      timeColumn("__init__", (row) => row.init_s),
+      optional(timeColumn("__init__", (row) => row.init_s)),
       optional(timeColumn("Compiling", (row) => row.compile_s)),
       meterColumn("Total, without dependencies", rows, (row) => row.total_s),
     ],
@@ -43,8 +43,8 @@ function loadingCard(run, state) {
   return h("div.card.loading", h("div.row.tools", box), element, run.leftOut("packages", "cheaper package"));
 }
 
-/** @param {string} title @param {Precompiled[]} rows @param {State} state @param {Child} [footnote] */
-function precompiledCard(title, rows, state, footnote) {
+/** @param {string} id @param {string} title @param {Precompiled[]} rows @param {State} state @param {Child} [footnote] */
+function precompiledCard(id, title, rows, state, footnote) {
   const grid = table(
     [
       { title: "Package", key: (row) => row.name, cell: (row) => h("code", row.name) },
@@ -52,7 +52,7 @@ function precompiledCard(title, rows, state, footnote) {
       meterColumn("Time", rows, (row) => row.elapsed_s),
     ],
     rows,
-    { state },
+    { state: state.within(id) },
   );
-  return h("div.card.precompiled", h("h3", title), grid, footnote);
+  return h(`div.card.${id}`, h("h3", title), grid, footnote);
 }

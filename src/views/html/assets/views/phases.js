@@ -12,21 +12,30 @@ import { countColumn, meterColumn, optional, table } from "../table.js";
 /** @param {Run} run @param {State} state @returns {View} */
 export function phasesView(run, state) {
   const { phases, probes_s: probes } = run.report;
-  /** @type {(tag: string, name: Child, time: number) => HTMLElement} */
-  const row = (tag, name, time) =>
-    h("tr", h(tag, name), h(`${tag}.number`, duration(time)), h(`${tag}.number.share`, percent(time, run.phaseSum)));
-  const stages = run.data.overview.stages.map((stage) => {
+  const { stages: allStages, phase_sum_s: whole } = run.data.overview;
+  /** @type {(tag: string, name: Child, time: number, of: string[]) => HTMLElement} */
+  const row = (tag, name, time, of) =>
+    h(
+      "tr",
+      { "data-phases": of.join(" ") },
+      h(tag, name),
+      h(`${tag}.number`, duration(time)),
+      h(`${tag}.number.share`, percent(time, whole)),
+    );
+  const stages = allStages.map((stage) => {
     const paints = stage.phases.map((phase) => run.data.phases[phase]);
-    const parts = paints.map((paint, index) => row("td", [swatch(paint), paint.name], phases[stage.phases[index]]));
+    const parts = stage.phases.map((phase, at) =>
+      row("td", [swatch(paints[at]), paints[at].name], phases[phase], [phase]),
+    );
     const isOnePhase = paints.length === 1 && paints[0].name === stage.name;
-    const heading = row("th", [isOnePhase && swatch(paints[0]), stage.name], stage.total_s);
+    const heading = row("th", [isOnePhase && swatch(paints[0]), stage.name], stage.total_s, stage.phases);
     return h("table.stage", heading, !isOnePhase && parts);
   });
   return {
     content: [
       h(
         "div.card",
-        phaseBar(run, phases),
+        phaseBar(run, Object.fromEntries(allStages.flatMap((stage) => stage.phases).map((it) => [it, phases[it]]))),
         h("div.stages", stages),
         probes > 0 && note(`Start-up has ${duration(probes)} for jlat's probes.`),
       ),

@@ -29,10 +29,7 @@ export function sourceView(run, state) {
   const names = files.map((file) => [file.name, `${file.name} (${duration(file.total_s)})`]);
   const tools = [
     chooser(state, "file", "File", names, { line: null, open: null }),
-    h(
-      "span.quiet",
-      "The first time has the lines that a line calls, as the flamegraph does. A second is without them.",
-    ),
+    h("span.quiet", "A line's total includes the lines that it calls, as in the flamegraph. Click it for its parts."),
   ];
   const card = h(
     "div.card",
@@ -73,7 +70,7 @@ function fileListing(run, state, file) {
       number === target ? "div.line.target" : "div.line",
       { "data-line": number, tabindex: number === target && -1 },
       h("span.time", opener?.control),
-      h("span.own.optional", cost && cost.total_s !== work?.total_s && duration(cost.total_s)),
+      h("span.own.optional", cost && duration(cost.total_s) !== duration(work?.total_s) && duration(cost.total_s)),
       h("span.at", number),
       h("span.text", inked(line)),
       asides.get(number),
@@ -84,6 +81,7 @@ function fileListing(run, state, file) {
   /** @type {(line: SourceLine | undefined, text: string) => Child} */
   const further = (line, text) => line && h("p", link(to("source", { file: file.name, line: line[0] }), text));
   return [
+    h("div.line.heading", h("span.time", "Total"), h("span.own.optional", "Own")),
     further(file.lines[first - 1], "Earlier lines"),
     lines,
     further(file.lines[first + LINES_AT_ONCE], "Later lines"),

@@ -8,6 +8,9 @@ import { duration } from "../format.js";
 /** @import { Run } from "../run.js" */
 /** @import { Item, View } from "../types.js" */
 
+/** The room that a mark on the axis needs. */
+const LABEL_PIXELS = 48;
+
 /** @param {Run} run @param {State} state @returns {View} */
 export function timelineView(run, state) {
   const { timeline, labels, paints } = run.data;
@@ -64,7 +67,7 @@ function ticks(from, to, pixels) {
   const step = power * ([1, 2, 5].find((factor) => factor * power * pixels >= 90) ?? 10);
   const decimals = Math.max(0, -Math.floor(Math.log10(step / 1e6) + 1e-9));
   const marks = [];
-  for (let at = Math.ceil(from / step) * step; at < to; at += step) {
+  for (let at = Math.ceil(from / step) * step; at < to - LABEL_PIXELS / pixels; at += step) {
     marks.push(h("span", { style: `left:${(at - from) * pixels}px` }, `${(at / 1e6).toFixed(decimals)} s`));
   }
   return marks;
