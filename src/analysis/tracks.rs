@@ -1,4 +1,4 @@
-//! A run along its clock: a track for each thread, and tracks for test sets and child processes.
+//! A run along its clock: a track for each thread of each process, and tracks for test sets and child processes.
 
 use std::cmp::Reverse;
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -7,16 +7,34 @@ use rustc_hash::FxHashMap;
 
 use super::holders::Holders;
 use super::test_sets;
-use crate::model::{Activity, ChildKind, Location, Nanos, Node, NodeId, Phase, Profile};
+use crate::model::{Activity, ChildKind, Location, Nanos, Node, NodeId, Phase, ProcessId, Profile};
 
 /// In multiples of the shortest span that is kept.
 const LONGEST_FOLD: Nanos = 10;
 
+/// In the order in which they are drawn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TrackKind {
     TestSets,
+    /// A thread of the main process.
     Thread(u16),
+    /// When each child ran, whether or not it was recorded.
     Children,
+    /// A thread of another process that was recorded.
+    ChildThread(ProcessId, u16),
+}
+
+impl TrackKind {
+    fn of(node: &Node) -> Self {
+        match node.process {
+            ProcessId::MAIN => Self::Thread(node.thread),
+            process => Self::ChildThread(process, node.thread),
+        }
+    }
+
+    pub fn process(self) -> ProcessId {
+        if let Self::ChildThread(process, _) = self { process } else { ProcessId::MAIN }
+    }
 }
 
 #[derive(Debug)]
@@ -57,12 +75,24 @@ pub enum Subject {
 }
 
 impl Track {
+    /// Its name among the tracks of its own process.
     pub fn name(&self) -> String {
-        match (self.kind, self.lane) {
-            (TrackKind::TestSets, _) => "test sets".into(),
-            (TrackKind::Thread(thread), 0) => format!("thread {}", u32::from(thread) + 1),
-            (TrackKind::Thread(thread), _) => format!("thread {}, another task", u32::from(thread) + 1),
-            (TrackKind::Children, _) => "child processes".into(),
+        match self.kind {
+            TrackKind::TestSets => "test sets".into(),
+            TrackKind::Children => "child processes".into(),
+            TrackKind::Thread(thread) | TrackKind::ChildThread(_, thread) => {
+                let task = if self.lane > 0 { ", another task" } else { "" };
+                format!("thread {}{task}", u32::from(thread) + 1)
+            }
+        }
+    }
+
+    /// Its name among the tracks of all processes.
+    pub fn full_name(&self, profile: &Profile) -> String {
+        match self.kind {
+            TrackKind::ChildThread(process, 0) if self.lane == 0 => profile.process_name(process),
+            TrackKind::ChildThread(process, _) => format!("{}, {}", profile.process_name(process), self.name()),
+            _ => self.name(),
         }
     }
 }
@@ -72,7 +102,7 @@ pub fn spans(profile: &Profile) -> impl Iterator<Item = (TrackKind, Span)> {
     let span = |subject, start, end: Nanos| Span { subject, start, end: end.max(start), depth: 0 };
     let nodes = profile.node_ids().skip(1).filter(|&id| has_place(&profile[id])).map(move |id| {
         let node = &profile[id];
-        (TrackKind::Thread(node.thread), span(Subject::Node(id), node.start, node.end))
+        (TrackKind::of(node), span(Subject::Node(id), node.start, node.end))
     });
     let sets = test_sets::costs(profile).into_iter().enumerate().map(move |(index, cost)| {
         (TrackKind::TestSets, span(Subject::TestSet { index, line: cost.line }, cost.start, cost.start + cost.total))
@@ -136,14 +166,11 @@ struct Row {
 
 fn folded(profile: &Profile, least: Nanos) -> Vec<(TrackKind, Span)> {
     let is_short = |node: &Node| node.end - node.start < least;
-    let mut open: BTreeMap<u16, Row> = BTreeMap::new();
+    let mut open: BTreeMap<TrackKind, Row> = BTreeMap::new();
     let mut closed = Vec::new();
-    let mut close = |thread, Row { first, last, start, end, count, phases }| {
+    let mut close = |kind, Row { first, last, start, end, count, phases }| {
         let phase = Phase::ALL.into_iter().max_by_key(|&phase| phases[phase as usize]).unwrap_or(Phase::Run);
-        closed.push((
-            TrackKind::Thread(thread),
-            Span { subject: Subject::Folded { count, phase, first, last }, start, end, depth: 0 },
-        ));
+        closed.push((kind, Span { subject: Subject::Folded { count, phase, first, last }, start, end, depth: 0 }));
     };
     for (id, node) in profile.node_ids().map(|id| (id, &profile[id])).skip(1) {
         if !has_place(node) || is_short(&profile[node.parent]) {
@@ -154,19 +181,20 @@ fn folded(profile: &Profile, least: Nanos) -> Vec<(TrackKind, Span)> {
                 (row.end..row.end + least).contains(&node.start) && row.end - row.start < LONGEST_FOLD * least;
             is_short(node) && profile[row.first].parent == node.parent && is_near
         };
-        if let Entry::Occupied(row) = open.entry(node.thread)
+        let kind = TrackKind::of(node);
+        if let Entry::Occupied(row) = open.entry(kind)
             && !goes_on(row.get())
         {
-            close(node.thread, row.remove());
+            close(kind, row.remove());
         }
         if is_short(node) {
             let new = Row { first: id, last: id, start: node.start, end: node.end, count: 0, phases: [0; _] };
-            let row = open.entry(node.thread).or_insert(new);
+            let row = open.entry(kind).or_insert(new);
             (row.last, row.end, row.count) = (id, node.end, row.count + 1);
             profile.subtree(id).for_each(|inner| row.phases[profile[inner].phase as usize] += profile[inner].own);
         }
     }
-    open.into_iter().for_each(|(thread, row)| close(thread, row));
+    open.into_iter().for_each(|(kind, row)| close(kind, row));
     closed
 }
 
@@ -195,7 +223,7 @@ fn into_lanes(kind: TrackKind, mut spans: Vec<Span>) -> Vec<Track> {
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{Event, MILLISECOND, Place, TestSet};
+    use crate::model::{Event, MILLISECOND, Place, ProcessKind, TestSet};
 
     #[test]
     fn short_spans_are_folded_up_to_a_gap_or_a_long_one() {
@@ -214,6 +242,36 @@ mod tests {
         assert_eq!(
             tracks[0].spans.iter().map(row).collect::<Vec<_>>(),
             [(Some((7, Phase::LlvmOpt)), 12), (None, 32), (Some((6, Phase::Inference)), 44)]
+        );
+    }
+
+    #[test]
+    fn each_process_has_its_own_tracks_and_folds_its_own_spans() {
+        let mut sketch = Sketch::new("");
+        let f = sketch.call("f", 1, &[]);
+        sketch.span(Activity::Infer(f), 40);
+        for thread in [0, 1] {
+            let mut worker = Sketch::child(5, 10);
+            let f = worker.call("f", 1, &[]);
+            worker.place.thread = thread;
+            (0..3).for_each(|_| worker.span(Activity::Infer(f), 4));
+            sketch.add_process(ProcessKind::Worker, worker);
+        }
+        let profile = sketch.finish();
+        let row = |track: Track| {
+            let spans = track.spans.iter().map(|span| (span.start / MILLISECOND, span.end / MILLISECOND));
+            (track.full_name(&profile), spans.collect::<Vec<_>>())
+        };
+        assert_eq!(
+            tracks(&profile, 10 * MILLISECOND).into_iter().map(row).collect::<Vec<_>>(),
+            [
+                ("thread 1".into(), vec![(0, 40)]),
+                ("child processes".into(), vec![(5, 27)]),
+                ("child processes".into(), vec![(5, 27)]),
+                ("worker 1".into(), vec![(5, 15), (15, 27)]),
+                ("worker 2".into(), vec![(5, 15)]),
+                ("worker 2, thread 2".into(), vec![(15, 27)]),
+            ]
         );
     }
 

@@ -8,13 +8,11 @@ use serde_json::json;
 use super::flamegraph::labels::Labels;
 use super::report::{SIGNATURE_WIDTH, Site};
 use crate::analysis::tracks::{Span, Subject, tracks};
-use crate::model::{Nanos, Profile};
-
-const PROCESS: u32 = 1;
+use crate::model::{Nanos, ProcessId, Profile};
 
 /// A complete event. Times are microseconds since Julia was started.
 #[derive(Serialize)]
-struct Event {
+struct TraceEvent {
     name: String,
     cat: &'static str,
     ph: &'static str,
@@ -38,22 +36,29 @@ struct Details {
 
 pub fn write(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
     let metadata =
-        |name, tid, args| json!({"name": name, "ph": "M", "ts": 0, "pid": PROCESS, "tid": tid, "args": args});
-    let process = metadata("process_name", 0, json!({"name": format!("julia {}", profile.run.script)}));
-    write!(out, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{process}")?;
+        |name, pid, tid, args| json!({"name": name, "ph": "M", "ts": 0, "pid": pid, "tid": tid, "args": args});
+    let pid_of = |process: ProcessId| process.0 + 1;
+    let script = json!({"name": format!("julia {}", profile.run.script)});
+    let main = metadata("process_name", pid_of(ProcessId::MAIN), 0, script);
+    write!(out, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{main}")?;
+    for process in profile.process_ids().skip(1) {
+        let name = json!({"name": profile.process_name(process)});
+        write!(out, ",\n{}", metadata("process_name", pid_of(process), 0, name))?;
+    }
     let labels = Labels::new(profile);
     for (track, tid) in tracks(profile, 0).iter().zip(1..) {
-        write!(out, ",\n{}", metadata("thread_name", tid, json!({"name": track.name()})))?;
-        write!(out, ",\n{}", metadata("thread_sort_index", tid, json!({"sort_index": tid})))?;
+        let pid = pid_of(track.kind.process());
+        write!(out, ",\n{}", metadata("thread_name", pid, tid, json!({"name": track.name()})))?;
+        write!(out, ",\n{}", metadata("thread_sort_index", pid, tid, json!({"sort_index": tid})))?;
         for span in &track.spans {
             out.write_all(b",\n")?;
-            serde_json::to_writer(&mut *out, &event(profile, &labels, span, tid))?;
+            serde_json::to_writer(&mut *out, &event(profile, &labels, span, pid, tid))?;
         }
     }
     out.write_all(b"\n]}\n")
 }
 
-fn event(profile: &Profile, labels: &Labels, span: &Span, tid: usize) -> Event {
+fn event(profile: &Profile, labels: &Labels, span: &Span, pid: u32, tid: usize) -> TraceEvent {
     let (cat, args) = match span.subject {
         Subject::Node(node) => {
             let node = &profile[node];
@@ -67,7 +72,7 @@ fn event(profile: &Profile, labels: &Labels, span: &Span, tid: usize) -> Event {
     };
     let microseconds = |time: Nanos| time as f64 / 1e3;
     let (ts, dur) = (microseconds(span.start), microseconds(span.end - span.start));
-    Event { name: labels.span(span.subject), cat, ph: "X", ts, dur, pid: PROCESS, tid, args }
+    TraceEvent { name: labels.span(span.subject), cat, ph: "X", ts, dur, pid, tid, args }
 }
 
 #[cfg(test)]
@@ -76,7 +81,31 @@ mod tests {
 
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::model::{Activity, Event, MILLISECOND, Place, TestSet};
+    use crate::model::{Activity, Event, MILLISECOND, Place, ProcessKind, TestSet};
+
+    #[test]
+    fn a_workers_spans_are_in_a_process_of_its_own() {
+        let (mut sketch, mut worker) = (Sketch::new(""), Sketch::child(1, 2));
+        let (f, g) = (sketch.call("f", 1, &[]), worker.call("g", 2, &[]));
+        sketch.span(Activity::Infer(f), 9);
+        worker.span(Activity::Infer(g), 4);
+        sketch.add_process(ProcessKind::Worker, worker);
+        let mut out = Vec::new();
+        write(&sketch.finish(), &mut out).unwrap();
+
+        let trace: Value = serde_json::from_slice(&out).unwrap();
+        let events = trace["traceEvents"].as_array().unwrap();
+        let named = |name: &str, pid: &Value| {
+            &events.iter().find(|it| it["name"] == name && it["pid"] == *pid).unwrap()["args"]["name"]
+        };
+        let spans = events.iter().filter(|event| event["cat"] == "inference");
+        let rows =
+            spans.map(|it| json!([named("process_name", &it["pid"]), named("thread_name", &it["pid"]), it["ts"]]));
+        assert_eq!(
+            rows.collect::<Value>(),
+            json!([["julia /app/main.jl", "thread 1", 0.0], ["worker 1", "thread 1", 3000.0]])
+        );
+    }
 
     #[test]
     fn each_thread_and_the_test_sets_have_a_track_with_real_times() {

@@ -88,7 +88,8 @@ impl<'p> Labels<'p> {
             Subject::TestSet { index, .. } => profile.test_sets[index].name.clone(),
             Subject::Child(index) => match profile.children[index].kind {
                 ChildKind::Precompile { package } => self.work(Activity::Precompile { package }),
-                ChildKind::Julia => "julia (not profiled)".to_owned(),
+                ChildKind::Julia if profile.processes.len() == 1 => "julia (not profiled)".to_owned(),
+                ChildKind::Julia => "julia".to_owned(),
             },
         }
     }

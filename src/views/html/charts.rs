@@ -6,7 +6,7 @@ use super::lexicon::Lexicon;
 use super::{Room, cut};
 use crate::analysis::call_tree::{Call, CallTree, Label, MAX_DEPTH, least_kept};
 use crate::analysis::holders::Holders;
-use crate::analysis::tracks::{self, Span, Subject};
+use crate::analysis::tracks::{self, Span, Subject, TrackKind};
 use crate::model::{Activity, MILLISECOND, Nanos, Profile};
 use crate::rules::Finding;
 use crate::views::flamegraph::Coloring;
@@ -34,15 +34,15 @@ pub struct Flame {
 struct FrameRow(u16, u64, u64, usize, usize, usize);
 
 #[derive(Serialize)]
-pub struct Timeline {
-    tracks: Vec<Track>,
+pub struct PageTimeline {
+    tracks: Vec<TrackRow>,
     /// By finding, the spans that hold its work, counted through all the tracks.
     findings: Vec<Vec<u32>>,
     folded: String,
 }
 
 #[derive(Serialize)]
-struct Track {
+struct TrackRow {
     name: String,
     spans: Vec<SpanRow>,
 }
@@ -101,7 +101,7 @@ fn folding_note(calls: &[Call]) -> String {
     small.into_iter().chain(deep).collect::<Vec<_>>().join(" ")
 }
 
-pub fn timeline(profile: &Profile, findings: &[Finding], lexicon: &mut Lexicon, room: Room) -> Timeline {
+pub fn timeline(profile: &Profile, findings: &[Finding], lexicon: &mut Lexicon, room: Room) -> PageTimeline {
     let lengths = || tracks::spans(profile).map(|(_, span)| span.end - span.start);
     let least = least_kept(lengths(), room.frames, (profile.wall / RESOLUTION).max(MICROSECOND));
     let mut tracks = tracks::tracks(profile, least);
@@ -123,12 +123,18 @@ pub fn timeline(profile: &Profile, findings: &[Finding], lexicon: &mut Lexicon, 
     if !folded.is_empty() {
         folded = format!("Folded together or left out: {folded}. `jlat export --format perfetto` has them all.");
     }
-    let mut track = |track: &tracks::Track| Track {
-        name: track.name(),
-        spans: track.spans.iter().map(|span| span_row(profile, span, lexicon)).collect(),
-    };
+    // The lanes of the children go under one heading, a row for each.
+    let groups = tracks.chunk_by(|a, b| a.kind == TrackKind::Children && b.kind == a.kind);
+    let rows = groups.map(|lanes| {
+        let spans = lanes
+            .iter()
+            .zip(0..)
+            .flat_map(|(lane, row)| lane.spans.iter().map(move |&span| Span { depth: span.depth + row, ..span }));
+        let spans = spans.map(|span| span_row(profile, &span, lexicon)).collect();
+        TrackRow { name: lanes[0].full_name(profile), spans }
+    });
     let findings = shapes_of(findings, &tracks::holders(profile, &tracks));
-    Timeline { tracks: tracks.iter().map(&mut track).collect(), findings, folded }
+    PageTimeline { tracks: rows.collect(), findings, folded }
 }
 
 fn short_duration(time: Nanos) -> String {

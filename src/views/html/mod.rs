@@ -91,7 +91,7 @@ struct Data {
     /// By finding.
     leads: Vec<leads::Leads>,
     flames: Vec<charts::Flame>,
-    timeline: charts::Timeline,
+    timeline: charts::PageTimeline,
     functions: Vec<functions::FunctionRow>,
     /// By method of the report, its row in `functions`.
     method_functions: Vec<Option<usize>>,
@@ -197,6 +197,7 @@ fn shorten(report: &mut Report, room: Room) -> BTreeMap<&'static str, usize> {
         ("packages", cut(&mut report.packages, room.rows)),
         ("precompiled", cut(&mut report.precompilation.packages, room.rows)),
         ("macros", cut(&mut report.macros, room.rows)),
+        ("processes", cut(&mut report.processes, room.rows)),
         ("test_sets", cut(&mut report.test_sets, room.rows)),
     ])
 }

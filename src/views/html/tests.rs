@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::Profile;
 use crate::model::sketch::Sketch;
+use crate::model::{ProcessKind, Profile};
 
 fn data_in(profile: &Profile, room: Room) -> Value {
     json!(Data::new(&Analysis::new(profile), &Diagnosis::default(), room))
@@ -31,6 +31,27 @@ fn a_function_drills_down_to_the_forms_of_what_varies() {
     );
     let label = &data["labels"][function["instances"][2]["label"].as_u64().unwrap() as usize];
     assert_eq!(*label, json!({"text": "f(::Int64)", "function": 0, "file": "/app/main.jl", "line": 1}));
+}
+
+#[test]
+fn each_process_has_a_track_and_a_row() {
+    let mut sketch = explosion("", 10);
+    for kind in [ProcessKind::Worker, ProcessKind::Precompile { package: "A".into() }] {
+        let mut child = Sketch::child(5, 10);
+        let g = child.call("g", 2, &[]);
+        child.compile(&[], &[(g, 3, 4)]);
+        sketch.add_process(kind, child);
+    }
+    let data = data_in(&sketch.finish(), Room::FULL);
+    let tracks = data["timeline"]["tracks"].as_array().unwrap();
+    let names: Vec<_> = tracks.iter().map(|track| &track["name"]).collect();
+    assert_eq!(names, ["thread 1", "child processes", "worker 1", "precompiling A"]);
+    // The two children overlap, so each has a row.
+    assert_eq!([&tracks[1]["spans"][0][2], &tracks[1]["spans"][1][2]], [0, 1]);
+    assert_eq!(
+        data["report"]["processes"][1],
+        json!({"name": "worker 1", "start_s": 0.005, "elapsed_s": 0.017, "compiling_s": 0.007, "loading_s": 0.0})
+    );
 }
 
 #[test]

@@ -31,7 +31,10 @@ pub fn all_agree(browser: &Browser, printed: &Printed) {
     summary_agrees(browser, &printed.report);
     findings_agree(browser, &printed.report);
     phases_agree(browser, &printed.report);
-    tables_agree(browser, &expected_tables(printed));
+    let mut tables = expected_tables(printed);
+    // A run of one process has no table of them.
+    tables.retain(|(place, rows, ..)| *place != ".processes" || !rows.is_empty());
+    tables_agree(browser, &tables);
 }
 
 fn share(part: &Value, whole: f64) -> Value {
@@ -124,6 +127,9 @@ fn expected_tables(Printed { report, specializations, invalidations }: &Printed)
     const PRECOMPILED: &[(&str, &str)] = &[("Started at", "start_s"), ("Time", "elapsed_s")];
     vec![
         (".accounts", by_time(accounts.collect()), "name", &[("Share", "share"), ("Time", "total_s")]),
+        (".processes", rows(&report["processes"]), "name", &[
+            ("Started", "start_s"), ("Ran for", "elapsed_s"), ("Loading", "loading_s"), ("Compiling", "compiling_s"),
+        ]),
         (".macros", rows(&report["macros"]), "name", &[("Expansions", "expansions"), ("Time", "total_s")]),
         (".passes", by_time(passes.collect()), "name", &[("Share of the method", "share"), ("Time", "total_s")]),
         ("#tests", rows(&report["test_sets"]), "name", &[

@@ -2,7 +2,7 @@
 
 import { to } from "./address.js";
 import { h, link, note, prose } from "./elements.js";
-import { baseName, percent, plural } from "./format.js";
+import { baseName, duration, percent, plural } from "./format.js";
 
 /** @import { Changes, State } from "./address.js" */
 /** @import { Child, Item, Label, PageData, Site } from "./types.js" */
@@ -66,6 +66,12 @@ export class Run {
   /** @param {Changes} pick As `picked` reads it. */
   chartLinks(pick) {
     return [link(to("flamegraph", pick), "In the flamegraph"), link(to("timeline", pick), "On the timeline")];
+  }
+
+  /** A time of the run, linked to the timeline from then on. @param {number} start @param {number} length */
+  startLink(start, length) {
+    const zoom = `${Math.floor(start * 1e6)}-${Math.ceil((start + length) * 1e6)}`;
+    return link(to("timeline", { zoom }), duration(start));
   }
 
   /** @param {State} state A chart's. @returns {Pick | null} */

@@ -141,6 +141,7 @@ export interface Report {
   packages: (Named & { load_s: number; precompile_s: number | null; init_s: number | null; compile_s: number })[];
   macros: (Named & { expansions: number })[];
   llvm_passes: (Site & { function: string | null; total_s: number; passes: Named[] })[];
+  processes: { name: string; start_s: number; elapsed_s: number; compiling_s: number; loading_s: number }[];
   test_sets: (Named & {
     parent: string | null;
     depth: number;

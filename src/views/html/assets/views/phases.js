@@ -1,9 +1,9 @@
-// The run by phase, and two phases in detail: macros and LLVM's passes.
+// The run by phase and by process, and two phases in detail: macros and LLVM's passes.
 
 import { phaseBar } from "../code.js";
 import { h, note, swatch } from "../elements.js";
 import { duration, percent } from "../format.js";
-import { countColumn, meterColumn, optional, table } from "../table.js";
+import { countColumn, meterColumn, optional, table, timeColumn } from "../table.js";
 
 /** @import { State } from "../address.js" */
 /** @import { Run } from "../run.js" */
@@ -39,10 +39,34 @@ export function phasesView(run, state) {
         h("div.stages", stages),
         probes > 0 && note(`Start-up has ${duration(probes)} for jlat's probes.`),
       ),
+      processesCard(run, state.within("processes")),
       macrosCard(run, state.within("macros")),
       passesCard(run, state.within("passes")),
     ],
   };
+}
+
+/** @param {Run} run @param {State} state */
+function processesCard(run, state) {
+  const { processes } = run.report;
+  if (!processes.length) return null;
+  const grid = table(
+    [
+      { title: "Process", key: (row) => row.name, cell: (row) => h("code", row.name) },
+      optional({
+        title: "Started",
+        number: true,
+        key: (row) => row.start_s,
+        cell: (row) => run.startLink(row.start_s, row.elapsed_s),
+      }),
+      timeColumn("Ran for", (row) => row.elapsed_s),
+      timeColumn("Loading", (row) => row.loading_s),
+      meterColumn("Compiling", processes, (row) => row.compiling_s),
+    ],
+    processes,
+    { size: 8, sortedBy: 4, state },
+  );
+  return h("div.card.processes", h("h3", "Processes"), grid, run.leftOut("processes", "later one"));
 }
 
 /** @param {Run} run @param {State} state */

@@ -1,8 +1,6 @@
 // The table of test sets.
 
-import { to } from "../address.js";
-import { h, link } from "../elements.js";
-import { duration } from "../format.js";
+import { h } from "../elements.js";
 import { filteredTable, meterColumn, optional, timeColumn } from "../table.js";
 
 /** @import { State } from "../address.js" */
@@ -16,10 +14,7 @@ export function testSetsView(run, state) {
   /** The outermost set is usually around everything, and tells none apart. @param {Report["test_sets"][0]} set */
   const name = (set) => [h("code", set.name), set.depth > 1 && h("span.quiet", ` (in ${set.parent})`)];
   /** @param {Report["test_sets"][0]} set */
-  const span = ({ start_s: start, total_s: length }) => {
-    const zoom = `${Math.floor(start * 1e6)}-${Math.ceil((start + length) * 1e6)}`;
-    return link(to("timeline", { zoom }), duration(start));
-  };
+  const span = (set) => run.startLink(set.start_s, set.total_s);
   const { box, element } = filteredTable(
     [
       { title: "Test set", key: (set) => set.name, cell: name },
