@@ -84,6 +84,7 @@ enum Command {
     Completions(completions::Args),
 }
 
+/// Runs the command that the arguments of this process name.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging(cli.verbose);

@@ -67,7 +67,8 @@ fn build(lock: &Lock, julia: &Julia, folder: &Path) -> Result<PathBuf> {
 
 fn unpack(source: &Path) -> Result<()> {
     cache::clear(source)?;
-    for &(name, contents) in SOURCES {
+    // The manifest declares a library, of which the worker uses nothing.
+    for &(name, contents) in SOURCES.iter().chain(&[("src/lib.rs", &[][..])]) {
         // Without a workspace of its own, the package would join any that encloses the cache.
         let ending: &[u8] = if name == "Cargo.toml" { b"\n[workspace]\n" } else { b"" };
         let path = source.join(name);
