@@ -31,7 +31,12 @@ const STEPS: [&[(&str, &str, &str)]; 9] = [
         (".functions input", "", "label"),
         (".functions td button", "label", ""),
     ],
-    &[(".lines a", "runtests.jl:30", ""), ("#source option", "test/io.jl", ""), ("#source .time button", "", "")],
+    &[
+        (".lines a", "runtests.jl:9", ""),
+        ("#source [data-line='90'] .time button", "", ""),
+        ("#source option", "test/io.jl", ""),
+        ("#source .time button", "", ""),
+    ],
     &[(".by-package a", "Units", ""), (".causes td button", "repr", "")],
     &[(".loading th button", "Package", ""), (".loading input", "", "Sho")],
 ];
@@ -63,6 +68,7 @@ pub fn are_kept(browser: &Browser) {
     let mut trail = Vec::new();
     for steps in STEPS {
         for &(selector, text, keys) in steps {
+            browser.find(selector, text);
             let all = format!("[...document.querySelectorAll({})]", json!(selector));
             let target = format!("{all}.find((it) => it.textContent.includes({}))", json!(text));
             // The click must not scroll, or the place before it would not be the one noted.
