@@ -35,6 +35,7 @@ pub struct Launch {
     pub sample: bool,
     pub all_instances: bool,
     pub outputs: bool,
+    pub inputs: bool,
     /// Source files by the name that Julia gives them, each with the file whose text Julia parses in its place.
     pub overlay: Vec<(String, OsString)>,
     /// Internal: breaks a probe, so that tests can see what jlat does about it.

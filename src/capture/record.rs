@@ -186,6 +186,18 @@ pub enum Record {
         start: Nanos,
         kind: ProcessKind,
     },
+    /// What Julia printed for the uncaught error that ended the script, from `ERROR:` on. It may hold terminal escapes.
+    Threw {
+        text: String,
+    },
+    /// Written by `jlat` when the script's stdout and stderr led to it.
+    Printed(Printed),
+    /// The script opened this file for reading, or looked for it. The path is absolute. Of several records for one
+    /// path the last counts. `stamp` is absent if there was no such file.
+    Sought {
+        path: String,
+        stamp: Option<FileStamp>,
+    },
 }
 
 /// How the values of a concrete type lie in memory. Only types of at least [`Layout::MIN_BYTES`] have one.

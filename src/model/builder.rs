@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::sweep::{Swept, sweep};
 use super::timeline::{Pause, Timeline};
 use super::*;
+use crate::capture::printed::{last_error, plain};
 
 /// About 52 days. It keeps sums over threads from overflowing.
 const MAX_TIME: Nanos = 1 << 52;
@@ -44,7 +45,11 @@ impl Builder {
         let process = timeline.process;
         match event {
             Event::Runtime(_) if process != ProcessId::MAIN => timeline.end_startup(),
-            Event::Run(_) | Event::Fault(_) | Event::Dropped(_) | Event::InstancesListed { .. }
+            Event::Run(_)
+            | Event::Fault(_)
+            | Event::Dropped(_)
+            | Event::InstancesListed { .. }
+            | Event::Threw { .. }
                 if process != ProcessId::MAIN => {}
             Event::Run(run) => (profile.run, *has_run) = (run, true),
             Event::Runtime(runtime) => {
@@ -97,6 +102,9 @@ impl Builder {
                 instances.iter().for_each(|id| profile.instances[id.0 as usize].entered = Some(true));
             }
             Event::Output { path } => _ = profile.outputs.insert(path),
+            Event::Sought { path, stamp } => profile.sought.push((path, stamp)),
+            Event::Threw { text } => profile.error = Some(plain(&text).trim_end().to_owned()),
+            Event::Printed(printed) => profile.printed = Some(printed),
             Event::Fault(fault) => profile.fault = Some(fault),
             Event::Loaded(loaded) => {
                 if process == ProcessId::MAIN || profile.loaded.iter().all(|other| other.package != loaded.package) {
@@ -127,6 +135,9 @@ impl Builder {
         let last = profile[ProcessId::MAIN].end.max(profile.outcome.map_or(0, |outcome| outcome.at));
         let end = profile.outcome.and_then(|outcome| outcome.cut_at).map_or(last, |cut| cut.min(last));
         profile.settle_processes(end);
+        let printed_error = || Some(last_error(profile.printed.as_ref()?)?.trim_end().to_owned());
+        // A script may display an error and go on, and an interrupt is displayed as one.
+        profile.error = profile.error.take().or_else(printed_error).filter(|_| profile.status() == Status::Error);
         profile.children.retain(|child| child.start <= end);
         profile.children.iter_mut().for_each(|child| child.end = child.end.min(end));
         if profile.was_cut_short() {

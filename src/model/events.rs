@@ -50,4 +50,7 @@ pub enum Event {
     Owned { path: String, owner: Owner },
     Dropped(ProbeState),
     Process { start: Nanos, kind: ProcessKind },
+    Threw { text: String },
+    Printed(Printed),
+    Sought { path: String, stamp: Option<FileStamp> },
 }

@@ -58,6 +58,10 @@ pub struct Profile {
     pub outcome: Option<Outcome>,
     /// Why the worker died, if that was jlat's fault.
     pub fault: Option<Fault>,
+    /// What Julia printed for the error that ended the script, with its stack trace.
+    pub error: Option<String>,
+    /// Absent when the script's output went to the user's own terminal or files.
+    pub printed: Option<Printed>,
     /// Until the end of the run, or until it was cut short.
     pub wall: Nanos,
     /// Those of the main process, with the compile time of the others added.
@@ -99,6 +103,8 @@ pub struct Profile {
     pub exports: FxHashMap<NameId, Vec<NameId>>,
     /// The files that the script opened for writing, where that was recorded.
     pub outputs: BTreeSet<String>,
+    /// The files that it tried to read, in order, each as it was then. Unless that was asked for, only packages' caches.
+    pub sought: Vec<(String, Option<FileStamp>)>,
     pub layouts: FxHashMap<TypeId, Layout>,
 
     aliases: FxHashMap<TypeNameId, Vec<(NameId, TypeId)>>,

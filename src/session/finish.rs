@@ -1,7 +1,7 @@
 //! Completes a capture after its worker has gone.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufReader, Seek, SeekFrom};
 use std::path::Path;
 
@@ -9,11 +9,12 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ownership::Ownership;
+use super::package_sources::{PackageSources, read_source};
 use super::{Program, requirements};
 use crate::capture::launch::JLAT_FAILED;
 use crate::capture::reader::Reader;
-use crate::capture::record::{ChildKind, INLINE_FILE, NameId, Outcome, Owner, Record, Run, Status};
-use crate::capture::writer::{MAX_SOURCE_BYTES, Writer};
+use crate::capture::record::{ChildKind, INLINE_FILE, NameId, Outcome, Owner, Printed, Record, Run, Status};
+use crate::capture::writer::Writer;
 
 /// How far the worker's own records go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,7 +26,13 @@ pub enum Reached {
 
 /// Drops a cut tail, adds what is only on disk (the user's unparsed files, dependencies), and ends with `outcome`.
 /// A worker that died by a fault of its own gets jlat's exit status in place of Julia's.
-pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome) -> Result<(Reached, Outcome)> {
+pub fn finish(
+    capture: &Path,
+    run: &Run,
+    program: &Program,
+    printed: Option<Printed>,
+    mut outcome: Outcome,
+) -> Result<(Reached, Outcome)> {
     // On Windows, a file that is open for appending cannot be cut.
     let file = File::options().read(true).write(true).open(capture)?;
     let mut reader = Reader::new(BufReader::new(&file))?;
@@ -33,6 +40,7 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
     let (mut method_files, mut frame_files) = (FxHashSet::default(), FxHashSet::default());
     let mut recorded = FxHashSet::default();
     let (mut environments, mut precompiled) = (Vec::new(), FxHashMap::default());
+    let mut package_sources = PackageSources::new(run.started_unix_ms);
     let mut reached = Reached::Nothing;
     let read = reader.read_available(|record| {
         match record {
@@ -45,6 +53,7 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
             Record::ChildStarted { kind: ChildKind::Precompile { package }, .. } => {
                 precompiled.extend(names.get(package.0 as usize).cloned().map(|name| (name, package)));
             }
+            Record::Sought { path, .. } => package_sources.add(&path),
             Record::Name(name) => names.push(name),
             Record::Method(method) => _ = method_files.insert(method.location.file),
             Record::Frame(frame) => frame_files.extend(frame.location.map(|location| location.file)),
@@ -73,9 +82,8 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
     for path in named.collect::<BTreeSet<_>>() {
         let was_parsed = recorded.contains(path);
         let owner = ownership.of(path, was_parsed);
-        // A package under development loads from its precompiled image, so its text is only on disk.
         let wants_text = owner == Owner::User && !was_parsed && defining.contains(path);
-        if let Some(text) = wants_text.then(|| read_source(Path::new(path))).flatten() {
+        if let Some(text) = wants_text.then(|| package_sources.text_of(path)).flatten() {
             writer.append(&Record::Source { path: path.clone(), text })?;
         }
         if owner != Owner::Base {
@@ -89,6 +97,7 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
             writer.append(&Record::Requires { package, dependencies })?;
         }
     }
+    printed.into_iter().try_for_each(|printed| writer.append(&Record::Printed(printed)))?;
     // The outcome gets a chunk to itself, where the store finds it without reading the rest.
     writer.flush()?;
     writer.append(&Record::Outcome(outcome))?;
@@ -96,14 +105,9 @@ pub fn finish(capture: &Path, run: &Run, program: &Program, mut outcome: Outcome
     Ok((reached, outcome))
 }
 
-fn read_source(path: &Path) -> Option<String> {
-    let fits = |file: fs::Metadata| file.is_file() && file.len() <= MAX_SOURCE_BYTES as u64;
-    let bytes = (path.is_absolute() && fs::metadata(path).is_ok_and(fits)).then(|| fs::read(path).ok())??;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::io::Write;
 
     use super::*;
@@ -147,9 +151,10 @@ mod tests {
         records.iter().try_for_each(|record| writer.append(record)).and_then(|()| writer.flush()).unwrap();
         file.write_all(&[200, 0, 0, 0, 1, 2, 3, 4, 5]).unwrap();
 
-        let run = Run { script: "none".into(), julia_bindir: path("julia/bin"), ..Run::default() };
+        let run =
+            Run { script: "none".into(), julia_bindir: path("julia/bin"), started_unix_ms: u64::MAX, ..Run::default() };
         let outcome = Outcome { at: 9, status: Status::Crashed, exit_code: 137, cut_at: None };
-        finish(file.path(), &run, &Program::Code("f()".into()), outcome).unwrap();
+        finish(file.path(), &run, &Program::Code("f()".into()), None, outcome).unwrap();
 
         let mut found = Vec::new();
         let mut reader = Reader::new(file.reopen().unwrap()).unwrap();

@@ -3,12 +3,14 @@
 mod compiling;
 mod finish;
 mod ownership;
+mod package_sources;
 pub mod precompilation;
 mod request;
 mod requirements;
 pub mod store;
 mod supervise;
 pub mod test_suite;
+mod transcript;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -27,7 +29,9 @@ pub use crate::platform::signals::{Catcher, outlive_harmless_signals};
 use crate::platform::{monotonic_now, signals};
 use crate::toolchain::Toolchain;
 use finish::Reached;
+pub use ownership::Ownership;
 pub use request::{Prepared, Program, Request, Stream};
+pub use transcript::Transcript;
 
 /// How much of a redirected stderr an error quotes.
 const QUOTED_BYTES: u64 = 2048;
@@ -50,8 +54,8 @@ pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick:
     let ending = supervise::run(&mut worker, request, &capture, origin, on_tick)?;
     tracing::info!("the worker ended: {:?}", ending.outcome);
 
-    let (reached, outcome) =
-        finish::finish(&capture, &run, &request.program, ending.outcome).with_context(cannot_write)?;
+    let (reached, outcome) = finish::finish(&capture, &run, &request.program, request.stdout.close(), ending.outcome)
+        .with_context(cannot_write)?;
     if let Some(signal) = ending.repeated_signal {
         signals::obey(signal)?;
     }
@@ -115,6 +119,7 @@ fn worker_command(toolchain: &Toolchain, request: &Request, capture: &Path, orig
         sample: request.sample,
         all_instances: request.all_instances,
         outputs: request.outputs,
+        inputs: request.inputs,
         overlay: request.overlay.clone(),
         sabotage: sabotage()?,
     };

@@ -22,16 +22,21 @@ impl Ownership {
         let package = path.ancestors().find(|folder| is_installed_package(folder));
         let is_package_code =
             package.is_some_and(|root| ["src", "ext"].iter().any(|it| path.starts_with(root.join(it))));
-        // conda makes Julia's own tree the depot, so that is where its `dev` folder lies.
-        let is_julias = path.starts_with(&self.julia_tree) && !path.starts_with(self.julia_tree.join("dev"));
         match () {
             _ if file == self.script || (was_parsed && !is_package_code) => Owner::User,
             // Julia names its own files by relative paths.
             _ if !path.is_absolute() => Owner::Base,
             // A standard library's path is that of the machine which built Julia.
-            _ if package.is_some() || is_julias || !path.exists() => Owner::Package,
+            _ if self.is_installed(path) || !path.exists() => Owner::Package,
             _ => Owner::User,
         }
+    }
+
+    /// Whether it is part of Julia or of an installed package.
+    pub fn is_installed(&self, path: &Path) -> bool {
+        // conda makes Julia's own tree the depot, so that is where its `dev` folder lies.
+        let is_julias = path.starts_with(&self.julia_tree) && !path.starts_with(self.julia_tree.join("dev"));
+        is_julias || path.ancestors().any(is_installed_package)
     }
 }
 

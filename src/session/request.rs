@@ -12,7 +12,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use crate::capture::record::{INLINE_FILE, Probe, Tier};
+use super::Transcript;
+use crate::capture::record::{INLINE_FILE, Printed, Probe, Tier};
 use crate::platform::files;
 use crate::toolchain::project_flag;
 
@@ -40,6 +41,8 @@ pub enum Stream {
     Null,
     /// Emptied first when it is an output. Stdout and stderr may name the same file.
     File(PathBuf),
+    /// An output whose two ends become part of the profile. Give the same one to stdout and stderr.
+    Kept(Transcript),
 }
 
 #[derive(Debug, Clone)]
@@ -73,6 +76,8 @@ pub struct Request {
     pub all_instances: bool,
     /// Whether to record which files the script writes.
     pub outputs: bool,
+    /// Whether to record which files it tries to read, and which it writes.
+    pub inputs: bool,
     /// Source files by the name that Julia gives them, each with the file whose text Julia parses in its place.
     pub overlay: Vec<(String, OsString)>,
     pub stdin: Stream,
@@ -104,6 +109,7 @@ impl Request {
             sample: false,
             all_instances: false,
             outputs: false,
+            inputs: false,
             overlay: Vec::new(),
             stdin: Stream::Inherit,
             stdout: Stream::Inherit,
@@ -208,13 +214,24 @@ impl Prepared {
 }
 
 impl Stream {
-    /// The end of what was written, if it is a file.
+    /// The end of what was written, if it was kept.
     pub fn tail(&self, bytes: u64) -> Result<String> {
-        let Self::File(path) = self else { return Ok(String::new()) };
+        let path = match self {
+            Self::File(path) => path,
+            Self::Kept(transcript) => return Ok(transcript.last(bytes as usize)),
+            Self::Inherit | Self::Null => return Ok(String::new()),
+        };
         let (mut file, mut tail) = (File::open(path)?, Vec::new());
         file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
         file.take(bytes).read_to_end(&mut tail)?;
         Ok(String::from_utf8_lossy(&tail).into_owned())
+    }
+
+    /// Ends the transcript, if it is one, and returns its text.
+    pub(super) fn close(&self) -> Option<Printed> {
+        let Self::Kept(transcript) = self else { return None };
+        transcript.close();
+        Some(transcript.printed())
     }
 
     pub(super) fn for_reading(&self) -> Result<Stdio> {
@@ -229,6 +246,7 @@ impl Stream {
         Ok(match self {
             Self::Inherit => Stdio::inherit(),
             Self::Null => Stdio::null(),
+            Self::Kept(transcript) => transcript.inlet()?.into(),
             Self::File(path) => open_file(path).with_context(|| format!("cannot open {}", path.display()))?.into(),
         })
     }

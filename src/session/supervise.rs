@@ -199,6 +199,8 @@ impl Watch<'_> {
 
     fn stop(&mut self, cut: Cut) {
         self.end(cut, cut.at + GRACE);
+        // Julia answers the signal with a native backtrace, which is not the script's output.
+        self.request.stdout.close();
         self.process.send(SIGTERM);
     }
 

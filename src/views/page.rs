@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use super::escape;
-use super::format::{columns, wrap};
+use super::format::{columns, fit, wrap};
 use super::table::{FAINT, HEADING, Table};
 
 pub struct Page {
@@ -52,6 +52,16 @@ impl Page {
         let indent = columns(label);
         let lines = wrap(&escape::terminal(text), self.width.saturating_sub(indent));
         self.text += &format!("{style}{label}{style:#}{}\n", lines.join(&format!("\n{:indent$}", "")));
+    }
+
+    /// Like `labelled`, for text whose lines and columns matter. Only its first line is wrapped, and the others are cut.
+    pub fn verbatim(&mut self, style: Style, label: &str, text: &str) {
+        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+        self.labelled(style, label, first);
+        for line in rest.lines() {
+            let line = format!("{:1$}{2}", "", columns(label), escape::terminal(line.replace('\t', " ")));
+            self.text += &format!("{}\n", fit(line.trim_end(), self.width));
+        }
     }
 
     /// After a gap, if it has a title and rows.

@@ -2,6 +2,10 @@
 //!
 //! Their encoding is positional too: add enum variants at the end and change nothing else.
 
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 /// A duration, or a time since the run was started.
@@ -255,4 +259,33 @@ pub enum ProcessKind {
     Command {
         script: Option<String>,
     },
+}
+
+/// The start and the end of a script's stdout and stderr, in order and without terminal escapes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Printed {
+    pub head: String,
+    pub omitted_bytes: u64,
+    /// Empty unless some bytes were omitted.
+    pub tail: String,
+}
+
+/// Tells one version of a file from the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileStamp {
+    /// Its `ctime`, which also moves when an older file is renamed into its place. On Windows, its `mtime`.
+    pub changed_unix_ms: u64,
+    pub bytes: u64,
+}
+
+impl FileStamp {
+    /// `None` unless it is a regular file.
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok().filter(|file| file.is_file())?;
+        #[cfg(unix)]
+        let changed_unix_ms = (file.ctime() * 1000 + file.ctime_nsec() / 1_000_000) as u64;
+        #[cfg(not(unix))]
+        let changed_unix_ms = file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis() as u64;
+        Some(Self { changed_unix_ms, bytes: file.len() })
+    }
 }

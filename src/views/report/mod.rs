@@ -7,6 +7,7 @@ mod details;
 mod development;
 mod findings;
 mod processes;
+mod script_error;
 
 use std::collections::BTreeMap;
 
@@ -15,12 +16,15 @@ use serde::Serialize;
 use super::format::Seconds;
 use crate::analysis::Analysis;
 use crate::analysis::accounts::Account;
-use crate::model::{Fault, INLINE_FILE, InstanceId, JuliaOptions, Location, Phase, ProbeState, Profile, Status, Tier};
+use crate::model::{
+    Fault, INLINE_FILE, InstanceId, JuliaOptions, Location, Phase, Printed, ProbeState, Profile, Status, Tier,
+};
 use crate::rules::Diagnosis;
 pub use costs::*;
 pub use details::*;
 pub use development::*;
 pub use findings::*;
+pub use script_error::ScriptError;
 
 pub const SCHEMA: u32 = 1;
 /// In data, a longer signature or type is elided.
@@ -39,6 +43,10 @@ pub struct Report {
     pub exit_code: Option<i32>,
     /// Why the run ended, if that was jlat's fault.
     pub fault: Option<Fault>,
+    /// The uncaught error that ended the script.
+    pub error: Option<ScriptError>,
+    /// Only for the runs of `jlat serve`. Any other script printed to the user's own streams.
+    pub output: Option<Printed>,
     pub julia: Julia,
     pub tier: Option<Tier>,
     pub probes: Vec<ProbeState>,
@@ -142,6 +150,8 @@ impl Report {
             status: profile.status(),
             exit_code: profile.outcome.map(|outcome| outcome.exit_code),
             fault: profile.fault.clone(),
+            error: profile.error.as_deref().map(ScriptError::new),
+            output: profile.printed.clone(),
             julia: Julia {
                 version: run.julia_version.clone(),
                 args: run.julia_args.clone(),

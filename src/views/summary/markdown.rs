@@ -18,6 +18,7 @@ pub fn render(profile: &Profile, report: &Report, rows: usize) -> String {
         blocks.push(format!("**Stopped:** {}", markdown_prose(&sentence)));
         blocks.push(tables::unfinished(profile, report, detail, WIDTH).markdown());
     }
+    blocks.extend(report.error.iter().flat_map(|error| ["**Failed:**".to_owned(), markdown_block(&error.message)]));
     let totals = overview::totals(report) + &cell(overview::memory(report).map(|memory| format!(" {memory}.")));
     let sentences = [vec![totals], overview::notes(report), overview::verdict(report)].concat();
     blocks.extend(sentences.iter().map(|sentence| markdown_prose(sentence)));

@@ -42,6 +42,10 @@ pub fn text(profile: &Profile, report: &Report, detail: Detail, width: usize) ->
         page.table(&tables::unfinished(profile, report, detail, width));
         page.gap();
     }
+    if let Some(error) = &report.error {
+        failure(&mut page, if detail == Detail::Brief { &error.message } else { &error.text });
+        page.gap();
+    }
     page.paragraph(&overview::totals(report));
     phase_bars(&mut page, report, detail);
     account_lines(&mut page, report, detail);
@@ -68,6 +72,11 @@ pub fn text(profile: &Profile, report: &Report, detail: Detail, width: usize) ->
 
     tables::costs(report, detail, width).iter().for_each(|table| page.table(table));
     page
+}
+
+/// The error that ended the script.
+pub fn failure(page: &mut Page, error: &str) {
+    page.verbatim(STOPPED, "failed: ", error);
 }
 
 /// The commands to try next. `profile` is what they need to be told to find this run.

@@ -21,12 +21,12 @@ functions! { Internal:
     BINDING = "jl_get_module_binding" fn(usize, usize, c_int) -> *const u8;
 }
 
-/// The method of a global function that takes these types of `Core`. It is for start-up.
+/// The method of a global function that takes these types of `Core` or `Base`. It is for start-up.
 pub fn method_for(function: &[&str], argument_types: &[&str]) -> Result<Kept, String> {
     let (look_up, function, nothing) =
         (LOOK_UP.clone()?, runtime::global(function)?, runtime::global(&["Core", "nothing"])?);
-    let arguments: Vec<Kept> =
-        argument_types.iter().map(|name| runtime::global(&["Core", name])).collect::<Result<_, _>>()?;
+    let type_named = |name: &&str| runtime::global(&["Core", name]).or_else(|_| runtime::global(&["Base", name]));
+    let arguments: Vec<Kept> = argument_types.iter().map(type_named).collect::<Result<_, _>>()?;
     let own = heap::read(|heap| {
         let are_types = arguments.iter().all(|argument| argument.get(heap).is("DataType"));
         are_types.then(|| function.get(heap).datatype().object().keep())

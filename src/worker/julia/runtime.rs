@@ -60,6 +60,18 @@ pub fn new_string(bytes: &[u8]) -> Result<Kept, String> {
     })
 }
 
+/// Empties the buffer that `stderr` has when it is a file.
+pub fn flush_stderr() {
+    let [Ok(flush), Ok(stderr), Ok(buffered)] = ["flush", "stderr", "IOStream"].map(|name| global(&["Base", name]))
+    else {
+        return;
+    };
+    if heap::read(|heap| stderr.get(heap).datatype().object() == buffered.get(heap)) == Some(true) {
+        // SAFETY: this thread may call Julia, as `global` found. Both values are kept, and the call catches any error.
+        unsafe { jl_sys::jl_call1(flush.address() as *mut _, stderr.address() as *mut _) };
+    }
+}
+
 pub(super) fn options_address() -> usize {
     (&raw const jl_options) as usize
 }

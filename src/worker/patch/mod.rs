@@ -101,7 +101,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Call it before the script starts, while no other thread runs Julia code.
+    /// Unless it changes only pointers, call it before the script starts, while no other thread runs Julia code.
     pub fn apply(self) -> Result<(), String> {
         const DATA: i32 = libc::PROT_READ | libc::PROT_WRITE;
         const CODE: i32 = libc::PROT_READ | libc::PROT_EXEC;

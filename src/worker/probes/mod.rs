@@ -3,12 +3,13 @@
 mod children;
 mod collections;
 mod entries;
+mod errors;
+mod files;
 mod first_calls;
 mod front_end;
 mod invalidations;
 mod llvm;
 mod native_watch;
-mod outputs;
 mod packages;
 mod passes;
 mod sampling;
@@ -74,7 +75,7 @@ pub fn install(launch: &Launch) {
         add(Probe::Packages, packages::install_images);
         add(Probe::Children, children::install);
         if launch.outputs {
-            add(Probe::Outputs, outputs::install);
+            add(Probe::Outputs, files::install_outputs);
         }
     }
     if !has_frames {
@@ -86,8 +87,11 @@ pub fn install(launch: &Launch) {
     if launch.llvm_passes {
         add(Probe::LlvmPasses, if has_llvm { passes::install } else { needs_llvm });
     }
-    // The first call stack reads symbol tables, which would otherwise count as the script's compile time.
+    // These two measure nothing, so a run without them is as good, and comparable with any other.
     fault::rest();
+    _ = errors::install();
+    _ = launch.inputs.then(files::install_inputs);
+    // The first call stack reads symbol tables, which would otherwise count as the script's compile time.
     recorder::deep_stacks::current();
     symbols::prepare();
     let sampling = launch.sample && add(Probe::Sampling, sampling::start);

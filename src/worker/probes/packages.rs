@@ -1,10 +1,11 @@
 //! Loading packages: `using`, reading their caches, and `__init__`.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use super::Installed;
-use crate::capture::record::{Activity, Loaded, NameId, Probe, Record};
+use crate::capture::record::{Activity, FileStamp, Loaded, NameId, Probe, Record};
 use crate::fault;
 use crate::julia::{Object, Returned, Rooted, layout, methods};
 use crate::patch::invoke::{self, Call, Originals, Wrapper};
@@ -12,7 +13,7 @@ use crate::patch::{Calls, Original, Plan};
 use crate::recorder::{self, Recorder, deep_stacks, spans};
 
 type Word = usize;
-type Restore = extern "C" fn(Word, Rooted, c_int, *const c_char, Word) -> Returned;
+type Restore = extern "C" fn(*const c_char, Rooted, c_int, *const c_char, Word) -> Returned;
 
 static RESTORE_IMAGE: Original<Restore> = Original::new();
 static RESTORE_CACHE: Original<Restore> = Original::new();
@@ -83,18 +84,41 @@ pub fn install_images() -> Installed {
     plan.apply()
 }
 
-extern "C" fn restore_image(path: Word, needs: Rooted, complete: c_int, name: *const c_char, rest: Word) -> Returned {
-    restore(name, needs, move || RESTORE_IMAGE.get()(path, needs, complete | layout::LISTS_METHODS, name, rest))
+extern "C" fn restore_image(
+    path: *const c_char,
+    needs: Rooted,
+    complete: c_int,
+    name: *const c_char,
+    rest: Word,
+) -> Returned {
+    restore(path, name, needs, move || RESTORE_IMAGE.get()(path, needs, complete | layout::LISTS_METHODS, name, rest))
 }
 
-extern "C" fn restore_cache(path: Word, needs: Rooted, complete: c_int, name: *const c_char, rest: Word) -> Returned {
-    restore(name, needs, move || RESTORE_CACHE.get()(path, needs, complete | layout::LISTS_METHODS, name, rest))
+extern "C" fn restore_cache(
+    path: *const c_char,
+    needs: Rooted,
+    complete: c_int,
+    name: *const c_char,
+    rest: Word,
+) -> Returned {
+    restore(path, name, needs, move || RESTORE_CACHE.get()(path, needs, complete | layout::LISTS_METHODS, name, rest))
 }
 
-fn restore(name: *const c_char, needs: Rooted, call: impl FnOnce() -> Returned + Copy) -> Returned {
+fn restore(
+    path: *const c_char,
+    name: *const c_char,
+    needs: Rooted,
+    call: impl FnOnce() -> Returned + Copy,
+) -> Returned {
     fault::at_work(Probe::Packages);
-    // SAFETY: Base passes the package's name as a C string.
-    let package = recorder::with(|recorder| recorder.name(&unsafe { CStr::from_ptr(name) }.to_string_lossy()));
+    // SAFETY: Base passes the cache's path and the package's name as C strings.
+    let [path, name] = [path, name].map(|text| unsafe { CStr::from_ptr(text) });
+    let package = recorder::with(|recorder| {
+        // The `.ji` file beside an image has the sources, should they be saved again during the run.
+        let path = Path::new(&*path.to_string_lossy()).with_extension("ji");
+        recorder.write(&Record::Sought { stamp: FileStamp::of(&path), path: path.display().to_string() });
+        recorder.name(&name.to_string_lossy())
+    });
     let restored = spans::around(spans::begin(None, |_, _| Some(Activity::LoadImage { package: package? })), call);
     // SAFETY: both callers pass one call into Julia, which has just returned it.
     let result = unsafe { restored.rooted() };

@@ -231,6 +231,9 @@ impl Renumber for Record {
             Self::Owned { path, owner } => Event::Owned { path, owner },
             Self::Dropped(state) => Event::Dropped(state),
             Self::Process { start, kind } => Event::Process { start, kind },
+            Self::Threw { text } => Event::Threw { text },
+            Self::Printed(printed) => Event::Printed(printed),
+            Self::Sought { path, stamp } => Event::Sought { path, stamp },
         })
     }
 }

@@ -124,6 +124,8 @@ export interface Report {
   started_unix_ms: number;
   status: "ok" | "error" | "timeout" | "interrupted" | "crashed";
   exit_code: number | null;
+  error: { message: string; text: string } | null;
+  output: { head: string; omitted_bytes: number; tail: string } | null;
   julia: { version: string; args: string[]; threads: number | null };
   tier: string | null;
   wall_s: number;

@@ -37,16 +37,20 @@ export function summarySection(run, state) {
     h("div.row", h("div", title, h("div.note", facts.filter(Boolean).join(" · "))), h("div.row.push", figures)),
     report.status !== "ok" && failureCard(run, state),
     run.data.overview.notes.map((text) => note(prose(text))),
+    outputCard(run, state),
   );
 }
 
 /** @param {Run} run @param {State} state */
 function failureCard(run, state) {
   const { overview, phases } = run.data;
+  const { error } = run.report;
   const steps = run.report.unfinished.toReversed();
   return h(
     "div.card.alert",
     h("h3", overview.ending ? ["Stopped: ", prose(overview.ending)] : "The script failed."),
+    error && h("pre.lines", { id: "error" }, error.message),
+    error && foldaway(state, "trace", "All that Julia said", false, h("pre.printed", { tabindex: 0 }, error.text)),
     h("p", "This profile is partial: it has only what was compiled until then."),
     steps.length > 0 &&
       table(
@@ -61,4 +65,28 @@ function failureCard(run, state) {
       ),
     run.leftOut("unfinished", "outer step"),
   );
+}
+
+/** Where there is no error to show, the output is all that says why a run failed. @param {Run} run @param {State} state */
+function outputCard({ report }, state) {
+  if (!report.output?.head) return null;
+  const { head, omitted_bytes: omitted, tail } = report.output;
+  const gap = omitted > 0 && h("b.quiet", `\n… ${bytes(omitted)} left out …\n\n`);
+  const text = h("pre.printed", { id: "output", tabindex: 0 }, head, gap, tail);
+  const isNeeded = report.status === "crashed" || (report.status === "error" && !report.error);
+  return h("div.card.more", foldaway(state, "output", "What the script printed", isNeeded, text));
+}
+
+/** @param {State} state @param {string} key @param {string} title @param {boolean} startsOpen @param {HTMLElement} content */
+function foldaway(state, key, title, startsOpen, content) {
+  /** @param {Event} event */
+  const onclick = (event) => {
+    event.preventDefault();
+    state.go({ [key]: details.open ? "closed" : "open" });
+  };
+  const details = h("details", h("summary", { onclick }, title), content);
+  state.watch([key], () => {
+    details.open = (state.get(key) ?? (startsOpen ? "open" : "closed")) === "open";
+  });
+  return details;
 }
