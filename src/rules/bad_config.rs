@@ -1,3 +1,4 @@
+use super::loading::package_load;
 use super::{Finding, Rule, Severity};
 use crate::analysis::accounts::caches::Caches;
 use crate::analysis::accounts::is_llvm;
@@ -89,8 +90,16 @@ pub(super) fn of_caches(profile: &Profile, caches: &Caches) -> Finding {
             format!("the cost is loading and compiling library code ({instances} specializations) that caches can hold")
         }
     };
+    let edited = match caches {
+        Caches::Built(packages) => packages.iter().find(|package| profile.is_users_package(package)),
+        Caches::Bypassed(_) => None,
+    };
+    let is_whole_project = profile.run.script.ends_with("Project.toml");
+    if let Some(package) = edited.filter(|_| !is_whole_project && settings_of(profile).is_empty()) {
+        return package_load::after_edit(package, evidence);
+    }
     // `--precompile-project` hides the caches on purpose.
-    let (message, help) = match profile.run.script.ends_with("Project.toml") {
+    let (message, help) = match is_whole_project {
         true => {
             ("the project's packages were precompiled", "`jlat profile --package NAME` looks inside the slowest one")
         }
@@ -158,6 +167,13 @@ mod tests {
     fn an_unmeasured_cost_and_a_first_precompilation_are_notes() {
         assert_eq!(verdicts(run(0, |options| options.debug_level = 2)), ["note bad-config: 0 ms"]);
         assert_eq!(verdicts(run(2000, |_| ())), ["note bad-config: 2000 ms"]);
+    }
+
+    #[test]
+    fn precompiling_the_users_own_package_is_no_fault_of_the_set_up() {
+        let mut sketch = run(2000, |_| ());
+        sketch.add(Event::Source { path: "dates.jl".into(), text: "module Dates end".into() });
+        assert_eq!(verdicts(sketch), ["note package-load: 2000 ms"]);
     }
 
     #[test]

@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
     explanation: "\
 Each package's cache is read, its methods are inserted and checked against compiled code, and its `__init__` runs. \
 The finding gives what each import alone adds: its own load, and that of the dependencies and extensions which no \
-other import needs. No edit removes this while the code uses the package, so it is always a note.
+other import needs. No edit removes this while the code uses the package, so it is always a note. \
+So is precompiling a package that you develop, which Julia does after each edit to it.
 
 Pay for it once, in a session that stays open or in a system image. If one package is needed only by some runs, \
 load it only in those. In a package, make such a dependency a weak one, with an extension.",
@@ -42,4 +43,17 @@ pub(in crate::rules) fn finding(context: &Context, imports: &[Import]) -> Option
         help: help.to_owned(),
         ..Finding::new(&RULE, first.package.clone())
     })
+}
+
+/// A package under development was precompiled. `evidence` lists all that were.
+pub(in crate::rules) fn after_edit(package: &str, evidence: String) -> Finding {
+    Finding {
+        severity: Severity::Note,
+        message: format!("{package} was precompiled, as it is after each edit to it or to what it depends on"),
+        evidence: vec![evidence],
+        help: format!(
+            "a run with no edit before it skips this; `jlat profile --package {package}` says why it takes so long"
+        ),
+        ..Finding::new(&RULE, package.to_owned())
+    }
 }
