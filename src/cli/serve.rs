@@ -9,11 +9,15 @@ use clap::ValueHint;
 use super::flags::{JuliaFlags, seconds};
 use super::{files, output};
 use crate::analysis::Analysis;
+use crate::model::Status;
 use crate::rules::{Diagnosis, Settings, Severity};
 use crate::serve::{Job, Server};
 use crate::session::store::{self, Store};
 use crate::session::{Program, Request};
 use crate::views::format::{duration, plural};
+use crate::views::page::Page;
+use crate::views::report::ScriptError;
+use crate::views::summary;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,13 +81,17 @@ fn job(args: &Args, script: &Path) -> Result<Job> {
 
 fn present(capture: &Path, analysis: &Analysis, diagnosis: &Diagnosis) -> Result<()> {
     let warnings = diagnosis.findings.iter().filter(|finding| finding.severity == Severity::Warning).count();
-    let failure = analysis.profile.outcome.filter(|outcome| outcome.exit_code != 0);
-    output::eprint(format_args!(
-        "jlat: {} in all, {} compiling, {}{}\n",
-        duration(analysis.profile.wall),
-        duration(analysis.compile_time()),
-        plural(warnings, "warning"),
-        failure.map(|outcome| format!(", exit status {}", outcome.exit_code)).unwrap_or_default(),
-    ));
+    let profile = analysis.profile;
+    let ending = match (profile.status(), profile.outcome.map_or(0, |outcome| outcome.exit_code)) {
+        (Status::Ok, _) => String::new(),
+        (Status::Interrupted, _) => ", cancelled".to_owned(),
+        (Status::Timeout, _) => ", timed out".to_owned(),
+        (Status::Error | Status::Crashed, code) => format!(", exit status {code}"),
+    };
+    let (wall, compile) = (duration(profile.wall), duration(analysis.compile_time()));
+    let mut page = Page::new(output::width(std::io::stderr()));
+    page.raw(&format!("jlat: {wall} in all, {compile} compiling, {}{ending}\n", plural(warnings, "warning")));
+    profile.error.iter().for_each(|text| summary::failure(&mut page, &ScriptError::new(text).message));
+    output::eprint(format_args!("{}", page.finish()));
     files::write_beside(capture, analysis, diagnosis).map(drop)
 }

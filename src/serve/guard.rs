@@ -10,7 +10,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::routes::Refusal;
+use super::refusal::Refusal;
 
 /// No route reads a body. This allows for clients that send `{}` with every POST.
 const MAX_BODY_BYTES: usize = 4096;
@@ -76,6 +76,7 @@ pub async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next
     };
     let mut response = match admitted.await {
         Ok(()) => next.run(Request::from_parts(request, Body::empty())).await,
+        Err(refusal) if wants_page(&request) => refusal.into_page(),
         Err(refusal) => refusal.into_response(),
     };
     let headers = [
@@ -86,4 +87,9 @@ pub async fn guard(State(guard): State<Arc<Guard>>, request: Request, next: Next
     ];
     response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
+}
+
+fn wants_page(request: &Parts) -> bool {
+    let accepted = request.headers.get(header::ACCEPT).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    request.uri.path() == "/" && accepted.contains("text/html")
 }

@@ -3,10 +3,14 @@
 //! One thread runs Julia and polls files (`runner`). The routes tell it their wishes, and hear from it, through `Status`.
 
 mod guard;
+mod inputs;
 mod queries;
+mod refusal;
 mod routes;
 mod runner;
 mod runs;
+mod settings;
+mod shared;
 mod status;
 mod watched;
 
@@ -21,17 +25,13 @@ use crate::session::Catcher;
 use guard::Guard;
 pub use runner::Job;
 use runs::Runs;
+use shared::Shared;
 use status::{Status, Wish};
 
 /// A port that is bound, but not answered yet.
 pub struct Server {
     listener: TcpListener,
     guard: Guard,
-}
-
-struct Shared {
-    runs: Runs,
-    status: watch::Sender<Status>,
 }
 
 impl Server {
@@ -51,7 +51,7 @@ impl Server {
     /// Serves the runs under `root` until a signal asks jlat to stop. Any worker is gone when it returns.
     pub fn run(self, root: PathBuf, job: Option<Job>, on_ready: impl FnOnce() -> Result<()>) -> Result<()> {
         let status = watch::Sender::new(Status::new(job.as_ref().map(|job| job.script.display().to_string())));
-        let shared = Arc::new(Shared { runs: Runs::new(root), status: status.clone() });
+        let shared = Arc::new(Shared { runs: Runs::new(root), settings: Default::default(), status: status.clone() });
         let _catcher = Catcher::new(move |_| status.send_modify(|status| status.ask(Wish::Quit)))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         on_ready()?;

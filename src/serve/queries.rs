@@ -6,13 +6,13 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::to_string;
 
-use super::routes::Refusal;
-use super::runs::Runs;
+use super::refusal::Refusal;
+use super::shared::Shared;
 use crate::analysis::Analysis;
 use crate::analysis::selection::Selection;
 use crate::diff::{Diff, Snapshot};
 use crate::model::Profile;
-use crate::rules::{self, Diagnosis, Settings};
+use crate::rules::{self, Diagnosis};
 use crate::views::html;
 use crate::views::invalidations::Invalidations;
 use crate::views::report::{Report, SCHEMA};
@@ -31,12 +31,15 @@ pub struct Pair {
     new: String,
 }
 
-pub fn of_run(runs: &Runs, id: &str, query: &str, parameters: &Parameters) -> Result<String, Refusal> {
-    let profile = open(runs, id)?;
+pub fn of_run(shared: &Shared, id: &str, query: &str, parameters: &Parameters) -> Result<String, Refusal> {
+    let profile = open(shared, id)?;
     let analysis = Analysis::new(&profile);
     let selection = || Selection::new(&profile, parameters.function.as_deref(), parameters.module.as_deref());
     Ok(match query {
-        "report" => to_string(&Report::new(&analysis, &diagnose(&analysis)?))?,
+        "report" => match diagnose(shared, &analysis) {
+            (diagnosis, None) => to_string(&Report::new(&analysis, &diagnosis))?,
+            (_, Some(error)) => return Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error)),
+        },
         "specializations" => to_string(&Specializations::new(&analysis, &analysis.listing(&selection())))?,
         "invalidations" => to_string(&Invalidations::new(&analysis, usize::MAX))?,
         "why" => {
@@ -50,27 +53,35 @@ pub fn of_run(runs: &Runs, id: &str, query: &str, parameters: &Parameters) -> Re
             sites["schema"] = SCHEMA.into();
             sites.to_string()
         }
-        "page" => html::data(&analysis, &diagnose(&analysis)?)?,
+        "page" => html::data(&analysis, &diagnose(shared, &analysis).0)?,
         _ => return Err(not_found("ask for report, specializations, why, dispatch or invalidations".into())),
     })
 }
 
-pub fn diff(runs: &Runs, Pair { old, new }: &Pair) -> Result<String, Refusal> {
+pub fn diff(shared: &Shared, Pair { old, new }: &Pair) -> Result<String, Refusal> {
     let snapshot = |id| {
-        let profile = open(runs, id)?;
+        let profile = open(shared, id)?;
         let analysis = Analysis::new(&profile);
-        Ok::<_, Refusal>(Snapshot::new(&analysis, &diagnose(&analysis)?.findings))
+        let (diagnosis, error) = diagnose(shared, &analysis);
+        Ok::<_, Refusal>((Snapshot::new(&analysis, &diagnosis.findings), error))
     };
-    Ok(to_string(&Diff::new(&snapshot(old)?, &snapshot(new)?))?)
+    let ((old, old_error), (new, new_error)) = (snapshot(old)?, snapshot(new)?);
+    let mut diff = Diff::new(&old, &new);
+    diff.warnings.extend(
+        old_error.or(new_error).map(|_| "`jlat.toml` cannot be used, so the findings follow the defaults".into()),
+    );
+    Ok(to_string(&diff)?)
 }
 
-fn open(runs: &Runs, id: &str) -> Result<Profile, Refusal> {
-    let run = runs.find(id).ok_or_else(|| not_found("there is no such run; `/api/runs` lists them".into()))?;
+fn open(shared: &Shared, id: &str) -> Result<Profile, Refusal> {
+    let run = shared.runs.find(id).ok_or_else(|| not_found("there is no such run; `/api/runs` lists them".into()))?;
     Ok(Profile::open(&run.path)?)
 }
 
-fn diagnose(analysis: &Analysis) -> anyhow::Result<Diagnosis> {
-    Ok(rules::diagnose(analysis, &Settings::for_script(Path::new(&analysis.profile.run.script))?))
+/// With the reason why the script's `jlat.toml` was passed over, if it was.
+fn diagnose(shared: &Shared, analysis: &Analysis) -> (Diagnosis, Option<String>) {
+    let (settings, error) = shared.settings.read(Path::new(&analysis.profile.run.script));
+    (rules::diagnose(analysis, &settings), error)
 }
 
 fn not_found(message: String) -> Refusal {

@@ -1,4 +1,4 @@
-//! The addresses that the server answers. Their names are a promise: `docs/browser.md` lists them.
+//! The addresses that the server answers. Their names are a promise: `docs/serve.md` lists them.
 
 use std::sync::Arc;
 
@@ -15,39 +15,13 @@ use tokio_stream::wrappers::WatchStream;
 
 use super::guard::{Guard, guard};
 use super::queries::{self, Parameters};
+use super::refusal::Refusal;
+use super::shared::Shared;
 use super::status::Wish;
-use super::{Shared, runs::Runs};
 use crate::views::html;
 use crate::views::report::SCHEMA;
 
 type Answer = Result<Response, Refusal>;
-
-/// An error as a client gets it.
-pub struct Refusal {
-    status: StatusCode,
-    message: String,
-}
-
-impl Refusal {
-    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
-    }
-}
-
-impl<E: Into<anyhow::Error>> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        let error: anyhow::Error = error.into();
-        let is_clients = error.is::<QueryRejection>() || error.is::<PathRejection>();
-        let status = if is_clients { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR };
-        Self::new(status, if is_clients { error.to_string() } else { format!("{error:#}") })
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        (self.status, Json(json!({"error": self.message}))).into_response()
-    }
-}
 
 pub fn router(shared: Arc<Shared>, checks: Guard) -> Router {
     Router::new()
@@ -85,7 +59,7 @@ fn ask(State(shared): State<Arc<Shared>>, wish: Wish) -> Answer {
 }
 
 async fn runs(State(shared): State<Arc<Shared>>) -> Answer {
-    answer(shared, |runs| Ok(json!({"schema": SCHEMA, "runs": runs.summaries()}).to_string())).await
+    answer(shared, |shared| Ok(json!({"schema": SCHEMA, "runs": shared.runs.summaries()}).to_string())).await
 }
 
 async fn query(
@@ -94,16 +68,16 @@ async fn query(
     parameters: Result<Query<Parameters>, QueryRejection>,
 ) -> Answer {
     let (Path((id, query)), Query(parameters)) = (path?, parameters?);
-    answer(shared, move |runs| queries::of_run(runs, &id, &query, &parameters)).await
+    answer(shared, move |shared| queries::of_run(shared, &id, &query, &parameters)).await
 }
 
 async fn diff(State(shared): State<Arc<Shared>>, pair: Result<Query<queries::Pair>, QueryRejection>) -> Answer {
     let Query(pair) = pair?;
-    answer(shared, move |runs| queries::diff(runs, &pair)).await
+    answer(shared, move |shared| queries::diff(shared, &pair)).await
 }
 
 /// Reading a profile takes a while, so it is done off the thread that sends live status.
-async fn answer(shared: Arc<Shared>, json: impl FnOnce(&Runs) -> Result<String, Refusal> + Send + 'static) -> Answer {
-    let json = tokio::task::spawn_blocking(move || json(&shared.runs)).await??;
+async fn answer(shared: Arc<Shared>, json: impl FnOnce(&Shared) -> Result<String, Refusal> + Send + 'static) -> Answer {
+    let json = tokio::task::spawn_blocking(move || json(&shared)).await??;
     Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
 }

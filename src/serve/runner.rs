@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::Result;
-use tempfile::NamedTempFile;
 
-use super::Shared;
+use super::inputs::Inputs;
+use super::runs::id_of;
+use super::shared::Shared;
 use super::status::{State, Wish};
-use super::watched::{Watched, with_their_packages};
+use super::watched::Watched;
 use crate::analysis::Analysis;
-use crate::model::{Profile, Status};
-use crate::rules::{self, Diagnosis, Settings};
-use crate::session::store::Store;
-use crate::session::{self, Request, Stream};
+use crate::model::{FileStamp, Profile, Status};
+use crate::rules::{self, Diagnosis};
+use crate::session::store::{Partial, Store};
+use crate::session::{self, Request, Stream, Transcript};
 use crate::toolchain::Toolchain;
 use crate::views::escape;
 use crate::views::status::Follower;
@@ -24,7 +25,7 @@ use crate::views::status::Follower;
 const POLL: Duration = Duration::from_millis(100);
 const POLLS_PER_SCAN: u32 = 5;
 const PROGRESS_WIDTH: usize = 160;
-const OUTPUT_BYTES: u64 = 16 << 10;
+const OUTPUT_BYTES: usize = 16 << 10;
 
 /// The one script that a server may run.
 pub struct Job {
@@ -41,13 +42,17 @@ pub struct Job {
 pub fn run(job: Option<&Job>, shared: &Shared) {
     let status = &shared.status;
     let mut watched = Watched::default();
-    job.iter().for_each(|job| watched.add(&job.script, SystemTime::now()));
+    if let Some(job) = job {
+        watched.add(job.script.clone(), FileStamp::of(&job.script));
+        shared.settings.read(&job.script);
+    }
     for poll in (0..POLLS_PER_SCAN).cycle() {
         if poll == 0 {
             announce_newest(shared);
+            announce_settings(shared);
         }
         let mut starts = false;
-        let is_being_saved = watched.changed(false);
+        let is_being_saved = watched.changed();
         status.send_if_modified(|status| {
             if is_being_saved {
                 status.ask(Wish::Start);
@@ -61,7 +66,7 @@ pub fn run(job: Option<&Job>, shared: &Shared) {
             error.iter().for_each(|error| tracing::warn!("{}", escape::terminal(error)));
             announce_newest(shared);
             status.send_modify(|status| {
-                (status.error, status.watched_files) = (error, watched.len());
+                (status.error, status.watched_files) = (error, watched.count());
                 status.rest();
             });
         }
@@ -77,44 +82,62 @@ fn announce_newest(shared: &Shared) {
     shared.status.send_if_modified(|status| std::mem::replace(&mut status.newest_run, newest.clone()) != newest);
 }
 
+fn announce_settings(shared: &Shared) {
+    let (changed, error) = (shared.settings.changed(), shared.settings.error());
+    shared.status.send_if_modified(|status| {
+        status.settings_revision += u64::from(changed);
+        let is_new_error = std::mem::replace(&mut status.settings_error, error.clone()) != error;
+        error.iter().filter(|_| is_new_error).for_each(|error| tracing::warn!("{}", escape::terminal(error)));
+        changed || is_new_error
+    });
+}
+
 fn attempt(job: &Job, shared: &Shared, watched: &mut Watched) -> Result<()> {
-    let (status, started) = (&shared.status, SystemTime::now());
-    let (partial, log) = (job.store.begin()?, NamedTempFile::new()?);
-    let [stdout, stderr] = [(); 2].map(|()| Stream::File(log.path().to_owned()));
-    let request = Request { stdin: Stream::Null, stdout, stderr, cancel: Arc::default(), ..job.request.clone() };
-    let mut follower = Follower::new(partial.path());
-    let outcome = session::record(&job.toolchain, &request, partial.path(), |now| {
-        let progress = follower.status(now, PROGRESS_WIDTH).ok();
-        follower.profile().into_iter().flat_map(files_of).for_each(|file| watched.add(file, started));
-        let is_stale = watched.changed(true);
-        status.send_modify(|status| {
-            (status.progress, status.watched_files) = (progress, watched.len());
-            if is_stale {
-                status.ask(Wish::Start);
-            }
-            request.cancel.store(status.wish.is_some(), Ordering::SeqCst);
-        });
-    })?;
-    if watched.changed(true) {
-        status.send_modify(|status| status.ask(Wish::Start));
+    let (partial, transcript) = (job.store.begin()?, Transcript::new()?);
+    let mut inputs = Inputs::new(&job.script);
+    let recorded = record(job, shared, &partial, &transcript, &mut inputs).and_then(|()| Profile::open(partial.path()));
+    recorded.iter().for_each(|profile| inputs.learn(profile));
+    let has_failed = !recorded.as_ref().is_ok_and(|profile| profile.status() == Status::Ok);
+    let earlier = std::mem::replace(watched, inputs.into_watched(has_failed));
+    // A run that failed may not have reached the file that the user is about to mend.
+    if has_failed {
+        watched.inherit(earlier);
     }
+    if watched.changed() {
+        shared.status.send_modify(|status| status.ask(Wish::Start));
+    }
+    let profile = recorded?;
     // A run that was cancelled by hand is kept, since it says what was taking so long. A stale one is not.
-    if matches!(status.borrow().wish, Some(Wish::Start | Wish::Quit)) {
+    if matches!(shared.status.borrow().wish, Some(Wish::Start | Wish::Quit)) {
         return Ok(());
     }
 
     let saved = partial.save()?;
-    let profile = Profile::open(&saved.profile)?;
-    let used = with_their_packages(files_of(&profile).chain([job.script.as_path()]));
-    used.iter().for_each(|file| watched.add(file, started));
-    // A run that failed may not have reached the file that the user is about to mend.
-    watched.retain(|file| outcome.status != Status::Ok || used.contains(file));
-    let (id, output) = (super::runs::id_of(&saved.profile), request.stdout.tail(OUTPUT_BYTES)?);
-    status.send_modify(|status| (status.last_run, status.output) = (id, output));
+    let (id, output) = (id_of(&saved.profile), transcript.last(OUTPUT_BYTES));
+    shared.status.send_modify(|status| (status.last_run, status.output) = (id, output));
     let analysis = Analysis::new(&profile);
-    (job.present)(&saved.profile, &analysis, &rules::diagnose(&analysis, &Settings::for_script(&job.script)?))
+    (job.present)(&saved.profile, &analysis, &rules::diagnose(&analysis, &shared.settings.read(&job.script).0))
 }
 
-fn files_of(profile: &Profile) -> impl Iterator<Item = &Path> {
-    profile.user_files().into_iter().map(|file| Path::new(&profile[file])).filter(|path| path.is_absolute())
+/// Runs the script while it reports progress, and ends it on a wish or a save.
+fn record(job: &Job, shared: &Shared, partial: &Partial, transcript: &Transcript, inputs: &mut Inputs) -> Result<()> {
+    let [stdout, stderr] = [(); 2].map(|()| Stream::Kept(transcript.clone()));
+    let request =
+        Request { stdin: Stream::Null, stdout, stderr, inputs: true, cancel: Arc::default(), ..job.request.clone() };
+    let mut follower = Follower::new(partial.path());
+    let on_tick = |now| {
+        // The script's own write is recorded before it happens, so the files are looked at before the records.
+        let changed = inputs.changed();
+        let progress = follower.status(now, PROGRESS_WIDTH).ok();
+        follower.profile().inspect(|profile| inputs.learn(profile));
+        announce_settings(shared);
+        shared.status.send_modify(|status| {
+            (status.progress, status.live_output) = (progress, Some(transcript.last(OUTPUT_BYTES)));
+            if changed.iter().any(|path| !inputs.is_output(path)) {
+                status.ask(Wish::Start);
+            }
+            request.cancel.store(status.wish.is_some(), Ordering::SeqCst);
+        });
+    };
+    session::record(&job.toolchain, &request, partial.path(), on_tick).map(drop)
 }

@@ -42,7 +42,10 @@ pub struct Summary {
     status: Status,
     julia_version: String,
     wall_s: Seconds,
+    /// Julia's own counter.
     compile_s: Seconds,
+    /// What every view calls compiling.
+    compile_phases_s: Seconds,
     specializations: usize,
 }
 
@@ -101,6 +104,7 @@ impl Runs {
 
 fn summarize(run: &Stored) -> Result<Summary> {
     let profile = Profile::open(&run.path)?;
+    let analysis = Analysis::new(&profile);
     Ok(Summary {
         id: run.id.clone(),
         script: profile.run.script.clone(),
@@ -110,7 +114,8 @@ fn summarize(run: &Stored) -> Result<Summary> {
         julia_version: profile.run.julia_version.clone(),
         wall_s: Seconds(profile.wall),
         compile_s: Seconds(profile.counters.compile),
-        specializations: Analysis::new(&profile).specialization_count(),
+        compile_phases_s: Seconds(analysis.compile_time()),
+        specializations: analysis.specialization_count(),
     })
 }
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::views::report::SCHEMA;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Status {
     schema: u32,
     pub script: Option<String>,
@@ -17,16 +17,23 @@ pub struct Status {
     pub newest_run: Option<String>,
     /// The end of what the last run printed.
     pub output: String,
+    /// The end of what the run that is under way has printed.
+    pub live_output: Option<String>,
     /// Why the last attempt left no run.
     pub error: Option<String>,
     pub watched_files: usize,
+    /// Why a `jlat.toml` cannot be used.
+    pub settings_error: Option<String>,
+    /// It grows whenever a `jlat.toml` changes, and with it perhaps the findings of stored runs.
+    pub settings_revision: u64,
     #[serde(skip)]
     pub wish: Option<Wish>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
+    #[default]
     Idle,
     /// A run is about to start.
     Waiting,
@@ -44,8 +51,7 @@ pub enum Wish {
 impl Status {
     pub fn new(script: Option<String>) -> Self {
         let (state, wish) = if script.is_some() { (State::Waiting, Some(Wish::Start)) } else { (State::Idle, None) };
-        let (progress, last_run, newest_run, output, error) = Default::default();
-        Self { schema: SCHEMA, script, state, progress, last_run, newest_run, output, error, watched_files: 0, wish }
+        Self { schema: SCHEMA, script, state, wish, ..Self::default() }
     }
 
     pub fn ask(&mut self, wish: Wish) {
@@ -60,6 +66,6 @@ impl Status {
     /// Never `Idle` with a run to come, so that a client who starts one can wait for `Idle`.
     pub fn rest(&mut self) {
         self.state = if self.wish == Some(Wish::Start) { State::Waiting } else { State::Idle };
-        self.progress = None;
+        (self.progress, self.live_output) = (None, None);
     }
 }

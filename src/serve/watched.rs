@@ -5,74 +5,71 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-#[derive(Default)]
+use crate::model::FileStamp;
+
+#[derive(Debug, Default)]
 pub struct Watched {
-    files: BTreeMap<PathBuf, Seen>,
+    /// A file without a stamp is missing, and creating it counts as a save.
+    files: BTreeMap<PathBuf, Option<FileStamp>>,
+    /// Folders in which any new Julia file counts too.
+    folders: BTreeSet<PathBuf>,
 }
 
-struct Seen {
-    stamp: Option<Stamp>,
-    /// The script seems to write it, so a change during a run is no save. Otherwise the run would cancel itself.
-    is_generated: bool,
+impl Watched {
+    /// How many of the files exist.
+    pub fn count(&self) -> usize {
+        self.files.values().flatten().count()
+    }
+
+    /// Any other version than `stamp` will count as a save.
+    pub fn add(&mut self, path: PathBuf, stamp: Option<FileStamp>) {
+        self.files.insert(path, stamp);
+    }
+
+    pub fn add_folder(&mut self, folder: PathBuf) {
+        self.folders.insert(folder);
+    }
+
+    /// Adds the files that only `earlier` has, as they are now.
+    pub fn inherit(&mut self, earlier: Self) {
+        earlier
+            .files
+            .into_keys()
+            .for_each(|path| _ = self.files.entry(path).or_insert_with_key(|it| FileStamp::of(it)));
+    }
+
+    /// Whether any was saved, created or deleted since the last call.
+    pub fn changed(&mut self) -> bool {
+        self.folders
+            .iter()
+            .flat_map(|folder| julia_files_in(folder))
+            .for_each(|path| _ = self.files.entry(path).or_default());
+        let mut changed = false;
+        for (path, stamp) in &mut self.files {
+            changed |= std::mem::replace(stamp, FileStamp::of(path)) != *stamp;
+        }
+        changed
+    }
 }
 
-/// When it was written, its length and its serial number.
-type Stamp = (SystemTime, u64, u64);
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    let file = std::fs::metadata(path).ok().filter(|file| file.is_file())?;
-    Some((file.modified().ok()?, file.len(), crate::platform::files::serial_number(&file)))
-}
-
-/// The files, and all the Julia files of the packages that they are in. A precompiled package is not parsed, so a
-/// profile names only those of its files whose methods it met.
-pub fn with_their_packages<'a>(files: impl Iterator<Item = &'a Path>) -> BTreeSet<PathBuf> {
-    let mut files: BTreeSet<PathBuf> = files.map(Path::to_owned).collect();
-    let is_package = |folder: &&Path| folder.ends_with("src") && folder.with_file_name("Project.toml").is_file();
-    let packages = files.iter().filter_map(|file| file.ancestors().find(is_package));
-    let mut folders: BTreeSet<PathBuf> = packages.map(Path::to_owned).collect();
-    while let Some(folder) = folders.pop_first() {
+/// At any depth, without hidden files and folders.
+pub fn julia_files_in(folder: &Path) -> Vec<PathBuf> {
+    let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = folders.pop() {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
             match entry.path() {
-                _ if is_hidden => false,
-                path if entry.file_type().is_ok_and(|kind| kind.is_dir()) => folders.insert(path),
-                path => path.extension().is_some_and(|extension| extension == "jl") && files.insert(path),
-            };
+                _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
+                path if entry.file_type().is_ok_and(|kind| kind.is_dir()) => folders.push(path),
+                path => files.extend(is_julia_file(&path).then_some(path)),
+            }
         }
     }
     files
 }
 
-impl Watched {
-    pub fn len(&self) -> usize {
-        self.files.len()
-    }
-
-    /// Adds a file that is used by the run that began at `started`.
-    pub fn add(&mut self, path: &Path, started: SystemTime) {
-        if self.files.get(path).is_none_or(|seen| seen.is_generated) {
-            let stamp = stamp(path);
-            let is_generated = stamp.is_some_and(|(written, ..)| (started..=SystemTime::now()).contains(&written));
-            self.files.insert(path.to_owned(), Seen { stamp, is_generated });
-        }
-    }
-
-    pub fn retain(&mut self, is_used: impl Fn(&Path) -> bool) {
-        self.files.retain(|path, _| is_used(path));
-    }
-
-    /// Whether any was saved, created or deleted since the last call.
-    pub fn changed(&mut self, during_run: bool) -> bool {
-        let mut changed = false;
-        for (path, seen) in &mut self.files {
-            let before = std::mem::replace(&mut seen.stamp, stamp(path));
-            changed |= before != seen.stamp && !(during_run && seen.is_generated);
-        }
-        changed
-    }
+pub fn is_julia_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "jl")
 }
 
 #[cfg(test)]
@@ -82,30 +79,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_file_of_a_package_brings_in_the_others() {
-        let root = tempfile::tempdir().unwrap();
-        fs::create_dir_all(root.path().join("src/deep")).unwrap();
-        let names = ["main.jl", "src/A.jl", "src/deep/b.jl", "src/.#A.jl", "src/notes.md", "other.jl", "Project.toml"];
-        let paths = names.map(|name| root.path().join(name));
-        paths.iter().for_each(|path| fs::write(path, "").unwrap());
-        let found = with_their_packages([paths[0].as_path(), &paths[2]].into_iter());
-        assert_eq!(Vec::from_iter(found), paths[..3]);
-    }
-
-    #[test]
-    fn a_save_by_renaming_counts_once_and_the_scripts_own_writes_do_not() {
+    fn renaming_creating_and_deleting_each_count_once() {
         let folder = tempfile::tempdir().unwrap();
-        let [main, swap, generated] = ["main.jl", "main.swp", "generated.jl"].map(|name| folder.path().join(name));
-        [&main, &swap, &generated].iter().for_each(|path| fs::write(path, "1").unwrap());
+        let [main, swap, missing] = ["main.jl", "main.swp", "missing.jl"].map(|name| folder.path().join(name));
+        fs::write(&main, "1").and(fs::write(&swap, "22")).unwrap();
         let mut watched = Watched::default();
-        watched.add(&main, SystemTime::now());
-        watched.add(&generated, SystemTime::UNIX_EPOCH);
-
-        fs::write(&generated, "22").unwrap();
-        assert!(!watched.changed(true));
-        fs::rename(&swap, &main).unwrap();
-        assert_eq!([watched.changed(true), watched.changed(true)], [true, false]);
-        fs::write(&generated, "333").unwrap();
-        assert!(watched.changed(false));
+        [&main, &missing].iter().for_each(|&path| watched.add(path.clone(), FileStamp::of(path)));
+        assert_eq!((watched.changed(), watched.count()), (false, 1));
+        let edits: [&dyn Fn() -> std::io::Result<()>; 3] =
+            [&|| fs::rename(&swap, &main), &|| fs::write(&missing, ""), &|| fs::remove_file(&main)];
+        for edit in edits {
+            edit().unwrap();
+            assert_eq!([watched.changed(), watched.changed()], [true, false]);
+        }
     }
 }

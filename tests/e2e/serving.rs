@@ -1,5 +1,7 @@
 //! `jlat serve`: its guards, its API, and the runs that saves start.
 
+mod page;
+
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -7,7 +9,8 @@ use std::net::TcpStream;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::Value;
 
-use crate::browser::{Browser, client};
+use crate::browser::client;
+use crate::capture::record::Record;
 use crate::support::{Run, Running, Sandbox, wait_for};
 
 /// Notes the worker's process id, and then never ends.
@@ -182,7 +185,8 @@ fn it_outlives_rapid_saves_and_a_crash_and_leaves_no_worker() {
     sandbox.write("main.jl", format!("println(\"waiting\"); flush(stdout); {ENDLESS}"));
     one_worker(&sandbox);
     assert_eq!(server.status_of("POST /api/cancel"), 202);
-    assert_eq!(server.run_that_prints("waiting")["status"], "interrupted");
+    let cancelled = server.run_that_prints("waiting");
+    assert_eq!((&cancelled["status"], &cancelled["output"]["head"]), (&"interrupted".into(), &"waiting\n".into()));
     assert!(workers(&sandbox).is_empty());
 
     sandbox.write("other.jl", "write(\"ran-other\", \"\")");
@@ -195,45 +199,66 @@ fn it_outlives_rapid_saves_and_a_crash_and_leaves_no_worker() {
     assert!(workers(&sandbox).is_empty() && !sandbox.path("ran-other").exists());
 }
 
+/// Makes `Toy.version()` print this Julia expression.
+fn write_package(sandbox: &Sandbox, part: &str) {
+    sandbox.write("Toy/src/part.jl", format!("version() = println({part})\n"));
+}
+
+fn start_package(sandbox: &Sandbox) {
+    sandbox.write("Toy/Project.toml", "name = \"Toy\"\nuuid = \"7876af07-990d-54b4-ab0e-23690620f79a\"\n");
+    sandbox.write("Toy/src/Toy.jl", "module Toy\ninclude(\"part.jl\")\nend\n");
+}
+
+/// Loads the package, says so, and goes on once the file `go` is there.
+const GATED: &str = "using Toy; Toy.version(); println(stderr, \"gated\"); while !ispath(\"go\"); sleep(0.05); end\n";
+
 #[test]
-#[ignore = "needs Chromium; run with --ignored"]
-fn the_page_follows_saves_of_an_included_file_and_compares_runs() {
+fn mending_what_a_run_could_not_read_starts_a_run_and_so_does_a_save_during_one() {
     let sandbox = Sandbox::new();
-    let generate = "write(\"generated.jl\", \"stamp = $(time())\"); include(\"generated.jl\"); sleep(0.3)";
-    sandbox.write("main.jl", format!("{generate}\ninclude(\"src/part.jl\")\n"));
-    let part =
-        |name: &str| sandbox.write("src/part.jl", format!("{name}(x::Int) = 2x; println(\"{name}\", {name}(1))"));
-    part("first_version");
-    let server = Server::start(&sandbox, &["main.jl"]);
-    let browser = Browser::open(&server.url);
-    browser.find("#status", "Watching 3 files");
-    browser.find("#report", "main.jl");
-    let functions = "document.querySelector('#specializations input')";
-    let shows = |name: &str| {
-        browser.find("details pre", name);
-        browser.find("#status", "Watching");
-        wait_for(name, || {
-            browser.evaluate(&format!("({functions}.value = '{name}', {functions}.dispatchEvent(new Event('input')))"));
-            browser.texts("#specializations td").iter().any(|cell| cell == name).then_some(())
-        });
-    };
-    shows("first_version");
+    start_package(&sandbox);
+    sandbox.write("main.jl", format!("include(\"first.jl\")\n{GATED}println(read(\"data.txt\", String))"));
+    let server = Server::start(&sandbox, &["--project=Toy", "main.jl"]);
+    let missing = server.run_that_prints("first.jl");
+    assert!(missing["error"]["message"].as_str().unwrap().starts_with("SystemError: opening file"), "{missing:#}");
+    sandbox.write("first.jl", "");
+    assert_eq!(server.run_that_prints("part.jl")["status"], "error");
+    write_package(&sandbox, "\"old text\"");
 
-    let note_status = "new MutationObserver(([{target}]) => heard.push(target.textContent))";
-    let status = "document.getElementById('status')";
-    browser.evaluate(&format!("(window.heard = [], {note_status}.observe({status}, {{childList: true}}))"));
-    part("second_version");
-    shows("second_version");
-    browser.find(".diff tr", "second_versionpart.jl:1appeared");
-    browser.find(".diff tr", "first_versionpart.jl:1vanished");
+    wait_for("the gate", || server.get("status")["live_output"].as_str()?.contains("old text\ngated").then_some(()));
+    write_package(&sandbox, "\"new text\"");
+    wait_for("a new run", || server.get("status")["live_output"].as_str()?.contains("new text\ngated").then_some(()));
+    sandbox.write("data.txt", "first data");
+    sandbox.write("go", "");
+    let report = server.run_that_prints("first data");
+    let findings = report["findings"].as_array().unwrap();
+    assert!(
+        findings.iter().any(|it| it["message"].as_str().unwrap().starts_with("Toy was precompiled")),
+        "{findings:#?}"
+    );
+    assert!(findings.iter().all(|it| it["rule"] != "bad-config"));
+    assert_eq!(server.get("runs")["runs"].as_array().unwrap().len(), 3, "the stale run is not kept");
+    sandbox.write("data.txt", "second data");
+    server.run_that_prints("second data");
+}
 
-    browser.click("#live button", "Run again");
-    browser.find("#history tr:nth-child(3)", "main.jl");
-    browser.click("#history tr:nth-child(3) input[name=old]", "");
-    browser.find(".diff tr", "first_versionpart.jl:1vanished");
-    browser.click("#history tr:nth-child(3) button", "");
-    browser.find("#history tr:nth-child(3)", "shown");
-    assert_eq!(browser.evaluate("heard.some((text) => /^Profiling main.jl · [0-9.]+ s · /.test(text))"), true);
-    assert_eq!(server.get("runs")["runs"].as_array().unwrap().len(), 3);
-    assert!(sandbox.path("jlat-out/main/report.html").is_file());
+#[test]
+fn a_profile_has_the_text_that_ran_and_the_error_that_ended_it() {
+    let sandbox = Sandbox::new();
+    start_package(&sandbox);
+    write_package(&sandbox, "\"old text\"");
+    sandbox.write(
+        "main.jl",
+        format!("{GATED}error(\"out of \\e[1mcheese\")").replace("stderr, \"gated\")", "\"gated\"); flush(stdout)"),
+    );
+    let mut running = sandbox.jlat(&["profile", "--project=Toy", "main.jl"]).start();
+    wait_for("the gate", || running.stdout().contains("gated").then_some(()));
+    write_package(&sandbox, "\"new text\"");
+    sandbox.write("go", "");
+    running.finish().exits(1).says("\nfailed: out of cheese\n");
+    let records = sandbox.records("jlat-out/main/profile.jlat");
+    let path = sandbox.path("Toy/src/part.jl").display().to_string();
+    assert!(records.contains(&Record::Source { path, text: "version() = println(\"old text\")\n".into() }));
+    let report = sandbox.jlat(&["report", "--format", "json"]).run().json();
+    assert!(report["error"]["text"].as_str().unwrap().starts_with("ERROR: LoadError: out of cheese\nStacktrace:\n"));
+    assert_eq!(report["output"], Value::Null);
 }

@@ -53,7 +53,12 @@ const SCRIPTS: [&str; 19] = [
     include_str!("assets/views/packages.js"),
     include_str!("assets/main.js"),
 ];
-const SERVED_SCRIPTS: [&str; 2] = [include_str!("assets/history.js"), include_str!("assets/live.js")];
+const SERVED_SCRIPTS: [&str; 4] = [
+    include_str!("assets/api.js"),
+    include_str!("assets/history.js"),
+    include_str!("assets/banner.js"),
+    include_str!("assets/live.js"),
+];
 
 /// With the page's code, it stays under 20 MB.
 const MAX_DATA_BYTES: usize = 19_000_000;

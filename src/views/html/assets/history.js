@@ -1,7 +1,19 @@
-// The served page's list of runs, and the diff of any two.
+// The served page's list of runs, and the diff of the shown run against its baseline.
 
-/** `−45%`, green when it is less. */
-function changeOf({ old, new: now, percent: share }) {
+import { button, h, note, prose, swatch } from "./elements.js";
+import { baseName, bytes, clockTime, count, duration, STATUS, scriptName } from "./format.js";
+import { countColumn, meterColumn, table, timeColumn } from "./table.js";
+
+/** @import { State } from "./address.js" */
+/** @import { Change, Diff, MethodChange, StoredRun } from "./served.js" */
+/** @import { Child, Paint } from "./types.js" */
+
+/** Only Cancel interrupts a run that the server keeps. */
+export const ENDINGS = { ...STATUS, interrupted: "cancelled" };
+const SHOWN_FINDINGS = 20;
+
+/** `−45%`, green when it is less. @param {Change} change */
+export function changeOf({ old, new: now, percent: share }) {
   if (old == null || now == null) return null;
   if (share == null) return h("span.bad", "new");
   const rounded = Math.round(share);
@@ -9,112 +21,139 @@ function changeOf({ old, new: now, percent: share }) {
   return h(rounded < 0 ? "span.good" : "span.bad", `${rounded < 0 ? "−" : "+"}${count(Math.abs(rounded))}%`);
 }
 
-/** `pair` holds the ids of the old and the new run. `actions` has `show` and `compare`. */
-function historyTable(runs, shown, pair, actions) {
-  const choice = (side, name) => ({
-    title: name,
-    cell: (run) =>
-      h("input", {
-        type: "radio",
-        name: side,
-        checked: pair[side] === run.id && "",
-        "aria-label": `${name} run: ${clockTime(run.started_unix_ms)}`,
-        onchange: () => actions.compare({ [side]: run.id }),
-      }),
-  });
-  const started = (run) =>
-    button(h("span.link", clockTime(run.started_unix_ms)), () => actions.show(run.id), { class: "plain" });
+/**
+ * @param {StoredRun[]} runs
+ * @param {{shown?: StoredRun, baseline?: StoredRun}} chosen
+ * @param {{show: (run: StoredRun) => void, compareWith: (run: StoredRun) => void}} actions
+ * @param {State} state
+ */
+export function historyTable(runs, { shown, baseline }, actions, state) {
+  /** @param {StoredRun} run */
+  const choice = (run) =>
+    h("input", {
+      type: "radio",
+      name: "baseline",
+      value: run.id,
+      checked: run === baseline && "",
+      "aria-label": `Baseline: ${clockTime(run.started_unix_ms)}`,
+      onclick: () => actions.compareWith(run),
+    });
+  /** @param {StoredRun} run */
+  const started = (run) => [
+    button(h("span.link", clockTime(run.started_unix_ms)), () => actions.show(run), { class: "plain", value: run.id }),
+    run === shown && [" ", h("span.badge", "shown")],
+  ];
   return table(
     [
-      choice("old", "Old"),
-      choice("new", "New"),
-      { title: "Started", cell: (run) => [started(run), run.id === shown && [" ", h("span.badge", "shown")]] },
+      { title: "Baseline", cell: choice },
+      { title: "Started", cell: started },
       {
         title: "Script",
+        optional: true,
         cell: (run) => h("code", { title: run.script }, [scriptName(run.script), ...run.script_args].join(" ")),
       },
-      { title: "Ending", cell: (run) => statusBadge(run.status) },
-      { title: "Julia", cell: (run) => run.julia_version },
-      countColumn("Specializations", (run) => run.specializations),
-      timeColumn("In all", (run) => run.wall_s),
-      meterColumn("Compiling", runs, (run) => run.compile_s),
+      { title: "Ending", cell: (run) => h(`span.badge.${run.status}`, ENDINGS[run.status]) },
+      { title: "Julia", optional: true, cell: (run) => run.julia_version },
+      { ...countColumn("Specializations", (run) => run.specializations), optional: true },
+      { ...timeColumn("In all", (run) => run.wall_s), optional: true },
+      meterColumn("Compiling", runs, (run) => run.compile_phases_s),
     ],
     runs,
-    { size: 8 },
+    { size: 8, state, empty: "There is no run yet." },
   );
 }
 
-function diffCard(diff, phases) {
-  const changes = (title, rows) =>
-    table(
-      [
-        { title, cell: ([name]) => name },
-        ...["old", "new"].map((side) => ({
-          title: side === "old" ? "Old" : "New",
-          number: true,
-          cell: ([, change, format]) => (change[side] == null ? "–" : format(change[side])),
-        })),
-        { title: "Change", number: true, cell: ([, change]) => changeOf(change) },
-      ],
-      rows.filter(([, change]) => change.old || change.new),
-      { size: 20 },
-    );
-  const totals = [
+/** @typedef {[name: Child, change: Change, format: (value: number) => string]} ChangeRow */
+
+/** @param {string} title @param {ChangeRow[]} rows */
+function changesTable(title, rows) {
+  /** @param {string} heading @param {"old" | "new"} side */
+  const column = (heading, side) => ({
+    title: heading,
+    number: true,
+    cell: (/** @type {ChangeRow} */ [, change, format]) => (change[side] == null ? "–" : format(change[side])),
+  });
+  return table(
+    [
+      { title, cell: ([name]) => name },
+      column("Baseline", "old"),
+      column("Shown", "new"),
+      { title: "Change", number: true, cell: ([, change]) => changeOf(change) },
+    ],
+    rows.filter(([, change]) => change.old || change.new),
+    { size: 20 },
+  );
+}
+
+/** @param {MethodChange[]} methods @param {State} state */
+function methodsTable(methods, state) {
+  /** @type {(change: Change, format: (value: number) => string) => string} */
+  const fromTo = (change, format) => `${format(change.old ?? 0)} → ${format(change.new ?? 0)}`;
+  const difference = (/** @type {Change} */ change) => (change.new ?? 0) - (change.old ?? 0);
+  const signed = (/** @type {number} */ time) =>
+    h(time < 0 ? "span.good" : "span.bad", `${time < 0 ? "−" : "+"}${duration(Math.abs(time))}`);
+  return table(
+    [
+      { title: "Method", key: (row) => row.name, cell: (row) => h("code", row.name) },
+      {
+        title: "Where",
+        optional: true,
+        cell: (row) => row.file && h("span.quiet", `${baseName(row.file)}:${row.line}`),
+      },
+      { title: "How", key: (row) => row.change, cell: (row) => row.change },
+      {
+        title: "Specializations",
+        number: true,
+        optional: true,
+        key: (row) => Math.abs(difference(row.specializations)),
+        cell: (row) => fromTo(row.specializations, count),
+      },
+      { title: "Time", number: true, optional: true, cell: (row) => fromTo(row.total_s, duration) },
+      {
+        title: "Change",
+        number: true,
+        key: (row) => Math.abs(difference(row.total_s)),
+        cell: (row) => signed(difference(row.total_s)),
+      },
+    ],
+    methods,
+    { size: 10, sortedBy: 5, state },
+  );
+}
+
+/** @param {Diff} diff @param {Record<string, Paint>} phases @param {State} state */
+export function diffCard(diff, phases, state) {
+  const findings = /** @type {const} */ ([
+    ["resolved", "resolved", "good"],
+    ["unreached", "perhaps not reached", "quiet"],
+    ["new", "new", "bad"],
+    ["remaining", "remaining", "quiet"],
+  ]).map(([kind, name, tone]) =>
+    diff.findings[kind]
+      .slice(0, SHOWN_FINDINGS)
+      .map((it) => h("p", h(`b.${tone}`, `${name}: `), `${it.rule}, ${duration(it.cost_s)}: `, prose(it.message))),
+  );
+  const totals = changesTable("Total", [
     ["In all", diff.wall_s, duration],
-    ["Compiling", diff.compile_s, duration],
+    ["Compiling", diff.compile_phases_s, duration],
     ["Specializations", diff.specializations, count],
     ["Longest single compile", diff.longest_compile_s, duration],
     ["Native code", diff.native_bytes, bytes],
     ["Peak memory", diff.peak_memory_bytes, bytes],
-  ];
-  const phaseRows = Object.entries(diff.phases).map(([phase, change]) => [
-    [swatch(phases[phase]), phases[phase].name],
+  ]);
+  /** @type {ChangeRow[]} */
+  const phaseRows = Object.entries(diff.phases).map(([id, change]) => [
+    [swatch(phases[id]), phases[id].name],
     change,
     duration,
   ]);
-  const findings = [
-    ["resolved", "good"],
-    ["new", "bad"],
-    ["remaining", "quiet"],
-  ].flatMap(([kind, tone]) =>
-    diff.findings[kind]
-      .slice(0, 20)
-      .map((finding) =>
-        h("p", h(`b.${tone}`, `${kind}: `), `${finding.rule}, ${duration(finding.cost_s)}: `, prose(finding.message)),
-      ),
-  );
-  const fromTo = (change, format) => `${format(change.old ?? 0)} → ${format(change.new ?? 0)}`;
-  const difference = (change) => (change.new ?? 0) - (change.old ?? 0);
-  const signed = (time) => h(time < 0 ? "span.good" : "span.bad", `${time < 0 ? "−" : "+"}${duration(Math.abs(time))}`);
   return h(
     "div.card.diff",
-    h("h3", "What changed"),
+    h("h3", "What changed from the baseline to the shown run"),
     diff.warnings.map((warning) => h("p.bad", prose(warning))),
     findings,
-    h("div.columns", changes("Total", totals), changes("Phase", phaseRows)),
-    diff.methods.length > 0 &&
-      table(
-        [
-          { title: "Method", key: (row) => row.name, cell: (row) => h("code", row.name) },
-          { title: "Where", cell: (row) => row.file && h("span.quiet", `${baseName(row.file)}:${row.line}`) },
-          { title: "How", key: (row) => row.change, cell: (row) => row.change },
-          {
-            title: "Specializations",
-            number: true,
-            key: (row) => Math.abs(difference(row.specializations)),
-            cell: (row) => fromTo(row.specializations, count),
-          },
-          { title: "Time", number: true, cell: (row) => fromTo(row.total_s, duration) },
-          {
-            title: "Change",
-            number: true,
-            key: (row) => Math.abs(difference(row.total_s)),
-            cell: (row) => signed(difference(row.total_s)),
-          },
-        ],
-        diff.methods,
-        { size: 10, sortedBy: 5 },
-      ),
+    h("div.columns", totals, changesTable("Phase", phaseRows)),
+    diff.methods.length > 0 && methodsTable(diff.methods, state),
     note(prose("Times vary from run to run, far more than counts. `jlat compare` tells a real change from noise.")),
   );
 }

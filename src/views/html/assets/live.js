@@ -1,128 +1,154 @@
-// The served page: it follows the server's events, and fetches the run to show.
+// The served page: it follows the server, and shows the run that the address names, or else the newest.
 
-const token = new URLSearchParams(location.search).get("token");
+import { address } from "./address.js";
+import { api, ServerGone } from "./api.js";
+import { Banner } from "./banner.js";
+import { byId, fill, h, note, section } from "./elements.js";
+import { diffCard, historyTable } from "./history.js";
+import { drawNavigation, showRun } from "./main.js";
 
-async function api(path, method = "GET") {
-  const response = await fetch(`/api/${path}`, { method, headers: { Authorization: `Bearer ${token}` } });
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.error);
-  return body;
-}
+/** @import { Situation } from "./banner.js" */
+/** @import { ServerStatus, StoredRun } from "./served.js" */
+/** @import { PageData } from "./types.js" */
+
+/** The page polls, because a browser has six connections for all its tabs, and an event stream would keep one. */
+const POLL_MS = 250;
 
 class LivePage {
   constructor() {
-    Object.assign(this, { status: {}, runs: [], shown: null, pinned: null, pair: {}, queue: Promise.resolve() });
-    this.text = h("span", { id: "status" }, "Connecting");
-    this.change = h("a", { href: "#history" });
-    this.newest = button("Back to the newest run", () => this.pin(null), { hidden: "" });
-    this.start = button("Run again", () => this.later(() => api("start", "POST")), { hidden: "" });
-    this.cancel = button("Cancel", () => this.later(() => api("cancel", "POST")), { hidden: "" });
-    this.list = h("div.card", note("There is no run yet."));
+    /** @type {Situation} */
+    this.now = { runs: [] };
+    /** @type {PageData["phases"]} */
+    this.phases = {};
+    /** @type {Record<string, string>} For each part of the page, what it was last made from. */
+    this.made = {};
+    this.parts = { list: new AbortController(), diff: new AbortController() };
+    this.wake = () => {};
+    this.isStale = false;
+    this.banner = new Banner({
+      start: () => this.ask("start"),
+      cancel: () => this.ask("cancel"),
+      showNewest: () => address.go({ run: null }),
+    });
+    this.list = h("div.card", note("Loading the runs."));
     this.diff = h("div.more");
-    this.problem = h("div.card.alert", { role: "alert", hidden: "" });
-    this.output = h("pre", { tabindex: 0 });
-    this.printed = h("details.card.more", { hidden: "" }, h("summary", "What the script printed"), this.output);
-    fill(byId("live"), this.text, this.change, this.newest, this.start, this.cancel).hidden = false;
-    byId("report").before(this.problem, this.printed);
-    byId("served").append(
-      section("history", "History", "The stored runs. Choose any two to compare", [this.list, this.diff]),
-    );
+    const subtitle = "Open any run, and choose the baseline that it is compared with";
+    byId("served").append(section("history", "History", subtitle, [this.list, this.diff]));
     drawNavigation();
-
-    const events = new EventSource(`/api/events?token=${encodeURIComponent(token)}`);
-    events.onmessage = (event) => this.hear(JSON.parse(event.data));
-    events.onerror = () => {
-      // A new server has a new token, so there is nothing to reconnect to.
-      events.close();
-      this.say("failed", "The server has stopped. Start jlat serve again, and open the address that it prints.");
-      this.start.hidden = this.cancel.hidden = true;
-    };
+    address.watch(["run", "baseline"], () => this.hurry());
+    document.addEventListener("visibilitychange", () => this.hurry());
   }
 
-  /** Fetches are done in order, so that a slow answer cannot replace a later one. */
-  later(task) {
-    this.queue = this.queue.then(task).catch((error) => this.complain(error.message));
-  }
-
-  complain(message) {
-    fill(this.problem, message && prose(message)).hidden = !message;
-  }
-
-  say(tone, text) {
-    fill(this.text, text).className = tone;
-  }
-
-  hear(status) {
-    const before = this.status;
-    this.status = status;
-    if (status.error !== before.error) this.complain(status.error);
-    if (status.output !== before.output) fill(this.output, status.output);
-    if (status.newest_run !== before.newest_run || status.last_run !== before.last_run)
-      this.later(() => this.refresh());
-    this.drawStatus();
-  }
-
-  drawStatus() {
-    const { script, state, progress, error, output, watched_files: files, last_run: last } = this.status;
-    const ending = this.runs.find((run) => run.id === last)?.status ?? "ok";
-    const watching = `Watching ${plural(files, "file")}: a save profiles ${scriptName(script ?? "")} again.`;
-    if (!script) this.say("", "Showing the stored runs. A new one appears as soon as jlat profile saves it.");
-    else if (state !== "idle") this.say("running", `Profiling ${scriptName(script)} · ${progress ?? "starting"}`);
-    else if (error || ending !== "ok")
-      this.say("failed", `The last run ${error ? "left no report" : ENDINGS[ending]}. ${watching}`);
-    else this.say("", watching);
-    this.start.hidden = !script || state !== "idle";
-    this.cancel.hidden = !script || state === "idle";
-    this.printed.hidden = !output || this.shown !== last;
-    this.newest.hidden = !this.pinned;
-  }
-
-  pin(id) {
-    this.pinned = id === this.current() ? null : id;
-    this.later(() => this.refresh().then(() => scrollTo(0, 0)));
-  }
-
-  /** The newest run of the server's script, or of any if it has none. */
-  current() {
-    return this.runs.find((run) => !this.status.script || run.script === this.status.script)?.id;
-  }
-
-  async refresh() {
-    const before = JSON.stringify(this.runs);
-    this.runs = (await api("runs")).runs;
-    const run = this.runs.find((run) => run.id === this.pinned) ?? this.runs.find((run) => run.id === this.current());
-    const isNew = run && run.id !== this.shown;
-    if (isNew) {
-      const data = await api(`runs/${run.id}/page`);
-      const earlier = this.runs.slice(this.runs.indexOf(run) + 1).filter((other) => other.script === run.script);
-      this.pair = { old: (earlier.find((other) => other.status === "ok") ?? earlier[0])?.id, new: run.id };
-      Object.assign(this, { shown: run.id, phases: data.phases });
-      showRun(data);
-      this.printed.open ||= run.status === "error";
+  /** One round at a time, so that a slow answer cannot replace a later one. */
+  async follow() {
+    for (;;) {
+      this.isStale = false;
+      await this.attempt(() => this.catchUp());
+      if (this.isStale) continue;
+      await new Promise((resolve) => {
+        this.wake = () => resolve(null);
+        setTimeout(this.wake, this.now.gone || this.now.problem ? 8 * POLL_MS : POLL_MS);
+      });
     }
-    const compare = (choice) => {
-      Object.assign(this.pair, choice);
-      this.later(() => this.compare());
-    };
-    const rows = historyTable(this.runs, this.shown, this.pair, { show: (id) => this.pin(id), compare });
-    // Drawing the same list again would take the focus from it.
-    if (isNew || JSON.stringify(this.runs) !== before) fill(this.list, rows);
-    this.drawStatus();
-    if (!isNew) return;
-    const diff = await this.compare();
-    const isAlike = diff && !diff.warnings.length;
-    fill(this.change, isAlike && ["Compiling: ", changeOf(diff.compile_s), " against the run before"]);
   }
 
-  async compare() {
-    const { old, new: now } = this.pair;
-    const diff = old && now && (await api(`diff?old=${old}&new=${now}`));
-    this.phases ??= diff && (await api(`runs/${now}/page`)).phases;
-    fill(this.diff, diff && diffCard(diff, this.phases));
-    return diff;
+  hurry() {
+    this.isStale = true;
+    this.wake();
+  }
+
+  /** @param {() => Promise<void>} task */
+  async attempt(task) {
+    try {
+      await task();
+      this.now.gone = this.now.problem = undefined;
+    } catch (error) {
+      this.now[error instanceof ServerGone ? "gone" : "problem"] = /** @type {Error} */ (error).message;
+    }
+    this.banner.draw(this.now);
+  }
+
+  /** @param {"start" | "cancel"} wish */
+  ask(wish) {
+    this.banner.start.disabled = this.banner.cancel.disabled = true;
+    this.attempt(async () => {
+      this.now.status = await api(wish, "POST");
+    });
+  }
+
+  /** Makes a part anew if what it is made from has changed. @param {string} part @param {unknown[]} from @param {() => unknown} make */
+  async remake(part, from, make) {
+    const key = JSON.stringify(from);
+    if (this.made[part] === key) return;
+    await make();
+    this.made[part] = key;
+  }
+
+  async catchUp() {
+    const { now } = this;
+    /** @type {ServerStatus} */
+    const status = await api("status");
+    await this.remake("runs", [status.newest_run, status.last_run], async () => {
+      now.runs = (await api("runs")).runs;
+    });
+    const { newest, shown, baseline } = choose(now.runs, status.script);
+    await this.remake("report", [shown?.id, status.settings_revision], async () => {
+      if (!shown) return fill(byId("report"));
+      /** @type {PageData} */
+      const data = await api(`runs/${shown.id}/page`);
+      this.phases = data.phases;
+      showRun(data);
+    });
+    if (shown?.id !== now.shown?.id || baseline?.id !== now.baseline?.id) {
+      now.diff = undefined;
+      fill(this.diff);
+      this.made.diff = "";
+    }
+    Object.assign(now, { status, newest, shown, baseline });
+    await this.remake("list", [now.runs.map((run) => run.id), shown?.id, baseline?.id], () => this.drawList());
+    this.banner.draw(now);
+    await this.remake("diff", [shown?.id, baseline?.id, status.settings_revision], async () => {
+      const hasPair = shown && baseline && shown !== baseline;
+      now.diff = hasPair ? await api(`diff?old=${baseline.id}&new=${shown.id}`) : undefined;
+      fill(this.diff, now.diff && diffCard(now.diff, this.phases, this.stateOf("diff")));
+    });
+  }
+
+  /** The keys of a part that is being drawn anew. The watchers of the old one end. @param {"list" | "diff"} part */
+  stateOf(part) {
+    this.parts[part].abort();
+    this.parts[part] = new AbortController();
+    return address.within("history").within(part, this.parts[part].signal);
+  }
+
+  drawList() {
+    const focused = this.list.querySelector(":focus[value]");
+    const actions = {
+      show: (/** @type {StoredRun} */ run) => address.go({ run: run === this.now.newest ? null : run.id }),
+      compareWith: (/** @type {StoredRun} */ run) => address.go({ baseline: run.id }),
+    };
+    const isChosen = this.now.baseline && address.get("baseline") === this.now.baseline.id;
+    const release = h("a", { href: "#history", onclick: () => address.go({ baseline: null }) }, "Use the run before");
+    const hint = isChosen
+      ? note("The baseline stays as new runs arrive. ", release)
+      : note("Until you choose one, the baseline is the last finished run before the shown one.");
+    fill(
+      this.list,
+      historyTable(this.now.runs, this.now, actions, this.stateOf("list")),
+      this.now.runs.length > 1 && hint,
+    );
+    const again = focused && this.list.querySelector(`${focused.tagName}[value="${focused.getAttribute("value")}"]`);
+    if (again instanceof HTMLElement) again.focus({ preventScroll: true });
   }
 }
 
-const ENDINGS = { ...STATUS, interrupted: "was cancelled" };
+/** A run that the address names may have left the history. @param {StoredRun[]} runs @param {string | null} script */
+function choose(runs, script) {
+  const named = (/** @type {string} */ key) => runs.find((run) => run.id === address.get(key));
+  const newest = runs.find((run) => !script || run.script === script);
+  const shown = named("run") ?? newest;
+  const earlier = shown ? runs.slice(runs.indexOf(shown) + 1).filter((run) => run.script === shown.script) : [];
+  return { newest, shown, baseline: named("baseline") ?? earlier.find((run) => run.status === "ok") ?? earlier.at(0) };
+}
 
-new LivePage();
+new LivePage().follow();

@@ -1,0 +1,13 @@
+//! What the routes and the thread that runs Julia have in common.
+
+use tokio::sync::watch;
+
+use super::runs::Runs;
+use super::settings::SettingsFiles;
+use super::status::Status;
+
+pub struct Shared {
+    pub runs: Runs,
+    pub settings: SettingsFiles,
+    pub status: watch::Sender<Status>,
+}
