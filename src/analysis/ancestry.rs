@@ -8,10 +8,9 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::Analysis;
-use super::dispatch::TOP_LEVEL_FRAME;
 use super::pruning::heaviest;
 use super::selection::Selection;
-use crate::model::{InstanceId, Nanos, NodeId};
+use crate::model::{InstanceId, Nanos, NodeId, TOP_LEVEL_FRAME};
 
 pub struct Ancestry<'a> {
     analysis: &'a Analysis<'a>,

@@ -6,10 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::selection::Selection;
 use super::{Analysis, Entry};
-use crate::model::{Frame, FrameKind, InstanceId, Location, Nanos, Profile};
-
-/// Julia's name for a frame of top-level code.
-pub(super) const TOP_LEVEL_FRAME: &str = "top-level scope";
+use crate::model::{Frame, FrameKind, InstanceId, Location, Nanos, Profile, TOP_LEVEL_FRAME};
 
 /// How running code reached a callee that inference had not seen coming.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

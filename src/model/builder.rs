@@ -155,6 +155,7 @@ impl Builder {
             }
         }
         profile.settle_owners();
+        profile.mend_borrowed_lines();
         for id in profile.node_ids() {
             let node = &profile[id];
             if id != NodeId::ROOT && node.timed && node.end > end && profile.was_cut_short() {

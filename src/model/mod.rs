@@ -1,5 +1,6 @@
 //! A capture as typed tables and one tree of timed work. Every id in a `Profile` is valid.
 
+mod borrowed_lines;
 mod builder;
 mod entities;
 mod events;
@@ -26,6 +27,7 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 pub use crate::capture::record::terms::*;
+pub use borrowed_lines::TOP_LEVEL_FRAME;
 use builder::Builder;
 pub use entities::*;
 pub use events::Event;

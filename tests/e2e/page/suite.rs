@@ -35,7 +35,8 @@ fn shop() -> Sandbox {
     sandbox.write(&format!("{installed}/src/Units.jl"), "module Units; Base.repr(x::Float32) = \"$x m\"; end");
     sandbox.write("src/Shop.jl", "module Shop\nusing Units\ninclude(\"io.jl\")\nend");
     sandbox.write("src/io.jl", "receipt(prices) = Base.invokelatest(sum, prices)");
-    sandbox.write("test/io.jl", "@testset \"receipts\" begin\n    @test Shop.receipt(Int8[1, 2]) == 3\nend");
+    let receipts = "@testset \"receipts\" begin\n    @test Shop.receipt(Int8[1, 2]) == 3\nend";
+    sandbox.write("test/io.jl", format!("{receipts}\n@test maximum(UInt16[1]) < 2"));
     let many: String = (1..=150).map(|number| format!("    @test {number} + 1 > {number}\n")).collect();
     sandbox.write("test/runtests.jl", format!("{RUNTESTS}{many}end"));
     sandbox.write("jlat.toml", ANY_COST_MATTERS);
@@ -61,6 +62,7 @@ fn the_page_of_a_test_suite_agrees_with_the_terminal_and_keeps_its_place() {
     no_figure_is_cut_off_in_a_narrow_window(&browser);
     browser.open_tab(&url);
     an_included_file_hangs_from_its_include_and_is_told_from_its_namesake(&browser);
+    a_macro_at_top_level_is_charged_to_its_own_line(&printed.report);
     a_sets_span_has_the_compiling_of_its_block(&browser, &printed.report);
     precompiling_has_its_spans(&browser, &printed.report);
     a_packages_invalidation_leads_to_what_was_paid(&browser, &printed);
@@ -88,6 +90,12 @@ fn an_included_file_hangs_from_its_include_and_is_told_from_its_namesake(browser
         browser.evaluate(&format!("{frames}.map((it) => it.offsetTop / it.offsetHeight)"))
     });
     assert_eq!(json!(rows), json!([[1], [2], [3], [4], [5]]));
+}
+
+fn a_macro_at_top_level_is_charged_to_its_own_line(report: &Value) {
+    let lines = report["lines"].as_array().unwrap().iter().filter(|line| line["entries"] != 0);
+    let in_file = lines.filter(|line| line["file"].as_str().unwrap().ends_with("test/io.jl"));
+    assert_eq!(in_file.filter_map(|line| line["line"].as_u64()).max(), Some(4));
 }
 
 fn a_sets_span_has_the_compiling_of_its_block(browser: &Browser, report: &Value) {
