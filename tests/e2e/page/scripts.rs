@@ -1,5 +1,7 @@
 //! The pages of scripts: where a finding's links lead, and runs that end badly.
 
+use std::fs;
+
 use serde_json::Value;
 
 use super::{ANY_COST_MATTERS, assert_reads_as, finding, text_of};
@@ -28,7 +30,7 @@ fn report(sandbox: &Sandbox) -> Value {
 fn a_findings_links_lead_to_its_own_function_and_cost() {
     let sandbox = Sandbox::new();
     let hcat = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/hcat/slow.jl");
-    sandbox.write("main.jl", format!("{NAMESAKES}include(ARGS[1])"));
+    sandbox.write("main.jl", format!("{NAMESAKES}{}include(ARGS[1])", "\n".repeat(100)));
     sandbox.write("jlat.toml", ANY_COST_MATTERS);
     sandbox.jlat(&["profile", "-o", "out", "main.jl", hcat]).run().exits(0);
     let (report, browser) = (report(&sandbox), Browser::open_file(&sandbox.path("out/report.html")));
@@ -46,8 +48,17 @@ fn a_findings_links_lead_to_its_own_function_and_cost() {
     assert!(text_of(&browser, "#flamegraph .details b").starts_with(&at_the_line), "{at_the_line}");
 
     browser.click("#source option", "main.jl");
+    // The file opens at its costliest line, which is far down.
+    browser.until("document.querySelector('.listing').scrollTop > 1000");
     browser.find("#source [data-line='11'] .string", "'#'");
     assert_eq!(browser.texts("#source [data-line='11'] .comment"), ["# a remark"]);
+
+    // Threads that compile at once can add up to more than the run, which no test can count on.
+    let page = fs::read_to_string(sandbox.path("out/report.html")).unwrap();
+    let threaded = page.replacen(&format!("\"wall_s\":{}", report["wall_s"]), "\"wall_s\":0.001", 1);
+    browser.visit(&format!("file://{}", sandbox.write("threaded.html", threaded).display()));
+    assert!(text_of(&browser, "#summary .figure:nth-child(2)").ends_with("compiling, summed"));
+    assert!(!text_of(&browser, ".finding .cost").contains('%'));
 }
 
 #[test]
@@ -60,6 +71,7 @@ fn a_run_that_failed_or_timed_out_says_so_and_that_its_profile_is_partial() {
     assert_eq!(text_of(&browser, "h1"), "-e failed");
     browser.find("#source option", "-e (");
     browser.find("#flamegraph .frame[title^='-e:1 ']", "");
+    browser.find("#error", "no <b>stock");
     browser.find("#summary .alert", "This profile is partial");
     assert!(!text_of(&browser, "#report").contains("No warnings."));
 

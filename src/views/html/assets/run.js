@@ -40,11 +40,10 @@ export class Run {
     if (site?.file == null) return null;
     const name = this.data.file_names[site.file] ?? baseName(site.file);
     const href = this.sourceOf(site) && to("source", { file: name, line: site.line, open: site.line });
-    return h(
-      href ? "a.place" : "span.place.quiet",
-      { href, title: site.file },
-      site.line ? `${name}:${site.line}` : name,
-    );
+    // A narrow window breaks it between its parts, and not within the number.
+    const parts = [...name.split(/(?<=\/)/), ...(site.line ? [`:${site.line}`] : [])];
+    const text = parts.map((part, index) => [index > 0 && h("wbr"), part]);
+    return h(href ? "a.place" : "span.place.quiet", { href, title: site.file }, text);
   }
 
   /** `text`, linked to the specializations of a row of the functions. @param {number | null | undefined} row @param {Child} text */

@@ -19,12 +19,16 @@ export function sourceView(run, state) {
   if (!files.length) return { content: note("The profile holds no source text.") };
   const listing = h("div.listing", { tabindex: 0, role: "group", "aria-label": "Source", "data-scrolls": "Source" });
   const shownFile = () => run.fileNamed(state.get("file")) ?? files[0];
+  const scrollToAnchor = () => {
+    const anchor = listing.querySelector(`[data-line="${anchorOf(state, shownFile())}"]`);
+    listing.scrollTop = anchor instanceof HTMLElement ? anchor.offsetTop - listing.clientHeight / 4 : 0;
+  };
   let drawing = new AbortController();
   state.watch(["file", "line"], () => {
     drawing.abort();
     drawing = new AbortController();
     fill(listing, fileListing(run, state.until(drawing.signal), shownFile()));
-    listing.scrollTop = 0;
+    scrollToAnchor();
   });
   const names = files.map((file) => [file.name, `${file.name} (${duration(file.total_s)})`]);
   const tools = [
@@ -40,19 +44,26 @@ export function sourceView(run, state) {
   );
   return {
     content: [card, linesCard(run, state.within("lines"))],
+    attach: scrollToAnchor,
     reveal() {
       const target = listing.querySelector(".target");
       if (!(target instanceof HTMLElement)) return;
       target.focus({ preventScroll: true });
-      listing.scrollTop = target.offsetTop - listing.clientHeight / 4;
+      scrollToAnchor();
     },
   };
 }
 
-/** The lines around the one that the address names. @param {Run} run @param {State} state @param {SourceFile} file */
+/** The line that the address names, or else the costliest. @param {State} state @param {SourceFile} file */
+function anchorOf(state, file) {
+  const most = largest(Object.values(file.work), (work) => work?.total_s ?? 0);
+  return Number(state.get("line") ?? Object.entries(file.work).find(([, work]) => work?.total_s === most)?.[0]);
+}
+
+/** The lines around the anchor. @param {Run} run @param {State} state @param {SourceFile} file */
 function fileListing(run, state, file) {
-  const target = Number(state.get("line"));
-  const position = file.lines.findIndex(([number]) => number === target);
+  const [target, anchor] = [Number(state.get("line")), anchorOf(state, file)];
+  const position = file.lines.findIndex(([number]) => number === anchor);
   const first = Math.max(0, Math.min(position - LINES_AT_ONCE / 2, file.lines.length - LINES_AT_ONCE));
   const shown = file.lines.slice(first, first + LINES_AT_ONCE);
   const costs = new Map(run.report.lines.filter((cost) => cost.file === file.path).map((cost) => [cost.line, cost]));
