@@ -22,7 +22,7 @@ pub struct Ancestry<'a> {
 }
 
 /// Instances that have a chain of calls, or a method and its callers, in common.
-pub struct Group {
+pub struct Cohort {
     pub costliest: InstanceId,
     pub instances: Vec<InstanceId>,
     /// With callees.
@@ -48,7 +48,7 @@ impl<'a> Ancestry<'a> {
     /// The selected instances by the chain that led to them, costliest first.
     ///
     /// One that was reached through another selected instance goes with that one, so no time is counted twice.
-    pub fn chains(&self, selection: &Selection) -> Vec<Group> {
+    pub fn chains(&self, selection: &Selection) -> Vec<Cohort> {
         let (analysis, profile) = (self.analysis, self.analysis.profile);
         // Equal numbers stand for equal paths. A step that repeats the one before, as recursion does, adds nothing.
         let mut frame_paths = Paths::default();
@@ -80,7 +80,7 @@ impl<'a> Ancestry<'a> {
     }
 
     /// The costliest callees of the selected instances as a tree, in pre-order with depths, merged by method.
-    pub fn callees(&self, selection: &Selection, limit: usize) -> Vec<(Group, usize)> {
+    pub fn callees(&self, selection: &Selection, limit: usize) -> Vec<(Cohort, usize)> {
         let is_selected = |instance| selection.has(instance);
         let mut is_below = vec![false; self.with_callees.len()];
         let mut outermost = Vec::new();
@@ -95,7 +95,7 @@ impl<'a> Ancestry<'a> {
             self.callees_of(caller).for_each(|it| if is_selected(it) { outermost.push(it) } else { roots.push(it) });
         }
         let method = |instance: InstanceId| self.analysis.profile[instance].method;
-        let children = |group: &Group| {
+        let children = |group: &Cohort| {
             let callees = group.instances.iter().flat_map(|&caller| self.callees_of(caller));
             self.by_method(callees.filter(|&callee| method(callee) != method(group.costliest)).collect())
         };
@@ -108,7 +108,7 @@ impl<'a> Ancestry<'a> {
     }
 
     /// Each group also gets the instances that its method reached by calling itself.
-    fn by_method(&self, instances: Vec<InstanceId>) -> Vec<Group> {
+    fn by_method(&self, instances: Vec<InstanceId>) -> Vec<Cohort> {
         let method = |instance: InstanceId| self.analysis.profile[instance].method;
         let mut members: Vec<_> = instances.into_iter().map(|instance| (method(instance), instance, true)).collect();
         let mut next = 0;
@@ -120,11 +120,11 @@ impl<'a> Ancestry<'a> {
     }
 
     /// Each member has its group's key, and whether its cost is its own to add or lies within another member's.
-    fn grouped<K: Hash + Eq>(&self, members: Vec<(K, InstanceId, bool)>) -> Vec<Group> {
+    fn grouped<K: Hash + Eq>(&self, members: Vec<(K, InstanceId, bool)>) -> Vec<Cohort> {
         let cost = |instance: InstanceId| self.with_callees[instance.0 as usize];
-        let mut groups: FxHashMap<K, Group> = FxHashMap::default();
+        let mut groups: FxHashMap<K, Cohort> = FxHashMap::default();
         for (key, instance, is_outermost) in members {
-            let group = groups.entry(key).or_insert(Group { costliest: instance, instances: Vec::new(), total: 0 });
+            let group = groups.entry(key).or_insert(Cohort { costliest: instance, instances: Vec::new(), total: 0 });
             group.instances.push(instance);
             group.total += if is_outermost { cost(instance) } else { 0 };
             if cost(instance) > cost(group.costliest) {
@@ -183,7 +183,7 @@ mod tests {
         let (analysis, selection) = (Analysis::new(&profile), Selection::new(&profile, Some("f"), None));
         let ancestry = Ancestry::new(&analysis);
 
-        let row = |group: &Group| (group.costliest, group.instances.len(), group.total / MILLISECOND);
+        let row = |group: &Cohort| (group.costliest, group.instances.len(), group.total / MILLISECOND);
         assert_eq!(ancestry.chains(&selection).iter().map(row).collect::<Vec<_>>(), [(f[2], 3, 127), (f[3], 1, 3)]);
         let callees: Vec<_> =
             ancestry.callees(&selection, 9).iter().map(|(group, depth)| (row(group), *depth)).collect();

@@ -72,7 +72,7 @@ impl Call {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Links {
+struct CallLinks {
     parent: u32,
     /// `ROOT` ends a list.
     first_child: u32,
@@ -82,7 +82,7 @@ struct Links {
 /// Callers come before their callees, and the children of a call have distinct labels.
 pub struct CallTree {
     calls: Vec<Call>,
-    links: Vec<Links>,
+    links: Vec<CallLinks>,
     unscanned: FxHashMap<(u32, Label), u32>,
     /// By node, the call that has its own time, or `ROOT`. A sampled tree has none.
     pub(super) homes: Vec<u32>,
@@ -194,7 +194,7 @@ impl CallTree {
     pub(super) fn empty() -> Self {
         Self {
             calls: vec![Call::new(Label::All)],
-            links: vec![Links::default()],
+            links: vec![CallLinks::default()],
             unscanned: FxHashMap::default(),
             homes: Vec::new(),
         }
@@ -260,7 +260,7 @@ impl CallTree {
             None => &mut self.links[parent as usize].first_child,
         };
         let next_sibling = std::mem::replace(link, new);
-        self.links.push(Links { parent, first_child: ROOT, next_sibling });
+        self.links.push(CallLinks { parent, first_child: ROOT, next_sibling });
         self.calls.push(Call { depth: self.call(parent).depth + 1, own: 0, total: 0, ..like });
         new
     }

@@ -10,7 +10,7 @@ use crate::model::{Frame, FrameKind, InstanceId, Location, Nanos, Profile, TOP_L
 
 /// How running code reached a callee that inference had not seen coming.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Call {
+pub enum Route {
     /// Top-level code is not inferred ahead.
     TopLevel,
     Splat,
@@ -18,7 +18,7 @@ pub enum Call {
 }
 
 pub struct DispatchSite<'p> {
-    pub call: Call,
+    pub call: Route,
     /// The frame that made the call.
     pub caller: Option<&'p Frame>,
     /// The innermost line of the user's code that led to it.
@@ -31,13 +31,13 @@ pub struct DispatchSite<'p> {
 
 impl Entry {
     /// How the compiler was reached, and from which frame.
-    pub fn call<'p>(&self, profile: &'p Profile) -> (Call, Option<&'p Frame>) {
+    pub fn call<'p>(&self, profile: &'p Profile) -> (Route, Option<&'p Frame>) {
         let innermost = profile.frames_of(self.stack).next();
         let caller = profile.frames_of(self.stack).find(|frame| frame.kind != FrameKind::Splat);
         let call = match caller {
-            _ if innermost.is_some_and(|frame| frame.kind == FrameKind::Splat) => Call::Splat,
-            Some(frame) if profile[frame.function] != *TOP_LEVEL_FRAME => Call::Dispatch,
-            _ => Call::TopLevel,
+            _ if innermost.is_some_and(|frame| frame.kind == FrameKind::Splat) => Route::Splat,
+            Some(frame) if profile[frame.function] != *TOP_LEVEL_FRAME => Route::Dispatch,
+            _ => Route::TopLevel,
         };
         (call, caller)
     }

@@ -10,7 +10,7 @@ const COMPILER_ENTRIES: [&str; 5] =
     ["compile_method_internal", "type_infer", "compile_codeinst", "generate_fptr", "emit_codeinst"];
 
 #[derive(Clone, Copy, Default)]
-struct Position {
+struct SamplePosition {
     call: u32,
     /// The innermost Julia frame, or the way into the compiler. The runtime's frames between two of these are noise.
     anchor: u32,
@@ -23,10 +23,11 @@ impl CallTree {
     pub fn of_samples(profile: &Profile) -> Self {
         let mut tree = Self::empty();
         let mut functions = FxHashMap::default();
-        let mut positions: Vec<Position> = Vec::with_capacity(profile.stacks.len());
+        let mut positions: Vec<SamplePosition> = Vec::with_capacity(profile.stacks.len());
         for stack in &profile.stacks {
             let frame = &profile[stack.frame];
-            let Position { call, anchor } = stack.caller.map(|caller| positions[caller.0 as usize]).unwrap_or_default();
+            let SamplePosition { call, anchor } =
+                stack.caller.map(|caller| positions[caller.0 as usize]).unwrap_or_default();
             // The user's frames are told apart by line, and the others by function.
             let line = frame.location.filter(|&location| profile.is_user_line(location));
             let key = (frame.function, frame.location.map(|location| location.file), line);
@@ -39,7 +40,7 @@ impl CallTree {
             let is_anchor = enters || like.owner.is_some();
             let parent = if is_anchor { anchor } else { call };
             let call = tree.recursion(parent, like.label).unwrap_or_else(|| tree.child(parent, like));
-            positions.push(Position { call, anchor: if is_anchor { call } else { anchor } });
+            positions.push(SamplePosition { call, anchor: if is_anchor { call } else { anchor } });
         }
         // The collector's threads count as awake while they wait, and a collection is on the thread that asked for it.
         let samples = || profile.samples.iter().map(|&(thread, stack)| (thread, positions[stack.0 as usize]));

@@ -13,18 +13,18 @@ pub struct TestSetCost<'p> {
     pub line: Option<Location>,
     /// Earlier than the set's own start when its block was expanded and compiled first.
     pub start: Nanos,
-    /// With the sets inside it, as are `compile` and `packages`.
+    /// With the sets inside it, as are `code` and `packages`.
     pub total: Nanos,
     /// Without the sets inside it.
     pub own: Nanos,
-    /// With parsing, macros and lowering.
-    pub compile: Nanos,
+    /// In the front end and the compile phases.
+    pub code: Nanos,
     pub packages: Nanos,
 }
 
 impl TestSetCost<'_> {
     pub fn run(&self) -> Nanos {
-        self.total.saturating_sub(self.compile + self.packages)
+        self.total.saturating_sub(self.code + self.packages)
     }
 }
 
@@ -39,9 +39,9 @@ pub(super) fn costs(profile: &Profile) -> Vec<TestSetCost<'_>> {
     if profile.test_sets.is_empty() {
         return Vec::new();
     }
-    let compiling = Ledger::of(profile, |phase| phase.is_compile() || phase.is_front_end());
-    let loading = Ledger::of(profile, Phase::is_loading);
-    let (mut blocks, lines) = (blocks(profile), Lines::of(profile));
+    let compiling = RunningTotal::of(profile, |phase| phase.is_compile() || phase.is_front_end());
+    let loading = RunningTotal::of(profile, Phase::is_loading);
+    let (mut blocks, lines) = (blocks(profile), SetLines::of(profile));
     let mut costs: Vec<TestSetCost> = Vec::new();
     let mut enclosing: Vec<usize> = Vec::new();
     for set in &profile.test_sets {
@@ -69,7 +69,7 @@ pub(super) fn costs(profile: &Profile) -> Vec<TestSetCost<'_>> {
             start,
             total,
             own: total,
-            compile: compiling.between(start, end),
+            code: compiling.between(start, end),
             packages: loading.between(start, end),
         });
     }
@@ -77,9 +77,9 @@ pub(super) fn costs(profile: &Profile) -> Vec<TestSetCost<'_>> {
 }
 
 /// The start of each node in some phases, with the sum of their time up to and including it.
-struct Ledger(Vec<(Nanos, Nanos)>);
+struct RunningTotal(Vec<(Nanos, Nanos)>);
 
-impl Ledger {
+impl RunningTotal {
     fn of(profile: &Profile, wanted: impl Fn(Phase) -> bool) -> Self {
         let nodes = profile.nodes.iter().filter(|node| node.own > 0 && wanted(node.phase));
         let mut entries: Vec<_> = nodes.map(|node| (node.start, node.own)).collect();
@@ -99,7 +99,7 @@ impl Ledger {
 }
 
 /// A top-level statement with a `@testset` in it, from the start of its lowering.
-struct Block {
+struct SetStatement {
     line: Location,
     start: Nanos,
     end: Nanos,
@@ -107,8 +107,8 @@ struct Block {
 }
 
 /// By their start. Julia lowers a statement either just before it evaluates it, or as the first step of that.
-fn blocks(profile: &Profile) -> Vec<Block> {
-    let mut blocks: Vec<Block> = Vec::new();
+fn blocks(profile: &Profile) -> Vec<SetStatement> {
+    let mut blocks: Vec<SetStatement> = Vec::new();
     let mut last = NodeId::ROOT;
     for (id, _) in test_set_macros(profile) {
         let is_lowering = |&id: &NodeId| matches!(profile[id].activity, Activity::Lower { .. });
@@ -120,7 +120,7 @@ fn blocks(profile: &Profile) -> Vec<Block> {
         let next = profile.nodes.get(lowering.index() + profile.subtree(lowering).len());
         let statement = next.into_iter().chain([&profile[profile[lowering].parent]]);
         let mut statement = statement.filter(|node| node.activity == Activity::Statement(line));
-        let block = |end| Block { line, start: profile[lowering].start, end, claimed: false };
+        let block = |end| SetStatement { line, start: profile[lowering].start, end, claimed: false };
         blocks.extend(statement.next().map(|statement| block(statement.end)));
     }
     blocks.sort_by_key(|block| block.start);
@@ -135,12 +135,12 @@ fn test_set_macros(profile: &Profile) -> impl Iterator<Item = (NodeId, Option<Lo
 }
 
 /// The Test library keeps no line, so it is found by the name written on it.
-struct Lines<'p> {
+struct SetLines<'p> {
     /// In order, by the text before any interpolation and whether there is one.
     by_name: FxHashMap<(&'p str, bool), Vec<Location>>,
 }
 
-impl<'p> Lines<'p> {
+impl<'p> SetLines<'p> {
     fn of(profile: &'p Profile) -> Self {
         let mut files: FxHashMap<_, Vec<&str>> = FxHashMap::default();
         let mut by_name: FxHashMap<_, Vec<Location>> = FxHashMap::default();
@@ -226,7 +226,7 @@ mod tests {
         let profile = sketch.finish();
 
         let row = |cost: &TestSetCost| {
-            let times = [cost.total, cost.own, cost.compile, cost.packages, cost.run()];
+            let times = [cost.total, cost.own, cost.code, cost.packages, cost.run()];
             (cost.line.unwrap().line, cost.parent, times.map(|time| time / MILLISECOND))
         };
         assert_eq!(

@@ -48,14 +48,14 @@ pub struct Track {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Span {
-    pub subject: Subject,
+    pub subject: SpanSubject,
     pub start: Nanos,
     pub end: Nanos,
     pub depth: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Subject {
+pub enum SpanSubject {
     Node(NodeId),
     /// From the start of the work of compiling its block.
     TestSet {
@@ -102,15 +102,18 @@ pub fn spans(profile: &Profile) -> impl Iterator<Item = (TrackKind, Span)> {
     let span = |subject, start, end: Nanos| Span { subject, start, end: end.max(start), depth: 0 };
     let nodes = profile.node_ids().skip(1).filter(|&id| has_place(&profile[id])).map(move |id| {
         let node = &profile[id];
-        (TrackKind::of(node), span(Subject::Node(id), node.start, node.end))
+        (TrackKind::of(node), span(SpanSubject::Node(id), node.start, node.end))
     });
     let sets = test_sets::costs(profile).into_iter().enumerate().map(move |(index, cost)| {
-        (TrackKind::TestSets, span(Subject::TestSet { index, line: cost.line }, cost.start, cost.start + cost.total))
+        (
+            TrackKind::TestSets,
+            span(SpanSubject::TestSet { index, line: cost.line }, cost.start, cost.start + cost.total),
+        )
     });
     let children = profile.children.iter().enumerate();
-    nodes
-        .chain(sets)
-        .chain(children.map(move |(index, it)| (TrackKind::Children, span(Subject::Child(index), it.start, it.end))))
+    nodes.chain(sets).chain(
+        children.map(move |(index, it)| (TrackKind::Children, span(SpanSubject::Child(index), it.start, it.end))),
+    )
 }
 
 /// Of the work that is known by duration only, just LLVM's has a known start: right after its inference.
@@ -134,16 +137,16 @@ pub fn holders<'p>(profile: &'p Profile, tracks: &[Track]) -> Holders<'p> {
     let mut precompiling = FxHashMap::default();
     for (span, shape) in tracks.iter().flat_map(|track| &track.spans).zip(0..) {
         match span.subject {
-            Subject::Node(node) => shapes[node.index()] = Some(shape),
-            Subject::Folded { first, last, .. } => {
+            SpanSubject::Node(node) => shapes[node.index()] = Some(shape),
+            SpanSubject::Folded { first, last, .. } => {
                 shapes[first.index()..=last.index()].iter_mut().for_each(|it| *it = it.or(Some(shape)));
             }
-            Subject::Child(index) => {
+            SpanSubject::Child(index) => {
                 if let ChildKind::Precompile { package } = profile.children[index].kind {
                     precompiling.entry(Activity::Precompile { package }).or_insert(shape);
                 }
             }
-            Subject::TestSet { .. } => {}
+            SpanSubject::TestSet { .. } => {}
         }
     }
     for (index, node) in profile.nodes.iter().enumerate() {
@@ -170,7 +173,7 @@ fn folded(profile: &Profile, least: Nanos) -> Vec<(TrackKind, Span)> {
     let mut closed = Vec::new();
     let mut close = |kind, Row { first, last, start, end, count, phases }| {
         let phase = Phase::ALL.into_iter().max_by_key(|&phase| phases[phase as usize]).unwrap_or(Phase::Run);
-        closed.push((kind, Span { subject: Subject::Folded { count, phase, first, last }, start, end, depth: 0 }));
+        closed.push((kind, Span { subject: SpanSubject::Folded { count, phase, first, last }, start, end, depth: 0 }));
     };
     for (id, node) in profile.node_ids().map(|id| (id, &profile[id])).skip(1) {
         if !has_place(node) || is_short(&profile[node.parent]) {
@@ -236,7 +239,7 @@ mod tests {
         sketch.span(Activity::Infer(f), 2);
         let tracks = tracks(&sketch.finish(), 10 * MILLISECOND);
         let row = |span: &Span| match span.subject {
-            Subject::Folded { count, phase, .. } => (Some((count, phase)), span.end / MILLISECOND),
+            SpanSubject::Folded { count, phase, .. } => (Some((count, phase)), span.end / MILLISECOND),
             _ => (None, span.end / MILLISECOND),
         };
         assert_eq!(

@@ -25,7 +25,7 @@ pub struct LineWork {
 
 /// Where the children of a node go.
 #[derive(Clone, Copy, Default)]
-struct Position {
+struct WorkPosition {
     call: u32,
     /// The innermost line above it.
     line: u32,
@@ -36,8 +36,8 @@ impl CallTree {
         let mut tree = Self::empty();
         tree.homes = vec![ROOT; profile.nodes.len()];
         let user_stacks = UserStacks::new(profile);
-        let mut positions = vec![Position::default(); profile.nodes.len()];
-        let mut inferred_at: Vec<Option<Position>> = vec![None; profile.instances.len()];
+        let mut positions = vec![WorkPosition::default(); profile.nodes.len()];
+        let mut inferred_at: Vec<Option<WorkPosition>> = vec![None; profile.instances.len()];
         for id in profile.node_ids() {
             let node = &profile[id];
             let call = |label, phase, owner| Call { phase, owner, ..Call::new(label) };

@@ -21,7 +21,8 @@ pub struct Baseline {
     pub script: String,
     #[serde(flatten)]
     pub setup: Setup,
-    pub compile_s: f64,
+    #[serde(rename = "compile_s")]
+    pub compile_counter_s: f64,
     pub specializations: u64,
     pub invalidations: Option<u64>,
     /// Specializations by `Module.name`.
@@ -45,7 +46,7 @@ impl Baseline {
             schema: SCHEMA,
             script: script_name(analysis).to_owned(),
             setup: Setup::of(profile),
-            compile_s: (seconds(profile.counters.compile) * 1e3).round() / 1e3,
+            compile_counter_s: (seconds(profile.counters.compile) * 1e3).round() / 1e3,
             specializations: analysis.specialization_count() as u64,
             invalidations: invalidations(profile),
             functions: functions.into_iter().map(|(name, made)| (name, made.len() as u64)).collect(),
@@ -54,12 +55,12 @@ impl Baseline {
 
     pub fn parse(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
-        struct Version {
+        struct SchemaOnly {
             schema: u32,
         }
         let text = text.trim_start_matches('\u{feff}');
         let unreadable = || format!("it is not a jlat baseline; {SAVE_AGAIN}");
-        let Version { schema } = serde_json::from_str(text).with_context(unreadable)?;
+        let SchemaOnly { schema } = serde_json::from_str(text).with_context(unreadable)?;
         ensure!(schema <= SCHEMA, "a newer jlat wrote it; upgrade jlat, or {SAVE_AGAIN}");
         serde_json::from_str(text).with_context(unreadable)
     }

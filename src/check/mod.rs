@@ -182,7 +182,7 @@ impl Checker<'_> {
             self.packages(&loaded, before, (before.len() as f64, Some(before.len() as f64)));
         }
         if let Some(percent) = budgets.max_compile_growth_percent {
-            let bound = (baseline.compile_s * (1.0 + percent / 100.0), Some(baseline.compile_s));
+            let bound = (baseline.compile_counter_s * (1.0 + percent / 100.0), Some(baseline.compile_counter_s));
             self.time(Quantity::CompileS, seconds(profile.counters.compile), bound);
         }
     }

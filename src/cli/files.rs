@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::analysis::Analysis;
 use crate::rules::Diagnosis;
-use crate::views::flamegraph::{Shape, svg};
+use crate::views::flamegraph::{TreeOptions, svg};
 use crate::views::html;
 
 const PAGE: &str = "report.html";
@@ -34,14 +34,14 @@ fn write_views(
     let profile = analysis.profile;
     // The user is waiting, and Julia has left the other cores free.
     std::thread::scope(|scope| {
-        let drawing = scope.spawn(|| write(&flamegraph, &svg::render(profile, &Shape::default())?));
+        let drawing = scope.spawn(|| write(&flamegraph, &svg::render(profile, &TreeOptions::default())?));
         write(&page, &html::render(analysis, diagnosis)?)?;
         drawing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     if profile.samples.is_empty() {
         return Ok(vec![page, flamegraph]);
     }
-    write(&sampled, &svg::render(profile, &Shape { sampled: true, ..Shape::default() })?)?;
+    write(&sampled, &svg::render(profile, &TreeOptions { sampled: true, ..TreeOptions::default() })?)?;
     Ok(vec![page, flamegraph, sampled])
 }
 

@@ -8,7 +8,7 @@ use clap::ValueHint;
 use super::input::ProfileArg;
 use super::{files, output};
 use crate::analysis::call_tree::Scope;
-use crate::views::flamegraph::{Coloring, Shape, svg};
+use crate::views::flamegraph::{Coloring, TreeOptions, svg};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,13 +64,19 @@ pub struct ShapeFlags {
 }
 
 impl ShapeFlags {
-    pub fn shape(&self) -> Shape {
+    pub fn shape(&self) -> TreeOptions {
         let scope = match (self.inference_only, self.with_run_time) {
             (true, _) => Scope::Inference,
             (_, true) => Scope::Everything,
             _ => Scope::Latency,
         };
-        Shape { scope, sampled: self.sampled, merged: self.merge_methods, inverted: self.inverted, ..Shape::default() }
+        TreeOptions {
+            scope,
+            sampled: self.sampled,
+            merged: self.merge_methods,
+            inverted: self.inverted,
+            ..TreeOptions::default()
+        }
     }
 }
 
@@ -81,7 +87,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ColorBy::Owner => Coloring::Owner,
         ColorBy::Phase => Coloring::Phase,
     };
-    let svg = svg::render(&args.profile.open()?, &Shape { coloring, ..args.shape.shape() })?;
+    let svg = svg::render(&args.profile.open()?, &TreeOptions { coloring, ..args.shape.shape() })?;
     match &args.output {
         Some(path) => files::write(path, &svg)?,
         None => output::print(svg)?,

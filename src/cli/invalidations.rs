@@ -7,7 +7,7 @@ use super::flags::{TextOrJson, rows};
 use super::input::ProfileArg;
 use super::output;
 use crate::analysis::Analysis;
-use crate::views::invalidations::Invalidations;
+use crate::views::invalidations::InvalidationReport;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,10 +34,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let analysis = Analysis::new(&profile);
     match args.format {
         TextOrJson::Text => {
-            let invalidations = Invalidations::new(&analysis, args.top.saturating_mul(2));
+            let invalidations = InvalidationReport::new(&analysis, args.top.saturating_mul(2));
             output::print(invalidations.text(&profile, args.top, output::width(io::stdout())))?;
         }
-        TextOrJson::Json => output::print_json(&Invalidations::new(&analysis, usize::MAX))?,
+        TextOrJson::Json => output::print_json(&InvalidationReport::new(&analysis, usize::MAX))?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,32 +4,32 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::{FindingRow, MethodRow, without_numbering};
+use super::{FindingSnapshot, MethodSnapshot, without_numbering};
 
-type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
+type Pairing<'a, T> = (Option<&'a T>, Option<&'a T>);
 
-pub fn methods<'a>(old: &'a [MethodRow], new: &'a [MethodRow]) -> Vec<Pair<'a, MethodRow>> {
-    let name = |row: &'a MethodRow| (&row.module, &row.stable_name);
+pub fn methods<'a>(old: &'a [MethodSnapshot], new: &'a [MethodSnapshot]) -> Vec<Pairing<'a, MethodSnapshot>> {
+    let name = |row: &'a MethodSnapshot| (&row.module, &row.stable_name);
     let mut matching = Matching::new(old, new);
-    matching.pair_by(|row| Some((name(row), row.anchor.context)), Counts::Any);
-    matching.pair_by(|row| Some((name(row), row.anchor.line)), Counts::Any);
-    matching.pair_by(|row| Some((name(row), row.signature.as_ref()?)), Counts::Any);
+    matching.pair_by(|row| Some((name(row), row.anchor.context)), Multiplicity::Any);
+    matching.pair_by(|row| Some((name(row), row.anchor.line)), Multiplicity::Any);
+    matching.pair_by(|row| Some((name(row), row.signature.as_ref()?)), Multiplicity::Any);
     // What is left of the user's methods had its first line edited.
-    matching.pair_by(|row| row.anchor.has_text.then(|| name(row)), Counts::Equal);
+    matching.pair_by(|row| row.anchor.has_text.then(|| name(row)), Multiplicity::Equal);
     matching.finish()
 }
 
-pub fn findings<'a>(old: &'a [FindingRow], new: &'a [FindingRow]) -> Vec<Pair<'a, FindingRow>> {
+pub fn findings<'a>(old: &'a [FindingSnapshot], new: &'a [FindingSnapshot]) -> Vec<Pairing<'a, FindingSnapshot>> {
     let mut matching = Matching::new(old, new);
-    matching.pair_by(|row| Some((row.rule, without_numbering(&row.function), row.anchor.line)), Counts::Any);
-    matching.pair_by(|row| Some((row.rule, row.anchor.line)), Counts::Any);
-    matching.pair_by(|row| Some((row.rule, without_numbering(&row.function))), Counts::Any);
+    matching.pair_by(|row| Some((row.rule, without_numbering(&row.function), row.anchor.line)), Multiplicity::Any);
+    matching.pair_by(|row| Some((row.rule, row.anchor.line)), Multiplicity::Any);
+    matching.pair_by(|row| Some((row.rule, without_numbering(&row.function))), Multiplicity::Any);
     matching.finish()
 }
 
 /// How many items with one key each side must have for them to be paired.
 #[derive(PartialEq)]
-enum Counts {
+enum Multiplicity {
     Any,
     Equal,
 }
@@ -37,7 +37,7 @@ enum Counts {
 struct Matching<'a, T> {
     /// The old and the new items that have no partner yet.
     unpaired: [Vec<Option<&'a T>>; 2],
-    pairs: Vec<Pair<'a, T>>,
+    pairs: Vec<Pairing<'a, T>>,
 }
 
 impl<'a, T> Matching<'a, T> {
@@ -46,21 +46,23 @@ impl<'a, T> Matching<'a, T> {
     }
 
     /// Items with the same key are paired in order.
-    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'a T) -> Option<K>, counts: Counts) {
+    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'a T) -> Option<K>, counts: Multiplicity) {
         let mut groups: FxHashMap<K, [Vec<usize>; 2]> = FxHashMap::default();
         for (side, items) in self.unpaired.iter().enumerate() {
             for (index, key) in items.iter().enumerate().filter_map(|(index, item)| Some((index, key((*item)?)?))) {
                 groups.entry(key).or_default()[side].push(index);
             }
         }
-        for [old, new] in groups.into_values().filter(|[old, new]| counts == Counts::Any || old.len() == new.len()) {
+        for [old, new] in
+            groups.into_values().filter(|[old, new]| counts == Multiplicity::Any || old.len() == new.len())
+        {
             for (old, new) in old.into_iter().zip(new) {
                 self.pairs.push((self.unpaired[0][old].take(), self.unpaired[1][new].take()));
             }
         }
     }
 
-    fn finish(mut self) -> Vec<Pair<'a, T>> {
+    fn finish(mut self) -> Vec<Pairing<'a, T>> {
         let [old, new] = self.unpaired.map(|items| items.into_iter().flatten());
         self.pairs.extend(old.map(|old| (Some(old), None)).chain(new.map(|new| (None, Some(new)))));
         self.pairs

@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 
 use crate::model::{Phase, Status};
 pub use setup::Setup;
-pub use snapshot::{FindingRow, MethodRow, Snapshot, Totals, without_numbering};
+pub use snapshot::{FindingSnapshot, MethodSnapshot, Snapshot, Totals, without_numbering};
 
 /// With the same specializations, a method has changed only if its time did by this share and by this many seconds.
 const NOTABLE_SHARE: f64 = 0.25;
@@ -25,7 +25,8 @@ pub struct Diff {
     pub warnings: Vec<String>,
     pub wall_s: Change<f64>,
     /// Julia's own counter.
-    pub compile_s: Change<f64>,
+    #[serde(rename = "compile_s")]
+    pub compile_counter_s: Change<f64>,
     /// The sum of the compile phases, which is what every view calls compiling.
     pub compile_phases_s: Change<f64>,
     pub specializations: Change<u64>,
@@ -103,17 +104,17 @@ pub struct MethodChange {
 /// Each list has the costliest first.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct FindingChanges {
-    pub resolved: Vec<FindingRow>,
+    pub resolved: Vec<FindingSnapshot>,
     /// Those that the new run lacks when it did not succeed. It may have stopped before their lines.
-    pub unreached: Vec<FindingRow>,
-    pub new: Vec<FindingRow>,
-    pub remaining: Vec<Remaining>,
+    pub unreached: Vec<FindingSnapshot>,
+    pub new: Vec<FindingSnapshot>,
+    pub remaining: Vec<LastingFinding>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Remaining {
+pub struct LastingFinding {
     #[serde(flatten)]
-    pub finding: FindingRow,
+    pub finding: FindingSnapshot,
     pub old_cost_s: f64,
 }
 
@@ -132,7 +133,7 @@ impl Diff {
             new: new.side.clone(),
             warnings: unfinished.chain(old.side.setup.differences(&new.side.setup)).collect(),
             wall_s: times(|totals| Some(totals.wall_s)),
-            compile_s: times(|totals| Some(totals.compile_s)),
+            compile_counter_s: times(|totals| Some(totals.compile_counter_s)),
             compile_phases_s: times(|totals| Some(totals.compile_phases_s)),
             specializations: counts(|totals| Some(totals.specializations)),
             longest_compile_s: times(|totals| Some(totals.longest_compile_s)),
@@ -156,10 +157,10 @@ pub fn ending(status: Status) -> Option<&'static str> {
     }
 }
 
-fn method_changes(old: &[MethodRow], new: &[MethodRow]) -> Vec<MethodChange> {
-    let change = |(old, new): (Option<&MethodRow>, Option<&MethodRow>)| {
-        let count = |row: Option<&MethodRow>| Some(row.map_or(0, |row| row.specializations));
-        let time = |row: Option<&MethodRow>| row.map_or(0.0, |row| row.total_s);
+fn method_changes(old: &[MethodSnapshot], new: &[MethodSnapshot]) -> Vec<MethodChange> {
+    let change = |(old, new): (Option<&MethodSnapshot>, Option<&MethodSnapshot>)| {
+        let count = |row: Option<&MethodSnapshot>| Some(row.map_or(0, |row| row.specializations));
+        let time = |row: Option<&MethodSnapshot>| row.map_or(0.0, |row| row.total_s);
         let is_notable = (time(new) - time(old)).abs() >= NOTABLE_TIME_S.max(NOTABLE_SHARE * time(old));
         let change = match (old, new) {
             (None, _) => Presence::Appeared,
@@ -184,12 +185,12 @@ fn method_changes(old: &[MethodRow], new: &[MethodRow]) -> Vec<MethodChange> {
     changes
 }
 
-fn finding_changes(old: &[FindingRow], new: &[FindingRow], status: Status) -> FindingChanges {
+fn finding_changes(old: &[FindingSnapshot], new: &[FindingSnapshot], status: Status) -> FindingChanges {
     let mut changes = FindingChanges::default();
     for pair in matching::findings(old, new) {
         match pair {
             (Some(old), Some(new)) => {
-                changes.remaining.push(Remaining { finding: new.clone(), old_cost_s: old.cost_s })
+                changes.remaining.push(LastingFinding { finding: new.clone(), old_cost_s: old.cost_s })
             }
             (Some(old), None) if status == Status::Ok => changes.resolved.push(old.clone()),
             (Some(old), None) => changes.unreached.push(old.clone()),

@@ -18,15 +18,15 @@ pub struct Snapshot {
     pub totals: Totals,
     phases: Vec<(Phase, f64)>,
     /// In the order of their lines.
-    pub methods: Vec<MethodRow>,
-    pub findings: Vec<FindingRow>,
+    pub methods: Vec<MethodSnapshot>,
+    pub findings: Vec<FindingSnapshot>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Totals {
     pub wall_s: f64,
     /// Julia's own counter.
-    pub compile_s: f64,
+    pub compile_counter_s: f64,
     pub compile_phases_s: f64,
     pub specializations: u64,
     /// The longest wait for the compiler at one call.
@@ -37,7 +37,7 @@ pub struct Totals {
 
 /// One definition as it was written. Keyword methods, default arguments and redefinitions are counted with it.
 #[derive(Debug, Clone)]
-pub struct MethodRow {
+pub struct MethodSnapshot {
     pub name: String,
     pub module: String,
     pub file: Option<String>,
@@ -53,7 +53,7 @@ pub struct MethodRow {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct FindingRow {
+pub struct FindingSnapshot {
     pub rule: &'static str,
     pub severity: Severity,
     pub function: String,
@@ -83,7 +83,7 @@ impl Totals {
         let sizes = profile.instances.iter().filter_map(|instance| instance.size(Measure::NativeBytes));
         Self {
             wall_s: seconds(profile.wall),
-            compile_s: seconds(profile.counters.compile),
+            compile_counter_s: seconds(profile.counters.compile),
             compile_phases_s: seconds(analysis.compile_time()),
             specializations: analysis.specialization_count() as u64,
             longest_compile_s: longest_entry(analysis).map_or(0.0, |entry| seconds(entry.total)),
@@ -100,10 +100,10 @@ fn longest_entry<'a>(analysis: &'a Analysis) -> Option<&'a Entry> {
 impl Snapshot {
     pub fn new(analysis: &Analysis, findings: &[Finding]) -> Self {
         let profile = analysis.profile;
-        let lines = Lines::of(profile);
+        let lines = LineChecksums::of(profile);
         let finding_row = |finding: &Finding| {
             let location = finding.place.as_ref().map(|place| place.location);
-            FindingRow {
+            FindingSnapshot {
                 rule: finding.rule.name,
                 severity: finding.severity,
                 function: finding.function.clone(),
@@ -135,7 +135,7 @@ impl Snapshot {
     }
 }
 
-fn method_rows(analysis: &Analysis, lines: &Lines) -> Vec<MethodRow> {
+fn method_rows(analysis: &Analysis, lines: &LineChecksums) -> Vec<MethodSnapshot> {
     let profile = analysis.profile;
     let mut costs: Vec<_> = analysis.methods.iter().collect();
     // Unlike the order of cost, this one is the same in every run.
@@ -150,7 +150,7 @@ fn method_rows(analysis: &Analysis, lines: &Lines) -> Vec<MethodRow> {
         let position = *positions.entry(key).or_insert_with(|| {
             let closure = method.map(|method| &profile[method.function]).filter(|of| of.kind == TypeKind::Closure);
             let signature = method.filter(|_| closure.is_none()).map(|method| method.signature);
-            rows.push(MethodRow {
+            rows.push(MethodSnapshot {
                 // From Julia 1.12, a closure's type is named after the function around it.
                 stable_name: without_numbering(closure.map_or(&name, |closure| &profile[closure.name])),
                 name,
@@ -182,12 +182,12 @@ pub fn without_numbering(name: &str) -> String {
 }
 
 /// A checksum of each line of the user's files.
-struct Lines<'p> {
+struct LineChecksums<'p> {
     profile: &'p Profile,
     files: FxHashMap<NameId, Vec<u32>>,
 }
 
-impl<'p> Lines<'p> {
+impl<'p> LineChecksums<'p> {
     fn of(profile: &'p Profile) -> Self {
         let checksums = |text: &str| {
             text.trim_start_matches('\u{feff}').lines().map(|line| crc32fast::hash(line.trim().as_bytes())).collect()

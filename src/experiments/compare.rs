@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::difference::{Difference, first_difference};
+use super::difference::{OutputDifference, first_difference};
 use super::{Progress, Ratio, Rounds, Runner, Sample, Series, Verdict, interleave};
 use crate::session::Request;
 
@@ -19,7 +19,8 @@ pub struct Comparison {
     pub verdict: Verdict,
     pub wall_s: Timing,
     /// Inference through linking.
-    pub compile_s: Timing,
+    #[serde(rename = "compile_s")]
+    pub compile_phases_s: Timing,
     /// Parsing, macro expansion and lowering.
     pub front_end_s: Timing,
     pub load_s: Timing,
@@ -27,7 +28,7 @@ pub struct Comparison {
     pub specializations: Counts,
     pub peak_memory_bytes: Counts,
     pub output: Agreement,
-    pub first_difference: Option<Difference>,
+    pub first_difference: Option<OutputDifference>,
 }
 
 /// `a` and `b` are geometric means.
@@ -104,7 +105,7 @@ pub fn compare(
         runs: a.samples.len(),
         verdict,
         wall_s: timing(|sample| sample.wall_s),
-        compile_s: timing(|sample| sample.compile_s - sample.front_end_s),
+        compile_phases_s: timing(|sample| sample.compile_s - sample.front_end_s),
         front_end_s: timing(|sample| sample.front_end_s),
         load_s: timing(|sample| sample.load_s),
         run_s: timing(|sample| sample.run_s),

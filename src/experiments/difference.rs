@@ -10,13 +10,13 @@ const EXCERPT_LEAD_BYTES: usize = 30;
 
 /// A side is `None` when its output had ended.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Difference {
+pub struct OutputDifference {
     pub line: usize,
     pub a: Option<String>,
     pub b: Option<String>,
 }
 
-pub fn first_difference(a: &[u8], b: &[u8]) -> Option<Difference> {
+pub fn first_difference(a: &[u8], b: &[u8]) -> Option<OutputDifference> {
     let shared = &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()];
     let line_start = shared.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
     let start = line_start.max(shared.len().saturating_sub(EXCERPT_LEAD_BYTES));
@@ -27,10 +27,10 @@ pub fn first_difference(a: &[u8], b: &[u8]) -> Option<Difference> {
         Some(line.chars().take(EXCERPT_CHARS).collect())
     };
     let line = shared.iter().filter(|&&byte| byte == b'\n').count() + 1;
-    (a != b).then(|| Difference { line, a: excerpt(a), b: excerpt(b) })
+    (a != b).then(|| OutputDifference { line, a: excerpt(a), b: excerpt(b) })
 }
 
-impl fmt::Display for Difference {
+impl fmt::Display for OutputDifference {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let quote = |line: &String| format!("`{}`", line.trim_end_matches('\n'));
         let [a, b] = [&self.a, &self.b].map(|line| line.as_ref().map_or_else(|| "nothing".to_owned(), quote));
@@ -46,7 +46,7 @@ mod tests {
     fn the_first_difference_is_quoted_from_where_it_can_be_seen() {
         let found = |a: &str, b: &str| first_difference(a.as_bytes(), b.as_bytes());
         let at = |line, a: Option<&str>, b: Option<&str>| {
-            Some(Difference { line, a: a.map(Into::into), b: b.map(Into::into) })
+            Some(OutputDifference { line, a: a.map(Into::into), b: b.map(Into::into) })
         };
         assert_eq!(found("1\n2\n", "1\n2\n"), None);
         assert_eq!(found("1\nx=2\n3\n", "1\nx=5\n3\n"), at(2, Some("x=2\n"), Some("x=5\n")));

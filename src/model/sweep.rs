@@ -35,7 +35,7 @@ pub(super) fn sweep(mut timeline: Timeline, children: &[Child], end: Nanos) -> S
 
 type Thread = (ProcessId, u16);
 
-enum Change {
+enum Transition {
     Switch(Thread, Option<NodeId>),
     Precompiling(NameId, bool),
     Paused((ProcessId, PauseKind), bool),
@@ -45,18 +45,18 @@ enum Change {
 fn charge(timeline: &mut Timeline, children: &[Child], end: Nanos) -> Nanos {
     let switches = std::mem::take(&mut timeline.switches).into_iter();
     let mut events: Vec<_> =
-        switches.map(|switch| (switch.at, Change::Switch((switch.process, switch.thread), switch.node))).collect();
+        switches.map(|switch| (switch.at, Transition::Switch((switch.process, switch.thread), switch.node))).collect();
     for child in children {
         if let ChildKind::Precompile { package } = child.kind {
-            events.push((child.start, Change::Precompiling(package, true)));
-            events.push((child.end, Change::Precompiling(package, false)));
+            events.push((child.start, Transition::Precompiling(package, true)));
+            events.push((child.end, Transition::Precompiling(package, false)));
         }
     }
     for pause in std::mem::take(&mut timeline.pauses) {
         let kind = (pause.process, pause.kind);
-        events.extend([(pause.start, Change::Paused(kind, true)), (pause.end, Change::Paused(kind, false))]);
+        events.extend([(pause.start, Transition::Paused(kind, true)), (pause.end, Transition::Paused(kind, false))]);
     }
-    events.push((end, Change::Switch((ProcessId::MAIN, 0), None)));
+    events.push((end, Transition::Switch((ProcessId::MAIN, 0), None)));
     events.sort_by_key(|&(at, _)| at);
 
     let mut moment = Moment::default();
@@ -65,14 +65,14 @@ fn charge(timeline: &mut Timeline, children: &[Child], end: Nanos) -> Nanos {
         moment.charge(timeline, clock, at - clock);
         clock = at;
         match event {
-            Change::Switch(thread, node) => {
+            Transition::Switch(thread, node) => {
                 moment.working.retain(|&(other, _)| other != thread);
                 moment.working.extend(node.map(|node| (thread, node)));
             }
-            Change::Precompiling(package, true) => moment.precompiling.push(package),
-            Change::Precompiling(package, false) => moment.precompiling.retain(|&other| other != package),
-            Change::Paused(kind, true) => moment.pauses.push(kind),
-            Change::Paused(kind, false) => {
+            Transition::Precompiling(package, true) => moment.precompiling.push(package),
+            Transition::Precompiling(package, false) => moment.precompiling.retain(|&other| other != package),
+            Transition::Paused(kind, true) => moment.pauses.push(kind),
+            Transition::Paused(kind, false) => {
                 if let Some(position) = moment.pauses.iter().position(|&other| other == kind) {
                     moment.pauses.swap_remove(position);
                 }

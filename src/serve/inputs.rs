@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use super::watched::{Watched, is_julia_file, julia_files_in};
+use super::watched::{WatchList, is_julia_file, julia_files_in};
 use crate::model::{FileStamp, Profile};
 use crate::session::Ownership;
 
@@ -15,7 +15,7 @@ const PROJECT_FILES: [&str; 2] = ["JuliaProject.toml", "Project.toml"];
 
 #[derive(Default)]
 pub struct Inputs {
-    files: BTreeMap<PathBuf, Input>,
+    files: BTreeMap<PathBuf, ReadFile>,
     /// The `src` and `ext` folders of the packages under development.
     package_folders: BTreeSet<PathBuf>,
     /// What the script has opened for writing.
@@ -26,14 +26,14 @@ pub struct Inputs {
     started_unix_ms: u64,
 }
 
-struct Input {
+struct ReadFile {
     /// The version that the run got.
     stamp: Option<FileStamp>,
-    kind: Kind,
+    kind: InputKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum InputKind {
     /// Code that is running, so a save makes the run stale at once.
     Running,
     /// Code or an environment that the script may yet replace through a child process, and read again.
@@ -45,7 +45,7 @@ enum Kind {
 impl Inputs {
     /// Call it just before the run starts.
     pub fn new(script: &Path) -> Self {
-        let files = [(script.to_owned(), Input { stamp: FileStamp::of(script), kind: Kind::Running })].into();
+        let files = [(script.to_owned(), ReadFile { stamp: FileStamp::of(script), kind: InputKind::Running })].into();
         Self { files, ..Self::default() }
     }
 
@@ -57,7 +57,7 @@ impl Inputs {
         for (path, stamp) in profile.sought.iter().skip(self.sought_count) {
             let path = normalized(path);
             if let Some(kind) = kind_of(&path, profile).filter(|_| !ownership.is_installed(&path)) {
-                self.add(path, Input { stamp: *stamp, kind });
+                self.add(path, ReadFile { stamp: *stamp, kind });
             }
         }
         self.sought_count = profile.sought.len();
@@ -69,22 +69,22 @@ impl Inputs {
             }
             if let Some(kind) = kind_of(&path, profile).filter(|_| !self.files.contains_key(&path)) {
                 self.add_package_of(&path);
-                self.files.entry(path.clone()).or_insert(Input { stamp: FileStamp::of(&path), kind });
+                self.files.entry(path.clone()).or_insert(ReadFile { stamp: FileStamp::of(&path), kind });
             }
             let is_older = |stamp: FileStamp| stamp.changed_unix_ms < profile.run.started_unix_ms;
             if let Some(input) = self.files.get_mut(&path).filter(|input| input.stamp.is_some_and(is_older)) {
-                input.kind = Kind::Running;
+                input.kind = InputKind::Running;
             }
         }
     }
 
-    fn add(&mut self, path: PathBuf, input: Input) {
+    fn add(&mut self, path: PathBuf, input: ReadFile) {
         match self.files.get_mut(&path) {
-            Some(known) if known.kind == Kind::Running => {}
+            Some(known) if known.kind == InputKind::Running => {}
             Some(known) => known.stamp = input.stamp,
-            None if input.kind == Kind::Data && self.data_count == MAX_DATA_FILES => {}
+            None if input.kind == InputKind::Data && self.data_count == MAX_DATA_FILES => {}
             None => {
-                self.data_count += usize::from(input.kind == Kind::Data);
+                self.data_count += usize::from(input.kind == InputKind::Data);
                 self.files.insert(path.clone(), input);
                 self.add_package_of(&path);
             }
@@ -102,7 +102,8 @@ impl Inputs {
                 for path in julia_files_in(&folder) {
                     // The run may have read an earlier version of a file that is newer than the run.
                     let stamp = FileStamp::of(&path).filter(|stamp| is_made_by_run || is_older(stamp));
-                    self.files.entry(path).or_insert(Input { stamp, kind: Kind::Running }).kind = Kind::Running;
+                    self.files.entry(path).or_insert(ReadFile { stamp, kind: InputKind::Running }).kind =
+                        InputKind::Running;
                 }
             }
         }
@@ -110,7 +111,7 @@ impl Inputs {
 
     /// The files of running code that have changed, whoever changed them.
     pub fn changed(&self) -> Vec<PathBuf> {
-        let running = self.files.iter().filter(|(_, input)| input.kind == Kind::Running);
+        let running = self.files.iter().filter(|(_, input)| input.kind == InputKind::Running);
         running.filter(|(path, input)| FileStamp::of(path) != input.stamp).map(|(path, _)| path.clone()).collect()
     }
 
@@ -119,10 +120,10 @@ impl Inputs {
     }
 
     /// Once the run is over. A save during the run shows as a change at once. A package that fails may lack a file.
-    pub fn into_watched(self, has_failed: bool) -> Watched {
-        let mut watched = Watched::default();
-        for (path, Input { stamp, kind }) in self.files {
-            let is_forgiven = kind == Kind::Data || self.outputs.contains(&path);
+    pub fn into_watched(self, has_failed: bool) -> WatchList {
+        let mut watched = WatchList::default();
+        for (path, ReadFile { stamp, kind }) in self.files {
+            let is_forgiven = kind == InputKind::Data || self.outputs.contains(&path);
             let stamp = if is_forgiven { FileStamp::of(&path) } else { stamp };
             watched.add(path, stamp);
         }
@@ -144,17 +145,17 @@ fn files_named_in(error: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `None` for what is not the user's to save: the system's files, and those of a depot.
-fn kind_of(path: &Path, profile: &Profile) -> Option<Kind> {
+fn kind_of(path: &Path, profile: &Profile) -> Option<InputKind> {
     let name = path.file_name()?.to_str()?;
     let is_environment =
         name.ends_with(".toml") && ["Project", "Manifest", "Preferences"].iter().any(|it| name.contains(it));
     if is_julia_file(path) || is_environment {
-        return Some(Kind::Unsettled);
+        return Some(InputKind::Unsettled);
     }
     let homes = [Path::new(&profile.run.working_dir), Path::new(&profile.run.script).parent()?];
     let is_visible = |within: &Path| within.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
     let is_near = homes.iter().any(|home| home.parent().is_some() && path.strip_prefix(home).is_ok_and(is_visible));
-    (is_near && !path.to_string_lossy().contains("/compiled/v1.")).then_some(Kind::Data)
+    (is_near && !path.to_string_lossy().contains("/compiled/v1.")).then_some(InputKind::Data)
 }
 
 /// The folder of the package whose `src` holds a file.

@@ -1,6 +1,6 @@
 //! `jlat serve`: the page and a JSON API over the stored runs, and a script that is profiled again on each save.
 //!
-//! One thread runs Julia and polls files (`runner`). The routes tell it their wishes, and hear from it, through `Status`.
+//! One thread runs Julia and polls files (`runner`). The routes tell it their wishes, and hear from it, through `ServiceStatus`.
 
 mod guard;
 mod inputs;
@@ -26,7 +26,7 @@ use guard::Guard;
 pub use runner::Job;
 use runs::Runs;
 use shared::Shared;
-use status::{Status, Wish};
+use status::{ServiceStatus, Wish};
 
 /// A port that is bound, but not answered yet.
 pub struct Server {
@@ -50,7 +50,7 @@ impl Server {
 
     /// Serves the runs under `root` until a signal asks jlat to stop. Any worker is gone when it returns.
     pub fn run(self, root: PathBuf, job: Option<Job>, on_ready: impl FnOnce() -> Result<()>) -> Result<()> {
-        let status = watch::Sender::new(Status::new(job.as_ref().map(|job| job.script.display().to_string())));
+        let status = watch::Sender::new(ServiceStatus::new(job.as_ref().map(|job| job.script.display().to_string())));
         let shared = Arc::new(Shared { runs: Runs::new(root), settings: Default::default(), status: status.clone() });
         let _catcher = Catcher::new(move |_| status.send_modify(|status| status.ask(Wish::Quit)))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -14,7 +14,7 @@ use crate::diff::{Diff, Snapshot};
 use crate::model::Profile;
 use crate::rules::{self, Diagnosis};
 use crate::views::html;
-use crate::views::invalidations::Invalidations;
+use crate::views::invalidations::InvalidationReport;
 use crate::views::report::{Report, SCHEMA};
 use crate::views::specializations::Specializations;
 use crate::views::why::{Dispatch, Why};
@@ -41,7 +41,7 @@ pub fn of_run(shared: &Shared, id: &str, query: &str, parameters: &Parameters) -
             (_, Some(error)) => return Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error)),
         },
         "specializations" => to_string(&Specializations::new(&analysis, &analysis.listing(&selection())))?,
-        "invalidations" => to_string(&Invalidations::new(&analysis, usize::MAX))?,
+        "invalidations" => to_string(&InvalidationReport::new(&analysis, usize::MAX))?,
         "why" => {
             let missing = || Refusal::new(StatusCode::BAD_REQUEST, "name a function with `?function=NAME`");
             let name = parameters.function.as_deref().ok_or_else(missing)?;

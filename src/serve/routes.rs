@@ -21,7 +21,7 @@ use super::status::Wish;
 use crate::views::html;
 use crate::views::report::SCHEMA;
 
-type Answer = Result<Response, Refusal>;
+type Reply = Result<Response, Refusal>;
 
 pub fn router(shared: Arc<Shared>, checks: Guard) -> Router {
     Router::new()
@@ -50,7 +50,7 @@ async fn events(State(shared): State<Arc<Shared>>) -> Response {
     Sse::new(events).keep_alive(KeepAlive::default()).into_response()
 }
 
-fn ask(State(shared): State<Arc<Shared>>, wish: Wish) -> Answer {
+fn ask(State(shared): State<Arc<Shared>>, wish: Wish) -> Reply {
     if shared.status.borrow().script.is_none() {
         return Err(Refusal::new(StatusCode::CONFLICT, "there is no script to run; start `jlat serve SCRIPT`"));
     }
@@ -58,7 +58,7 @@ fn ask(State(shared): State<Arc<Shared>>, wish: Wish) -> Answer {
     Ok((StatusCode::ACCEPTED, Json(shared.status.borrow().clone())).into_response())
 }
 
-async fn runs(State(shared): State<Arc<Shared>>) -> Answer {
+async fn runs(State(shared): State<Arc<Shared>>) -> Reply {
     answer(shared, |shared| Ok(json!({"schema": SCHEMA, "runs": shared.runs.summaries()}).to_string())).await
 }
 
@@ -66,18 +66,18 @@ async fn query(
     State(shared): State<Arc<Shared>>,
     path: Result<Path<(String, String)>, PathRejection>,
     parameters: Result<Query<Parameters>, QueryRejection>,
-) -> Answer {
+) -> Reply {
     let (Path((id, query)), Query(parameters)) = (path?, parameters?);
     answer(shared, move |shared| queries::of_run(shared, &id, &query, &parameters)).await
 }
 
-async fn diff(State(shared): State<Arc<Shared>>, pair: Result<Query<queries::Pair>, QueryRejection>) -> Answer {
+async fn diff(State(shared): State<Arc<Shared>>, pair: Result<Query<queries::Pair>, QueryRejection>) -> Reply {
     let Query(pair) = pair?;
     answer(shared, move |shared| queries::diff(shared, &pair)).await
 }
 
 /// Reading a profile takes a while, so it is done off the thread that sends live status.
-async fn answer(shared: Arc<Shared>, json: impl FnOnce(&Shared) -> Result<String, Refusal> + Send + 'static) -> Answer {
+async fn answer(shared: Arc<Shared>, json: impl FnOnce(&Shared) -> Result<String, Refusal> + Send + 'static) -> Reply {
     let json = tokio::task::spawn_blocking(move || json(&shared)).await??;
     Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
 }

@@ -11,7 +11,7 @@ use super::inputs::Inputs;
 use super::runs::id_of;
 use super::shared::Shared;
 use super::status::{State, Wish};
-use super::watched::Watched;
+use super::watched::WatchList;
 use crate::analysis::Analysis;
 use crate::model::{FileStamp, Profile, Status};
 use crate::rules::{self, Diagnosis};
@@ -41,7 +41,7 @@ pub struct Job {
 /// Returns once it is asked to quit.
 pub fn run(job: Option<&Job>, shared: &Shared) {
     let status = &shared.status;
-    let mut watched = Watched::default();
+    let mut watched = WatchList::default();
     if let Some(job) = job {
         watched.add(job.script.clone(), FileStamp::of(&job.script));
         shared.settings.read(&job.script);
@@ -92,7 +92,7 @@ fn announce_settings(shared: &Shared) {
     });
 }
 
-fn attempt(job: &Job, shared: &Shared, watched: &mut Watched) -> Result<()> {
+fn attempt(job: &Job, shared: &Shared, watched: &mut WatchList) -> Result<()> {
     let (partial, transcript) = (job.store.begin()?, Transcript::new()?);
     let mut inputs = Inputs::new(&job.script);
     let recorded = record(job, shared, &partial, &transcript, &mut inputs).and_then(|()| Profile::open(partial.path()));

@@ -43,7 +43,8 @@ pub struct Summary {
     julia_version: String,
     wall_s: Seconds,
     /// Julia's own counter.
-    compile_s: Seconds,
+    #[serde(rename = "compile_s")]
+    compile_counter_s: Seconds,
     /// What every view calls compiling.
     compile_phases_s: Seconds,
     specializations: usize,
@@ -113,7 +114,7 @@ fn summarize(run: &Stored) -> Result<Summary> {
         status: profile.status(),
         julia_version: profile.run.julia_version.clone(),
         wall_s: Seconds(profile.wall),
-        compile_s: Seconds(profile.counters.compile),
+        compile_counter_s: Seconds(profile.counters.compile),
         compile_phases_s: Seconds(analysis.compile_time()),
         specializations: analysis.specialization_count(),
     })

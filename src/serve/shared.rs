@@ -4,10 +4,10 @@ use tokio::sync::watch;
 
 use super::runs::Runs;
 use super::settings::SettingsFiles;
-use super::status::Status;
+use super::status::ServiceStatus;
 
 pub struct Shared {
     pub runs: Runs,
     pub settings: SettingsFiles,
-    pub status: watch::Sender<Status>,
+    pub status: watch::Sender<ServiceStatus>,
 }

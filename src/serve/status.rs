@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::views::report::SCHEMA;
 
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Status {
+pub struct ServiceStatus {
     schema: u32,
     pub script: Option<String>,
     pub state: State,
@@ -48,7 +48,7 @@ pub enum Wish {
     Quit,
 }
 
-impl Status {
+impl ServiceStatus {
     pub fn new(script: Option<String>) -> Self {
         let (state, wish) = if script.is_some() { (State::Waiting, Some(Wish::Start)) } else { (State::Idle, None) };
         Self { schema: SCHEMA, script, state, wish, ..Self::default() }

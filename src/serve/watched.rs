@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use crate::model::FileStamp;
 
 #[derive(Debug, Default)]
-pub struct Watched {
+pub struct WatchList {
     /// A file without a stamp is missing, and creating it counts as a save.
     files: BTreeMap<PathBuf, Option<FileStamp>>,
     /// Folders in which any new Julia file counts too.
     folders: BTreeSet<PathBuf>,
 }
 
-impl Watched {
+impl WatchList {
     /// How many of the files exist.
     pub fn count(&self) -> usize {
         self.files.values().flatten().count()
@@ -83,7 +83,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [main, swap, missing] = ["main.jl", "main.swp", "missing.jl"].map(|name| folder.path().join(name));
         fs::write(&main, "1").and(fs::write(&swap, "22")).unwrap();
-        let mut watched = Watched::default();
+        let mut watched = WatchList::default();
         [&main, &missing].iter().for_each(|&path| watched.add(path.clone(), FileStamp::of(path)));
         assert_eq!((watched.changed(), watched.count()), (false, 1));
         let edits: [&dyn Fn() -> std::io::Result<()>; 3] =

@@ -24,7 +24,7 @@ pub struct Launcher {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Answer {
+struct Resolution {
     julia: Julia,
     fingerprint: u64,
 }
@@ -62,14 +62,14 @@ impl Launcher {
             hash((files, &juliaup, env::var_os("JULIA_BINDIR")))
         };
 
-        let remembered = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<Answer>(&json).ok());
+        let remembered = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<Resolution>(&json).ok());
         if let Some(answer) = remembered.filter(|answer| answer.fingerprint == fingerprint(&answer.julia)) {
             return Ok(answer.julia);
         }
         let julia = Julia::ask(Command::new(&self.program).args(&self.channel).args(project.map(super::project_flag)))?;
         // Any other wrapper, such as an asdf shim, chooses by rules that jlat cannot watch, so it is asked each time.
         if juliaup.is_some() || files::real_path(julia.executable()).is_ok_and(|real| real == program) {
-            let answer = Answer { fingerprint: fingerprint(&julia), julia: julia.clone() };
+            let answer = Resolution { fingerprint: fingerprint(&julia), julia: julia.clone() };
             if let Err(error) = write_atomically(&file, &serde_json::to_vec(&answer)?) {
                 tracing::debug!("cannot write {}: {error}", file.display());
             }

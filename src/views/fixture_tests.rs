@@ -2,8 +2,8 @@
 
 use std::io::sink;
 
-use super::flamegraph::{Shape, svg};
-use super::invalidations::Invalidations;
+use super::flamegraph::{TreeOptions, svg};
+use super::invalidations::InvalidationReport;
 use super::report::Report;
 use super::summary::{self, Detail};
 use super::{html, perfetto, specializations, trace_compile};
@@ -23,12 +23,12 @@ fn show_in_every_way(profile: &Profile) -> String {
     let diagnosis = diagnose(&analysis, &Settings::default());
     let report = Report::new(&analysis, &diagnosis);
     serde_json::to_string(&report).unwrap();
-    svg::render(profile, &Shape::default()).unwrap();
+    svg::render(profile, &TreeOptions::default()).unwrap();
     html::render(&analysis, &diagnosis).unwrap();
     perfetto::write(profile, &mut sink()).unwrap();
     trace_compile::write(&analysis, &mut sink()).unwrap();
     specializations::instances(&analysis, &analysis.listing(&Selection::new(profile, None, None)), 100, 80);
-    Invalidations::new(&analysis, 10).text(profile, 10, 80);
+    InvalidationReport::new(&analysis, 10).text(profile, 10, 80);
     summary::text(profile, &report, Detail::Rows(20), 100).finish().to_string()
 }
 

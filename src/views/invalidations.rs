@@ -16,17 +16,17 @@ use crate::analysis::recompilation::Recompilation;
 use crate::model::{Cause, InstanceId, MethodId, Probe, Profile};
 
 #[derive(Debug, Serialize)]
-pub struct Invalidations {
+pub struct InvalidationReport {
     pub schema: u32,
     /// Without the probe, empty lists say nothing.
     pub measured: bool,
     pub recompile_s: Seconds,
-    pub packages: Vec<PackageRow>,
+    pub packages: Vec<PaidByPackage>,
     pub causes: Vec<CauseRow>,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct PackageRow {
+pub struct PaidByPackage {
     /// Absent for causes that are not methods.
     pub package: Option<String>,
     pub recompile_s: Seconds,
@@ -71,7 +71,7 @@ pub struct VictimRow {
     pub instance: InstanceId,
 }
 
-impl Invalidations {
+impl InvalidationReport {
     /// Each cause keeps at most `victims` of its victims.
     pub fn new(analysis: &Analysis, victims: usize) -> Self {
         Self::of(analysis.profile, &analysis.recompilations(), |_| victims)
@@ -81,7 +81,7 @@ impl Invalidations {
     pub fn of(profile: &Profile, causes: &[Recompilation], victims: impl Fn(usize) -> usize) -> Self {
         let rows = causes.iter().enumerate().map(|(rank, cause)| CauseRow::new(profile, cause, victims(rank)));
         let causes: Vec<_> = rows.collect();
-        let mut packages: BTreeMap<_, PackageRow> = BTreeMap::new();
+        let mut packages: BTreeMap<_, PaidByPackage> = BTreeMap::new();
         for cause in &causes {
             let row = packages.entry(cause.package.clone()).or_default();
             row.recompile_s.0 += cause.recompile_s.0;
@@ -89,7 +89,8 @@ impl Invalidations {
             row.invalidated += cause.invalidated;
             row.causes += 1;
         }
-        let mut packages: Vec<_> = packages.into_iter().map(|(package, row)| PackageRow { package, ..row }).collect();
+        let mut packages: Vec<_> =
+            packages.into_iter().map(|(package, row)| PaidByPackage { package, ..row }).collect();
         packages.sort_by_key(|row| Reverse((row.recompile_s, row.invalidated)));
         let recompile_s = Seconds(packages.iter().map(|row| row.recompile_s.0).sum());
         Self { schema: SCHEMA, measured: profile.ran(Probe::Invalidations), recompile_s, packages, causes }
@@ -97,7 +98,7 @@ impl Invalidations {
 
     /// The totals, as a sentence.
     pub fn headline(&self) -> String {
-        let total = |number: fn(&PackageRow) -> usize| self.packages.iter().map(number).sum();
+        let total = |number: fn(&PaidByPackage) -> usize| self.packages.iter().map(number).sum();
         match (self.causes.len(), total(|row| row.recompiled)) {
             (0, _) if self.measured => "No compiled code was invalidated in this run.".to_owned(),
             (0, _) => "Invalidations were not measured in this run; `jlat doctor` shows the probes.".to_owned(),
@@ -227,7 +228,7 @@ mod tests {
         sketch.add(Event::Invalidation(Invalidation { at: 0, cause, on_load: false, victims }));
         sketch.compile(&[], &[(paid, 10, 20)]);
         let profile = sketch.finish();
-        let found = Invalidations::new(&Analysis::new(&profile), 4);
+        let found = InvalidationReport::new(&Analysis::new(&profile), 4);
         let rows: Vec<_> = (found.causes[0].victims.iter())
             .map(|row| (row.function.as_str(), row.depth, row.callers, row.recompile_s.0 / MILLISECOND))
             .collect();

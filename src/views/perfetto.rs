@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::flamegraph::labels::Labels;
 use super::report::{SIGNATURE_WIDTH, Site};
-use crate::analysis::tracks::{Span, Subject, tracks};
+use crate::analysis::tracks::{Span, SpanSubject, tracks};
 use crate::model::{Nanos, ProcessId, Profile};
 
 /// A complete event. Times are microseconds since Julia was started.
@@ -60,15 +60,15 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
 
 fn event(profile: &Profile, labels: &Labels, span: &Span, pid: u32, tid: usize) -> TraceEvent {
     let (cat, args) = match span.subject {
-        Subject::Node(node) => {
+        SpanSubject::Node(node) => {
             let node = &profile[node];
             let signature = node.instance.map(|instance| profile.show_signature(instance, SIGNATURE_WIDTH));
             let line = Site::new(profile, node.line).short;
             (node.phase.name(), Details { signature, line, start_estimated: !node.timed })
         }
-        Subject::TestSet { .. } => ("testset", Details::default()),
-        Subject::Child(_) => ("child", Details::default()),
-        Subject::Folded { phase, .. } => (phase.name(), Details::default()),
+        SpanSubject::TestSet { .. } => ("testset", Details::default()),
+        SpanSubject::Child(_) => ("child", Details::default()),
+        SpanSubject::Folded { phase, .. } => (phase.name(), Details::default()),
     };
     let microseconds = |time: Nanos| time as f64 / 1e3;
     let (ts, dur) = (microseconds(span.start), microseconds(span.end - span.start));

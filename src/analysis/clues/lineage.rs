@@ -7,11 +7,11 @@ use crate::model::InstanceId;
 pub struct Lineage {
     /// The instances that the compiler worked on, in the order in which it began. Parents come first.
     pub order: Vec<InstanceId>,
-    links: Vec<Links>,
+    links: Vec<LineageLinks>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Links {
+struct LineageLinks {
     parent: Option<InstanceId>,
     first_child: Option<InstanceId>,
     next_sibling: Option<InstanceId>,
@@ -21,7 +21,7 @@ struct Links {
 impl Lineage {
     pub fn new(analysis: &Analysis) -> Self {
         let profile = analysis.profile;
-        let mut links = vec![Links::default(); profile.instances.len()];
+        let mut links = vec![LineageLinks::default(); profile.instances.len()];
         let mut order = Vec::new();
         for instance in profile.nodes.iter().filter_map(|node| node.instance) {
             if links[instance.0 as usize].seen {
@@ -33,7 +33,7 @@ impl Lineage {
                 .chain(running.take(NEAR_FRAMES).filter_map(|frame| frame.instance))
                 .find(|parent| links[parent.0 as usize].seen);
             let next_sibling = parent.and_then(|parent| links[parent.0 as usize].first_child.replace(instance));
-            links[instance.0 as usize] = Links { parent, first_child: None, next_sibling, seen: true };
+            links[instance.0 as usize] = LineageLinks { parent, first_child: None, next_sibling, seen: true };
             order.push(instance);
         }
         Self { order, links }

@@ -23,8 +23,9 @@ pub struct Report {
     pub slow: Vec<Slow>,
     pub statements: usize,
     /// The CPU time of the whole function.
-    pub compile_s: f64,
-    /// `compile_s` is only the limit of a trial.
+    #[serde(rename = "compile_s")]
+    pub trial_cpu_s: f64,
+    /// `trial_cpu_s` is only the limit of a trial.
     pub over_limit: bool,
     pub growth: Vec<Size>,
     pub exponent: Option<f64>,
@@ -49,7 +50,8 @@ pub struct Slow {
 pub struct Size {
     pub statements: usize,
     pub last_line: Option<u32>,
-    pub compile_s: f64,
+    #[serde(rename = "compile_s")]
+    pub trial_cpu_s: f64,
     pub over_limit: bool,
 }
 
@@ -74,7 +76,7 @@ impl Report {
         let growth = answer.curve.iter().map(|point| Size {
             statements: point.kept,
             last_line: statements[..point.kept].last().map(|last| *last.lines.end()),
-            compile_s: seconds(point.time),
+            trial_cpu_s: seconds(point.time),
             over_limit: point.over,
         });
         let mut report = Self {
@@ -87,7 +89,7 @@ impl Report {
             lines,
             slow: slow.collect(),
             statements: statements.len(),
-            compile_s: seconds(answer.whole().time),
+            trial_cpu_s: seconds(answer.whole().time),
             over_limit: answer.whole().over,
             growth: growth.collect(),
             exponent: answer.exponent().filter(|_| answer.shape == Shape::Spread),

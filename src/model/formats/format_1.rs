@@ -4,7 +4,7 @@ mod renumbering;
 
 use anyhow::Result;
 
-use super::sharing::{Shared, method_key};
+use super::sharing::{Interned, method_key};
 use crate::capture::record::Record;
 use crate::model::*;
 use renumbering::{Ids, Renumber};
@@ -12,7 +12,7 @@ use renumbering::{Ids, Renumber};
 #[derive(Default)]
 pub struct Decoder {
     ids: Ids,
-    shared: Shared,
+    shared: Interned,
     has_owners: bool,
 }
 

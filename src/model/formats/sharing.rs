@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::model::{Instance, Location, Method, MethodId, NameId, Profile, Type, TypeId, TypeName};
 
 #[derive(Default)]
-pub struct Shared {
+pub struct Interned {
     pub names: Known<String>,
     pub type_names: Known<TypeName>,
     pub types: Known<Type>,
@@ -17,7 +17,7 @@ pub struct Shared {
     pub instances: Known<(Option<MethodId>, TypeId)>,
 }
 
-impl Shared {
+impl Interned {
     /// Makes all that the profile holds so far known to the process whose records come next.
     pub fn begin_process(&mut self, profile: &Profile) {
         self.names.learn(&profile.names, String::clone);

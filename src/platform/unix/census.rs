@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, getpid, kill_process};
 const INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, PartialEq)]
-struct Process {
+struct Relative {
     pid: i32,
     parent: i32,
     /// It tells a process from a later one that was given the same id.
@@ -22,22 +22,22 @@ struct Process {
 }
 
 pub struct Descendants {
-    family: Arc<Mutex<Family>>,
+    family: Arc<Mutex<ProcessTree>>,
     _keeps_thread: mpsc::Sender<()>,
 }
 
 /// The root and its descendants, as last counted.
-struct Family {
+struct ProcessTree {
     /// The root and its parent, until the first count has found it.
     root: Option<(i32, i32)>,
-    members: Vec<Process>,
+    members: Vec<Relative>,
 }
 
 impl Descendants {
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
         let child = command.spawn()?;
         let root = Some((Pid::from_child(&child).as_raw_pid(), getpid().as_raw_pid()));
-        let family = Arc::new(Mutex::new(Family { root, members: Vec::new() }));
+        let family = Arc::new(Mutex::new(ProcessTree { root, members: Vec::new() }));
         let (_keeps_thread, dropped) = mpsc::channel();
         let counted = family.clone();
         std::thread::spawn(move || {
@@ -60,14 +60,14 @@ impl Descendants {
     }
 }
 
-impl Family {
-    fn update(&mut self, mut others: Vec<Process>) {
+impl ProcessTree {
+    fn update(&mut self, mut others: Vec<Relative>) {
         let root = self.root.take();
-        let is_known = |process: &mut Process| {
+        let is_known = |process: &mut Relative| {
             root == Some((process.pid, process.parent))
                 || self.members.iter().any(|member| (member.pid, &member.started) == (process.pid, &process.started))
         };
-        let mut members: Vec<Process> = others.extract_if(.., is_known).collect();
+        let mut members: Vec<Relative> = others.extract_if(.., is_known).collect();
         let mut searched = 0;
         while let Some(parent) = members.get(searched).map(|member| member.pid) {
             members.extend(others.extract_if(.., |process| process.parent == parent));
@@ -78,19 +78,19 @@ impl Family {
 }
 
 /// The ids of the members that are there now. There are none if `ps` fails.
-fn count(family: &Mutex<Family>) -> Vec<i32> {
+fn count(family: &Mutex<ProcessTree>) -> Vec<i32> {
     let mut family = family.lock().unwrap_or_else(PoisonError::into_inner);
     let Some(processes) = all_processes() else { return Vec::new() };
     family.update(processes);
     family.members.iter().map(|member| member.pid).collect()
 }
 
-fn all_processes() -> Option<Vec<Process>> {
+fn all_processes() -> Option<Vec<Relative>> {
     let mut ps = Command::new("/bin/ps");
     let output = ps.args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "lstart="]).stdin(Stdio::null()).output().ok()?;
     let parse = |line: &str| {
         let mut words = line.split_whitespace();
-        Some(Process {
+        Some(Relative {
             pid: words.next()?.parse().ok()?,
             parent: words.next()?.parse().ok()?,
             started: words.collect(),
@@ -107,9 +107,10 @@ mod tests {
 
     #[test]
     fn orphans_and_their_children_stay_in_the_family_and_a_reused_id_does_not() {
-        let mut family = Family { root: Some((10, 5)), members: Vec::new() };
+        let mut family = ProcessTree { root: Some((10, 5)), members: Vec::new() };
         let mut after = |table: &[(i32, i32, &str)]| {
-            let process = |&(pid, parent, started): &(i32, i32, &str)| Process { pid, parent, started: started.into() };
+            let process =
+                |&(pid, parent, started): &(i32, i32, &str)| Relative { pid, parent, started: started.into() };
             family.update(table.iter().map(process).collect());
             family.members.iter().map(|member| member.pid).collect::<Vec<_>>()
         };

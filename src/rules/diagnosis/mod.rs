@@ -32,7 +32,7 @@ pub struct Diagnosis {
 }
 
 pub fn diagnose(analysis: &Analysis, settings: &Settings) -> Diagnosis {
-    let (profile, limits) = (analysis.profile, Limits { settings: &settings.findings, analysis });
+    let (profile, limits) = (analysis.profile, WarningCosts { settings: &settings.findings, analysis });
     let clues = Clues::new(analysis, limits.lowest() / 2);
     let knowledge = Knowledge { types: &settings.types, calls: &settings.calls };
     let context = Context { clues: &clues, knowledge, program: Program::of(profile) };
@@ -69,12 +69,12 @@ pub fn diagnose(analysis: &Analysis, settings: &Settings) -> Diagnosis {
 }
 
 /// What a warning has to cost.
-struct Limits<'a> {
+struct WarningCosts<'a> {
     settings: &'a Findings,
     analysis: &'a Analysis<'a>,
 }
 
-impl Limits<'_> {
+impl WarningCosts<'_> {
     fn with(&self, least_s: f64, whole: Nanos) -> Nanos {
         ((least_s.max(self.settings.min_share * seconds(whole)) * 1e9) as Nanos).max(1)
     }
@@ -120,7 +120,7 @@ fn merged(proposed: impl Iterator<Item = Finding>) -> Vec<Finding> {
 /// Moves each set of alike findings that is material together into `findings`, as one. Returns the rest.
 fn added_up(
     profile: &Profile,
-    limits: &Limits,
+    limits: &WarningCosts,
     mut small: Vec<Finding>,
     findings: &mut Vec<Finding>,
     are_alike: impl Fn(&Finding, &Finding) -> bool,

@@ -28,11 +28,11 @@ pub fn text(report: &Report, width: usize) -> String {
 }
 
 fn summary(report: &Report) -> String {
-    let whole = format!("It takes {} of CPU time to compile", at_least(report.compile_s, report.over_limit));
+    let whole = format!("It takes {} of CPU time to compile", at_least(report.trial_cpu_s, report.over_limit));
     let slow: usize = report.slow.iter().map(|slow| slow.statements).sum();
     let some = format!("{} of its {}", count(slow), plural(report.statements, "statement"));
     let verb = if slow == 1 { "carries" } else { "carry" };
-    let share = format!("{:.0}%", 100.0 * report.slow.iter().map(|slow| slow.cost_s).sum::<f64>() / report.compile_s);
+    let share = format!("{:.0}%", 100.0 * report.slow.iter().map(|slow| slow.cost_s).sum::<f64>() / report.trial_cpu_s);
     let finding = match report.verdict {
         Shape::Concentrated => format!("{some} {verb} {share} of that"),
         Shape::Mixed => format!("{some} {verb} {share} of that, and the rest is spread over the others"),
@@ -67,9 +67,9 @@ fn growth_table(report: &Report) -> Table {
     let columns =
         [("statements", Column::Number), ("to line", Column::Number), ("time", Column::Number), ("", Column::Code)];
     Table::new("Compile time by size", &columns).with_rows(&report.growth, usize::MAX, |size| {
-        let bar = BAR_WIDTH * size.compile_s / report.compile_s;
+        let bar = BAR_WIDTH * size.trial_cpu_s / report.trial_cpu_s;
         let line = size.last_line.map(|line| line.to_string()).unwrap_or_default();
-        [count(size.statements), line, at_least(size.compile_s, size.over_limit), "█".repeat(bar as usize)]
+        [count(size.statements), line, at_least(size.trial_cpu_s, size.over_limit), "█".repeat(bar as usize)]
     })
 }
 

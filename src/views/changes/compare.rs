@@ -49,7 +49,7 @@ fn verdict(comparison: &Comparison) -> String {
 fn table(comparison: &Comparison) -> Table {
     let timings = [
         ("wall time", &comparison.wall_s),
-        ("compiling", &comparison.compile_s),
+        ("compiling", &comparison.compile_phases_s),
         ("parsing, macros, lowering", &comparison.front_end_s),
         ("loading packages", &comparison.load_s),
         ("running", &comparison.run_s),

@@ -1,7 +1,7 @@
 //! A diff for the terminal, and for a pull request.
 
 use super::{signed_percent, time};
-use crate::diff::{Change, Diff, FindingRow, MethodChange, Presence, ending};
+use crate::diff::{Change, Diff, FindingSnapshot, MethodChange, Presence, ending};
 use crate::rules::Severity;
 use crate::views::annotations::{Annotation, Level};
 use crate::views::escape;
@@ -49,7 +49,7 @@ fn headline(diff: &Diff) -> String {
     let [old, new] = [&diff.old, &diff.new].map(|side| script_name(&side.script));
     let scripts = if old == new { new.to_owned() } else { format!("{old} → {new}") };
     let [before, after, change] = cells(&diff.wall_s, time);
-    let counted = |findings: &[FindingRow], what| {
+    let counted = |findings: &[FindingSnapshot], what| {
         let warnings = findings.iter().filter(|finding| finding.severity == Severity::Warning).count();
         let plural = if warnings == 1 { "" } else { "s" };
         if warnings == 0 { String::new() } else { format!(", {warnings} warning{plural} {what}") }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::Shape;
+use super::TreeOptions;
 use super::labels::Labels;
 use crate::analysis::call_tree::Call;
 use crate::model::Profile;
@@ -12,14 +12,14 @@ use crate::views::escape;
 pub const SEMICOLON: &str = "\u{ff1b}";
 
 /// Every frame, in microseconds or samples.
-pub fn export(profile: &Profile, shape: &Shape, out: &mut impl Write) -> anyhow::Result<()> {
+pub fn export(profile: &Profile, shape: &TreeOptions, out: &mut impl Write) -> anyhow::Result<()> {
     let frames = shape.tree(profile, u64::MAX)?.frames(usize::MAX, 0);
     let mut labels = Labels::new(profile);
     Ok(write(&frames, unit(shape), |frame| frame_name(&labels.text(frame.label)), out)?)
 }
 
 /// How much of a tree's time makes one count.
-pub fn unit(shape: &Shape) -> u64 {
+pub fn unit(shape: &TreeOptions) -> u64 {
     if shape.sampled { 1 } else { 1000 }
 }
 
@@ -70,7 +70,7 @@ mod tests {
     use crate::analysis::call_tree::Scope;
     use crate::model::sketch::Sketch;
 
-    fn folded(profile: &Profile, shape: Shape) -> String {
+    fn folded(profile: &Profile, shape: TreeOptions) -> String {
         let mut out = Vec::new();
         export(profile, &shape, &mut out).unwrap();
         String::from_utf8(out).unwrap()
@@ -85,11 +85,14 @@ mod tests {
         let profile = sketch.finish();
         let line = "main.jl:2  f(1)\u{ff1b} y =\u{a0}2";
         assert_eq!(
-            folded(&profile, Shape::default()),
+            folded(&profile, TreeOptions::default()),
             format!("{line};f();sum();LLVM optimisation 3000\n{line};f();sum() 2000\n{line};f() 1000\n")
         );
         assert_eq!(
-            folded(&profile, Shape { merged: true, inverted: true, scope: Scope::Everything, ..Shape::default() }),
+            folded(
+                &profile,
+                TreeOptions { merged: true, inverted: true, scope: Scope::Everything, ..TreeOptions::default() }
+            ),
             format!("running 7000\nsum base.jl:1;f main.jl:1;{line} 5000\nf main.jl:1;{line} 1000\n")
         );
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::palette::Paint;
 use crate::analysis::call_tree::Label;
 use crate::analysis::file_names::FileNames;
-use crate::analysis::tracks::Subject;
+use crate::analysis::tracks::SpanSubject;
 use crate::model::{Activity, ChildKind, INLINE_FILE, NameId, Profile, TOP_LEVEL};
 use crate::views::format::{fit, plural};
 use crate::views::report::line_ranges;
@@ -75,18 +75,18 @@ impl<'p> Labels<'p> {
     }
 
     /// `sum (inference)`, `using Dates` or the name of a test set.
-    pub fn span(&self, subject: Subject) -> String {
+    pub fn span(&self, subject: SpanSubject) -> String {
         let profile = self.profile;
         match subject {
-            Subject::Node(node) => {
+            SpanSubject::Node(node) => {
                 let (node, name) = (&profile[node], self.work(profile[node].activity));
                 if node.phase.is_compile() { format!("{name} ({})", Paint::of_span(node.phase).name) } else { name }
             }
-            Subject::Folded { count, phase, .. } => {
+            SpanSubject::Folded { count, phase, .. } => {
                 format!("{}, mostly {}", plural(count as usize, "short span"), phase.description())
             }
-            Subject::TestSet { index, .. } => profile.test_sets[index].name.clone(),
-            Subject::Child(index) => match profile.children[index].kind {
+            SpanSubject::TestSet { index, .. } => profile.test_sets[index].name.clone(),
+            SpanSubject::Child(index) => match profile.children[index].kind {
                 ChildKind::Precompile { package } => self.work(Activity::Precompile { package }),
                 ChildKind::Julia if profile.processes.len() == 1 => "julia (not profiled)".to_owned(),
                 ChildKind::Julia => "julia".to_owned(),

@@ -18,7 +18,7 @@ pub enum Coloring {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Shape {
+pub struct TreeOptions {
     pub scope: Scope,
     /// The stacks of `--sample` in place of timed work.
     pub sampled: bool,
@@ -27,7 +27,7 @@ pub struct Shape {
     pub coloring: Coloring,
 }
 
-impl Shape {
+impl TreeOptions {
     /// Fails if the run did not record what this shape draws.
     pub fn check(&self, profile: &Profile) -> Result<()> {
         ensure!(

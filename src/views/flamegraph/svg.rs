@@ -9,7 +9,7 @@ use inferno::flamegraph::{self, Direction, Options, TextTruncateDirection};
 
 use super::labels::Labels;
 use super::palette::Paint;
-use super::{Shape, folded};
+use super::{TreeOptions, folded};
 use crate::analysis::call_tree::{Call, Scope};
 use crate::model::Profile;
 use crate::views::escape;
@@ -36,7 +36,7 @@ search = (term) => {
 const WIDTH: usize = 1200;
 const LEGEND_CHARACTER_WIDTH: f64 = 6.1;
 
-pub fn render(profile: &Profile, shape: &Shape) -> Result<String> {
+pub fn render(profile: &Profile, shape: &TreeOptions) -> Result<String> {
     let tree = shape.tree(profile, RESOLUTION)?;
     let frames = tree.frames(MAX_FRAMES, tree.total() / RESOLUTION);
     let mut labels = Labels::new(profile);
@@ -99,7 +99,7 @@ fn color(paint: Paint) -> Color {
     parse_hex_color(paint.color).unwrap_or_default()
 }
 
-fn title(profile: &Profile, shape: &Shape, total: u64) -> String {
+fn title(profile: &Profile, shape: &TreeOptions, total: u64) -> String {
     let script = escape::terminal(script_name(&profile.run.script));
     let time = milliseconds(total / 1000);
     let what = match shape.scope {
@@ -177,7 +177,7 @@ mod tests {
         scripts: usize,
     }
 
-    fn draw(profile: &Profile, shape: Shape) -> Drawing {
+    fn draw(profile: &Profile, shape: TreeOptions) -> Drawing {
         let svg = render(profile, &shape).unwrap();
         let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(&svg, options).unwrap();
@@ -205,7 +205,7 @@ mod tests {
         let (f, sum) = (sketch.call("f", 1, &[]), sketch.base_call("sum", &[]));
         sketch.compile(&[("top-level scope", 1)], &[(f, 1, 1200), (sum, 2, 30)]);
         let profile = sketch.finish();
-        let Drawing { frames, legend, .. } = draw(&profile, Shape::default());
+        let Drawing { frames, legend, .. } = draw(&profile, TreeOptions::default());
         let frame = |title: &str| frames.iter().find(|frame| frame.0.starts_with(title)).expect(title);
         assert_eq!(frame("all (1,233 ms, 100%)").2, 1_233_000);
         assert_eq!(frame("main.jl:1 · 1,233 ms · f()").2, 1_233_000);
@@ -213,7 +213,7 @@ mod tests {
         assert_eq!(frame("LLVM optimisation (30.0 ms").1, frame("sum() (32.0 ms").1);
         assert_ne!(frame("f() (").1, frame("sum() (").1);
         assert_eq!(legend, ["your line", "your code", "Base"]);
-        let by_phase = draw(&profile, Shape { coloring: Coloring::Phase, ..Shape::default() });
+        let by_phase = draw(&profile, TreeOptions { coloring: Coloring::Phase, ..TreeOptions::default() });
         assert_eq!(by_phase.legend, ["your line", "inference", "LLVM optimisation"]);
     }
 
@@ -223,13 +223,13 @@ mod tests {
         let mut sketch = Sketch::new("\x1b[2J\0\u{ffff}<script>");
         let f = sketch.call(name, 1, &[]);
         sketch.compile(&[("top-level scope", 1)], &[(f, 4, 0)]);
-        let drawing = draw(&sketch.finish(), Shape::default());
+        let drawing = draw(&sketch.finish(), TreeOptions::default());
         assert_eq!((drawing.scripts, drawing.frames.len()), (2, 3));
         assert!(drawing.frames.iter().any(|frame| frame.0 == format!("{name}() (4.00 ms, 100.00%)")));
     }
 
     #[test]
     fn a_run_that_compiled_nothing_is_still_a_picture() {
-        assert!(draw(&Sketch::new("").finish(), Shape::default()).frames.is_empty());
+        assert!(draw(&Sketch::new("").finish(), TreeOptions::default()).frames.is_empty());
     }
 }

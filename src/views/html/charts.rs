@@ -6,7 +6,7 @@ use super::lexicon::Lexicon;
 use super::{Room, cut};
 use crate::analysis::call_tree::{Call, CallTree, Label, MAX_DEPTH, least_kept};
 use crate::analysis::holders::Holders;
-use crate::analysis::tracks::{self, Span, Subject, TrackKind};
+use crate::analysis::tracks::{self, Span, SpanSubject, TrackKind};
 use crate::model::{Activity, MILLISECOND, Nanos, Profile};
 use crate::rules::Finding;
 use crate::views::flamegraph::Coloring;
@@ -144,7 +144,7 @@ fn short_duration(time: Nanos) -> String {
 fn span_row(profile: &Profile, span: &Span, lexicon: &mut Lexicon) -> SpanRow {
     let mut named = || lexicon.text(&lexicon.texts.span(span.subject));
     let (label, paint, line) = match span.subject {
-        Subject::Node(id) => {
+        SpanSubject::Node(id) => {
             let node = &profile[id];
             let label = match (node.activity, node.instance) {
                 (Activity::Statement(line), _) if profile.is_user_line(line) => Label::Line(Some(line)),
@@ -153,9 +153,9 @@ fn span_row(profile: &Profile, span: &Span, lexicon: &mut Lexicon) -> SpanRow {
             };
             (lexicon.label(label), Paint::of_span(node.phase), node.line)
         }
-        Subject::Folded { phase, .. } => (named(), Paint::of_span(phase), None),
-        Subject::TestSet { line, .. } => (named(), TEST_SET, line),
-        Subject::Child(_) => (named(), CHILD_PROCESS, None),
+        SpanSubject::Folded { phase, .. } => (named(), Paint::of_span(phase), None),
+        SpanSubject::TestSet { line, .. } => (named(), TEST_SET, line),
+        SpanSubject::Child(_) => (named(), CHILD_PROCESS, None),
     };
     let (start, end) = (span.start / MICROSECOND, span.end / MICROSECOND);
     SpanRow(start, end - start, span.depth, label, lexicon.paint(paint), lexicon.line(line))

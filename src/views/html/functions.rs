@@ -23,7 +23,7 @@ const FEWEST_ROWS: usize = 3;
 const FORM_WIDTH: usize = 80;
 
 #[derive(Serialize)]
-pub struct FunctionRow {
+pub struct PageFunction {
     /// What the page's address calls it. It stays the same from run to run.
     id: String,
     /// With its module, if another function has the same name.
@@ -32,13 +32,13 @@ pub struct FunctionRow {
     owner: Owner,
     specializations: usize,
     total_s: Seconds,
-    methods: Vec<MethodRow>,
+    methods: Vec<PageMethod>,
     variations: Vec<VariationRow>,
-    instances: Vec<InstanceRow>,
+    instances: Vec<PageInstance>,
 }
 
 #[derive(Serialize)]
-struct MethodRow {
+struct PageMethod {
     #[serde(flatten)]
     site: Site,
     specializations: usize,
@@ -59,7 +59,7 @@ struct FormRow {
 }
 
 #[derive(Serialize)]
-struct InstanceRow {
+struct PageInstance {
     label: usize,
     /// The label of the line that first needed it.
     line: Option<usize>,
@@ -73,7 +73,7 @@ enum Form {
     Type(TypeId),
 }
 
-pub fn rows(analysis: &Analysis, functions: &[FunctionCost], lexicon: &mut Lexicon, room: Room) -> Vec<FunctionRow> {
+pub fn rows(analysis: &Analysis, functions: &[FunctionCost], lexicon: &mut Lexicon, room: Room) -> Vec<PageFunction> {
     let mut namesakes: FxHashMap<&str, usize> = FxHashMap::default();
     functions.iter().for_each(|cost| *namesakes.entry(&cost.name).or_default() += 1);
     let mut ids: FxHashMap<String, usize> = FxHashMap::default();
@@ -92,7 +92,7 @@ pub fn rows(analysis: &Analysis, functions: &[FunctionCost], lexicon: &mut Lexic
     rows.collect()
 }
 
-fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: usize) -> FunctionRow {
+fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: usize) -> PageFunction {
     let profile = analysis.profile;
     let mut instances: Vec<InstanceId> = cost.specializations().collect();
     let specializations = instances.len();
@@ -100,19 +100,19 @@ fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: us
     let variations =
         varying.iter().take(MAX_VARIATIONS).map(|it| variation_row(analysis, it, &instances, room)).collect();
     instances.sort_by_cached_key(|&instance| Reverse(analysis.cost(instance).total));
-    let instances = instances.iter().take(room).map(|&instance| InstanceRow {
+    let instances = instances.iter().take(room).map(|&instance| PageInstance {
         label: lexicon.label(Label::Instance(instance)),
         line: lexicon.line(analysis.entry_of(instance).and_then(|entry| entry.line)),
         total_s: Seconds(analysis.cost(instance).total),
         native_bytes: profile[instance].size(Measure::NativeBytes),
     });
-    let methods = cost.methods.iter().take(room).map(|cost| MethodRow {
+    let methods = cost.methods.iter().take(room).map(|cost| PageMethod {
         site: Site::new(profile, cost.method.map(|method| profile[method].location)),
         specializations: cost.specializations.len(),
     });
     let costliest = cost.methods.first().and_then(|cost| cost.method);
     let (name, module) = (fit(&cost.name, MAX_WIDTH), fit(cost.module, MAX_WIDTH));
-    FunctionRow {
+    PageFunction {
         id: format!("{module}.{name}"),
         name,
         module,

@@ -6,12 +6,12 @@ use super::lexicon::Lexicon;
 use super::{Room, cut};
 use crate::analysis::recompilation::Recompilation;
 use crate::model::Profile;
-use crate::views::invalidations::{CauseRow, Invalidations};
+use crate::views::invalidations::{CauseRow, InvalidationReport};
 
 #[derive(Serialize)]
 pub struct LinkedInvalidations {
     #[serde(flatten)]
-    all: Invalidations,
+    all: InvalidationReport,
     headline: String,
     /// By cause and victim, the row in the table of functions.
     functions: Vec<Vec<Option<usize>>>,
@@ -26,7 +26,7 @@ impl LinkedInvalidations {
             0 => room.cards / 20,
             _ => room.cards,
         };
-        let mut all = Invalidations::of(profile, causes, victims);
+        let mut all = InvalidationReport::of(profile, causes, victims);
         let headline = all.headline();
         let left_out = cut(&mut all.causes, room.cards);
         all.packages.truncate(room.rows);

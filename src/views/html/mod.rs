@@ -97,7 +97,7 @@ struct Data {
     leads: Vec<leads::Leads>,
     flames: Vec<charts::Flame>,
     timeline: charts::PageTimeline,
-    functions: Vec<functions::FunctionRow>,
+    functions: Vec<functions::PageFunction>,
     /// By method of the report, its row in `functions`.
     method_functions: Vec<Option<usize>>,
     files: Vec<sources::File>,

@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 use anstream::adapter::strip_str;
 use serde_json::{Value, json};
 
-use super::flamegraph::{Shape, folded, svg};
+use super::flamegraph::{TreeOptions, folded, svg};
 use super::format::columns;
-use super::invalidations::Invalidations;
+use super::invalidations::InvalidationReport;
 use super::report::Report;
 use super::specializations::{self, Specializations};
 use super::summary::{self, Detail};
@@ -39,7 +39,7 @@ fn render_text(profile: &Profile, width: usize) -> Rendered {
     let names = report.methods.iter().take(3).map(|method| &method.name);
     let whys: Vec<_> =
         names.filter_map(|name| Why::new(&analysis, name, &Selection::new(profile, Some(name), None), 5)).collect();
-    let invalidations = Invalidations::new(&analysis, 10);
+    let invalidations = InvalidationReport::new(&analysis, 10);
     let mut texts = vec![
         summary::text(profile, &report, Detail::Brief, width).finish(),
         summary::text(profile, &report, Detail::Rows(10), width).finish(),
@@ -80,7 +80,12 @@ fn survives(bytes: &[u8], width: usize) -> bool {
     let mut output = (text.terminal + &text.markdown + &text.json.to_string() + &text.sarif.to_string()).into_bytes();
     output.extend(html::data(&analysis, &diagnose(&analysis, &Settings::default())).unwrap().bytes());
     // A picture may be refused, as one of samples is when there are none.
-    let shape = Shape { sampled: width % 4 == 1, inverted: width % 4 == 2, merged: width % 4 == 3, ..Shape::default() };
+    let shape = TreeOptions {
+        sampled: width % 4 == 1,
+        inverted: width % 4 == 2,
+        merged: width % 4 == 3,
+        ..TreeOptions::default()
+    };
     output.extend(svg::render(&profile, &shape).unwrap_or_default().bytes());
     let _ = folded::export(&profile, &shape, &mut output);
     perfetto::write(&profile, &mut output).unwrap();

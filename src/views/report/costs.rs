@@ -60,7 +60,8 @@ pub struct LineRow {
     pub site: Site,
     pub source: Option<String>,
     pub total_s: Seconds,
-    pub compile_s: Seconds,
+    #[serde(rename = "compile_s")]
+    pub compile_phases_s: Seconds,
     pub entries: usize,
     pub phases: BTreeMap<Phase, Seconds>,
 }
@@ -74,7 +75,8 @@ pub struct PackageRow {
     pub load_s: Seconds,
     pub precompile_s: Option<Seconds>,
     pub init_s: Option<Seconds>,
-    pub compile_s: Seconds,
+    #[serde(rename = "compile_s")]
+    pub compile_phases_s: Seconds,
 }
 
 /// A child Julia process, as its parent saw it.
@@ -130,7 +132,7 @@ pub(super) fn lines(analysis: &Analysis) -> Vec<LineRow> {
             site: Site::new(profile, Some(cost.line)),
             source: text.map(|text| fit(text, SOURCE_WIDTH)),
             total_s: Seconds(cost.total),
-            compile_s: Seconds(cost.compile),
+            compile_phases_s: Seconds(cost.compile),
             entries: cost.entries,
             phases: phases.remove(&Some(cost.line)).unwrap_or_default(),
         }
@@ -147,7 +149,7 @@ pub(super) fn packages(analysis: &Analysis) -> Vec<PackageRow> {
         load_s: Seconds(cost.load),
         precompile_s: measured(Phase::Precompile, cost.precompile),
         init_s: measured(Phase::Init, cost.init),
-        compile_s: Seconds(cost.compile),
+        compile_phases_s: Seconds(cost.compile),
     });
     rows.collect()
 }

@@ -20,7 +20,8 @@ pub struct TestSetRow {
     pub total_s: Seconds,
     /// Without the sets inside it. The other times include them.
     pub own_s: Seconds,
-    pub compile_s: Seconds,
+    #[serde(rename = "compile_s")]
+    pub code_s: Seconds,
     pub packages_s: Seconds,
     pub run_s: Seconds,
 }
@@ -52,7 +53,7 @@ pub(super) fn test_sets(analysis: &Analysis) -> Vec<TestSetRow> {
         start_s: Seconds(cost.start),
         total_s: Seconds(cost.total),
         own_s: Seconds(cost.own),
-        compile_s: Seconds(cost.compile),
+        code_s: Seconds(cost.code),
         packages_s: Seconds(cost.packages),
         run_s: Seconds(cost.run()),
     });

@@ -47,7 +47,7 @@ pub struct Report {
     pub error: Option<ScriptError>,
     /// Only for the runs of `jlat serve`. Any other script printed to the user's own streams.
     pub output: Option<Printed>,
-    pub julia: Julia,
+    pub julia: JuliaRow,
     pub tier: Option<Tier>,
     pub probes: Vec<ProbeState>,
     /// The length of an unfinished record at the end of the file.
@@ -55,7 +55,8 @@ pub struct Report {
 
     pub wall_s: Seconds,
     /// Julia's own counter.
-    pub compile_s: Seconds,
+    #[serde(rename = "compile_s")]
+    pub compile_counter_s: Seconds,
     /// The sum of the compile phases, which has unfinished work too.
     pub compile_phases_s: Seconds,
     pub gc_s: Seconds,
@@ -86,7 +87,7 @@ pub struct Report {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Julia {
+pub struct JuliaRow {
     pub version: String,
     pub args: Vec<String>,
     pub threads: Option<u16>,
@@ -152,7 +153,7 @@ impl Report {
             fault: profile.fault.clone(),
             error: profile.error.as_deref().map(ScriptError::new),
             output: profile.printed.clone(),
-            julia: Julia {
+            julia: JuliaRow {
                 version: run.julia_version.clone(),
                 args: run.julia_args.clone(),
                 threads: runtime.map(|runtime| runtime.threads),
@@ -162,7 +163,7 @@ impl Report {
             probes: runtime.map(|runtime| runtime.probes.clone()).unwrap_or_default(),
             cut_bytes: profile.cut_bytes,
             wall_s: Seconds(profile.wall),
-            compile_s: Seconds(counters.compile),
+            compile_counter_s: Seconds(counters.compile),
             compile_phases_s: Seconds(analysis.compile_time()),
             gc_s: Seconds(counters.gc),
             lock_wait_s: Seconds(profile.lock_wait),

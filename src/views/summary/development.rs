@@ -37,7 +37,7 @@ fn test_sets(report: &Report, rows: usize) -> Table {
         let parent = set.parent.as_ref().filter(|_| set.depth > 1).map(|parent| format!(" (in {parent})"));
         [
             set.total_s.to_string(),
-            set.compile_s.to_string(),
+            set.code_s.to_string(),
             set.run_s.to_string(),
             cell(Some(set.packages_s).filter(|time| time.0 > 0)),
             set.name.clone() + &cell(parent),

@@ -11,7 +11,7 @@ use crate::views::format::{Seconds, bytes, cell, count, list, percent, plural, s
 use crate::views::report::Report;
 
 /// Phases that belong together.
-pub struct Stage {
+pub struct PhaseGroup {
     pub name: &'static str,
     pub colour: AnsiColor,
     pub time: Nanos,
@@ -22,7 +22,7 @@ pub struct Stage {
 }
 
 /// The stages that took any time, in their natural order.
-pub fn stages(report: &Report) -> Vec<Stage> {
+pub fn stages(report: &Report) -> Vec<PhaseGroup> {
     let stages = [
         ("start-up", AnsiColor::Blue, Phase::Startup..=Phase::Startup),
         ("packages", AnsiColor::Cyan, Phase::Load..=Phase::Init),
@@ -36,7 +36,7 @@ pub fn stages(report: &Report) -> Vec<Stage> {
         let mut phases: Vec<_> = report.phases.range(range).map(|(&phase, time)| (phase, time.0)).collect();
         phases.retain(|&(_, time)| time > 0);
         phases.sort_by_key(|&(_, time)| Reverse(time));
-        Stage { name, colour, time: phases.iter().map(|&(_, time)| time).sum(), phases, has_parts }
+        PhaseGroup { name, colour, time: phases.iter().map(|&(_, time)| time).sum(), phases, has_parts }
     });
     stages.filter(|stage| stage.time > 0).collect()
 }

@@ -105,7 +105,7 @@ fn packages(report: &Report, rows: usize) -> Table {
             package.load_s.to_string(),
             spent(package.precompile_s),
             spent(package.init_s),
-            spent(Some(package.compile_s)),
+            spent(Some(package.compile_phases_s)),
             package.name.clone(),
             package.site.short.clone(),
         ]

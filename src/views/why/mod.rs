@@ -10,8 +10,8 @@ use super::format::Seconds;
 use super::report::{SCHEMA, SIGNATURE_WIDTH, Site};
 use super::signatures::varying;
 use crate::analysis::Analysis;
-use crate::analysis::ancestry::{Ancestry, Group};
-use crate::analysis::dispatch::{Call, DispatchSite};
+use crate::analysis::ancestry::{Ancestry, Cohort};
+use crate::analysis::dispatch::{DispatchSite, Route};
 use crate::analysis::selection::Selection;
 use crate::model::{Frame, FrameKind, InstanceId, Owner, Profile, TypeId};
 
@@ -41,11 +41,11 @@ pub struct Chain {
     /// The innermost lines of the user's code that it came through.
     pub user_lines: Vec<Site>,
     /// Those of its costliest instance, outermost first.
-    pub steps: Vec<Step>,
+    pub steps: Vec<ChainStep>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Step {
+pub struct ChainStep {
     pub how: How,
     pub function: String,
     pub signature: Option<String>,
@@ -115,7 +115,7 @@ impl Why {
         let ancestry = Ancestry::new(analysis);
         let chains = Some(ancestry.chains(selection)).filter(|chains| !chains.is_empty())?;
         let instances = || chains.iter().flat_map(|chain| &chain.instances).map(|&instance| analysis.cost(instance));
-        let chain = |group: &Group| Chain {
+        let chain = |group: &Cohort| Chain {
             specializations: compiled(analysis, &group.instances),
             with_callees_s: Seconds(group.total),
             varies: varying(analysis.profile, &group.instances),
@@ -146,10 +146,10 @@ fn user_lines(analysis: &Analysis, instances: &[InstanceId]) -> Vec<Site> {
     lines.into_iter().map(|line| Site::new(analysis.profile, Some(line))).collect()
 }
 
-fn steps(analysis: &Analysis, instance: InstanceId) -> Vec<Step> {
+fn steps(analysis: &Analysis, instance: InstanceId) -> Vec<ChainStep> {
     let profile = analysis.profile;
     let Some(entry) = analysis.entry_of(instance) else { return Vec::new() };
-    let compiling = |instance, how| Step {
+    let compiling = |instance, how| ChainStep {
         how,
         function: profile.instance_name(instance),
         signature: Some(profile.show_signature(instance, SIGNATURE_WIDTH)),
@@ -157,7 +157,7 @@ fn steps(analysis: &Analysis, instance: InstanceId) -> Vec<Step> {
         instance: Some(instance),
         is_users: profile.owner(instance) == Owner::User,
     };
-    let plain = |how, function: &str, location| Step {
+    let plain = |how, function: &str, location| ChainStep {
         how,
         function: function.to_owned(),
         signature: None,
@@ -198,18 +198,18 @@ fn frame_name(profile: &Profile, frame: &Frame) -> String {
     method.map_or_else(|| profile[frame.function].to_owned(), |method| profile.function_name(method))
 }
 
-impl From<Call> for How {
-    fn from(call: Call) -> Self {
-        match call {
-            Call::TopLevel => Self::TopLevel,
-            Call::Splat => Self::Splat,
-            Call::Dispatch => Self::Dispatch,
+impl From<Route> for How {
+    fn from(route: Route) -> Self {
+        match route {
+            Route::TopLevel => Self::TopLevel,
+            Route::Splat => Self::Splat,
+            Route::Dispatch => Self::Dispatch,
         }
     }
 }
 
 impl Callee {
-    fn new(analysis: &Analysis, group: &Group, depth: usize) -> Self {
+    fn new(analysis: &Analysis, group: &Cohort, depth: usize) -> Self {
         let (profile, instance) = (analysis.profile, group.costliest);
         let arguments = profile.written_arguments(instance).0.iter().zip(1..);
         let is_open = |of: TypeId| !profile.is_concrete(of);

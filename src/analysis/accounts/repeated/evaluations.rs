@@ -25,7 +25,7 @@ pub struct Evaluations {
 
 /// What one line evaluated.
 #[derive(Default)]
-struct Site {
+struct EvaluatingLine {
     /// Each `eval`, or each statement of a file that it included.
     spans: Vec<NodeId>,
     rounds: usize,
@@ -33,7 +33,7 @@ struct Site {
 }
 
 pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues, causes: &[Recompilation]) -> Vec<Suspect<'p>> {
-    let mut sites: Vec<(Location, Site)> = sites(clues).into_iter().collect();
+    let mut sites: Vec<(Location, EvaluatingLine)> = sites(clues).into_iter().collect();
     sites.retain(|(_, site)| site.rounds.max(site.methods.len()) >= MANY_REDEFINITIONS);
     sites.sort_by_key(|(line, site)| (Reverse(site.rounds), *line));
     let mut found: Vec<_> =
@@ -42,9 +42,9 @@ pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues, causes: &[Recompila
     found
 }
 
-fn sites(clues: &Clues) -> FxHashMap<Location, Site> {
+fn sites(clues: &Clues) -> FxHashMap<Location, EvaluatingLine> {
     let profile = clues.profile;
-    let mut sites: FxHashMap<Location, Site> = FxHashMap::default();
+    let mut sites: FxHashMap<Location, EvaluatingLine> = FxHashMap::default();
     let mut within: Vec<Option<Location>> = vec![None; profile.nodes.len()];
     let mut last_eval: FxHashMap<NodeId, Location> = FxHashMap::default();
     let mut parsed: FxHashMap<(NodeId, NameId), usize> = FxHashMap::default();
@@ -83,7 +83,7 @@ fn sites(clues: &Clues) -> FxHashMap<Location, Site> {
     sites
 }
 
-fn suspect<'p>(clues: &Clues, line: Location, site: &Site, causes: &[Recompilation]) -> Option<Suspect<'p>> {
+fn suspect<'p>(clues: &Clues, line: Location, site: &EvaluatingLine, causes: &[Recompilation]) -> Option<Suspect<'p>> {
     let profile = clues.profile;
     let signatures: FxHashSet<TypeId> = site.methods.iter().map(|&method| profile[method].signature).collect();
     let redefined = site.methods.len() - signatures.len();
@@ -134,7 +134,7 @@ fn suspect<'p>(clues: &Clues, line: Location, site: &Site, causes: &[Recompilati
 }
 
 /// The work on callers that the site's definitions invalidated again and again.
-fn recompiled(clues: &Clues, site: &Site, causes: &[Recompilation]) -> Vec<NodeId> {
+fn recompiled(clues: &Clues, site: &EvaluatingLine, causes: &[Recompilation]) -> Vec<NodeId> {
     let profile = clues.profile;
     let defined: FxHashSet<MethodId> = site.methods.iter().copied().collect();
     let mut spans: Vec<(Nanos, Nanos)> =

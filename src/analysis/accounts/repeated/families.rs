@@ -71,7 +71,7 @@ pub(super) fn find(clues: &Clues, sieve: Sieve, taken: &[InstanceId]) -> Vec<Fam
     if groups.iter().all(|group| group.shape.is_none()) {
         return Vec::new();
     }
-    let links = Links::new(clues, &groups);
+    let links = Kinship::new(clues, &groups);
     let upstream: Vec<Option<usize>> =
         (0..groups.len()).map(|index| links.upstream(clues, &groups, index, sieve)).collect();
     let origin_of = |index: usize| {
@@ -145,7 +145,7 @@ fn parts<'a>(profile: &'a Profile, types: &[TypeId]) -> impl Iterator<Item = Typ
 /// An instance in a group that has a shape, and that group.
 type Member = (InstanceId, usize);
 
-struct Links {
+struct Kinship {
     /// By instance: itself if it is a member, or else the nearest member that led to it.
     nearest: Vec<Option<Member>>,
     /// By type: the first instance that took or returned it.
@@ -154,7 +154,7 @@ struct Links {
     returned_by: FxHashMap<TypeId, Member>,
 }
 
-impl Links {
+impl Kinship {
     fn new(clues: &Clues, groups: &[Group]) -> Self {
         let profile = clues.profile;
         let mut links = Self {

@@ -32,7 +32,7 @@ export interface PageData {
   leads: { explanation: string; function: number | null; cause: number | null; lines: LabelledTime[] }[];
   flames: Flame[];
   timeline: { tracks: { name: string; spans: Span[] }[]; findings: number[][]; folded: string };
-  functions: FunctionRow[];
+  functions: PageFunction[];
   method_functions: (number | null)[];
   files: SourceFile[];
   file_names: Record<string, string>;
@@ -73,7 +73,7 @@ export interface Flame {
 
 type Span = [start: number, length: number, depth: number, label: number, paint: number, line: number | null];
 
-export interface FunctionRow {
+export interface PageFunction {
   id: string;
   name: string;
   module: string;

@@ -9,7 +9,7 @@ import { countColumn, filteredTable, meterColumn, optional, table, timeColumn } 
 /** @import { State } from "../address.js" */
 /** @import { Run } from "../run.js" */
 /** @import { Column } from "../table.js" */
-/** @import { FunctionRow, Method, View } from "../types.js" */
+/** @import { PageFunction, Method, View } from "../types.js" */
 
 const MAX_DEFINITIONS = 12;
 
@@ -49,7 +49,7 @@ export function specializationsView(run, state) {
   return { content: [functions, methodsCard(run, state.within("methods"))], reveal: () => revealOpenRow(functions) };
 }
 
-/** @param {Run} run @param {State} state @param {FunctionRow} row */
+/** @param {Run} run @param {State} state @param {PageFunction} row */
 function functionDetails(run, state, row) {
   const { labels } = run.data;
   const instances = table(
