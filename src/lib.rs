@@ -30,6 +30,7 @@ mod experiments;
 mod model;
 mod platform;
 mod precompile;
+mod rewrite;
 mod rules;
 mod serve;
 mod session;

@@ -23,6 +23,8 @@ pub struct Harness {
 #[derive(Debug, Clone, Copy)]
 pub struct Usage {
     pub wall_s: f64,
+    /// User and system time, children included.
+    pub cpu_s: f64,
     /// Of the largest single process, children included.
     pub peak_bytes: f64,
     /// Of the started process alone, when it was last looked at.
@@ -104,7 +106,12 @@ impl Harness {
         });
         let used = used?;
         ensure!(used.status.success(), "{command:?} failed ({}):\n{}", used.status, fs::read_to_string(stderr)?);
-        Ok(Usage { wall_s: wall.as_secs_f64(), peak_bytes: used.rusage.maxrss as f64, own_peak_bytes: own_peak as f64 })
+        Ok(Usage {
+            wall_s: wall.as_secs_f64(),
+            cpu_s: (used.rusage.utime + used.rusage.stime).as_secs_f64(),
+            peak_bytes: used.rusage.maxrss as f64,
+            own_peak_bytes: own_peak as f64,
+        })
     }
 
     /// The usages of each command. Every other round goes backwards, which cancels a steady drift.

@@ -7,6 +7,8 @@ mod capture {
     pub mod record;
     pub mod writer;
 }
+#[path = "../../src/syntax/parsing.rs"]
+mod parsing;
 #[path = "../../src/experiments/statistics.rs"]
 #[allow(dead_code, reason = "benchmarks give ratios and no verdicts")]
 mod statistics;
@@ -14,12 +16,14 @@ mod statistics;
 mod caching;
 mod cases;
 mod differential;
+mod fixes;
 mod generate;
 mod harness;
 mod labels;
 mod overhead;
 mod phases;
 mod scale;
+mod syntax;
 mod table;
 mod verdicts;
 
@@ -46,7 +50,7 @@ struct Cli {
     /// The jlat to measure [default: the one that cargo built]
     #[arg(long, global = true, env = "JLAT_BIN", value_name = "PATH")]
     jlat: Option<PathBuf>,
-    /// How often to repeat each measurement [default: overhead 5, phases and scale 3, cases 1, verdicts until clear]
+    /// How often to repeat each measurement [default: overhead 5, phases, fixes and scale 3, cases 1, verdicts until clear]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     runs: Option<u16>,
     /// Passed to `jlat profile` and `jlat test`
@@ -67,6 +71,10 @@ enum Benchmark {
     Cases(labels::Selection),
     /// `jlat compare` on the cases' slow and fixed scripts, and on a script against itself
     Verdicts(verdicts::Args),
+    /// What `jlat fix` saves on the slow cases, and whether their output stays
+    Fixes(fixes::Args),
+    /// The files of valid Julia code in which jlat's parser finds an error
+    Syntax(syntax::Args),
     /// `jlat run` against plain julia, and the cost of `jlat cache`
     Caching(caching::Args),
     /// Time and memory of reading generated profiles of two sizes
@@ -84,6 +92,8 @@ fn main() -> Result<()> {
         Benchmark::Phases(args) => phases::run(&harness, &args),
         Benchmark::Cases(selection) => cases::run(&harness, &selection),
         Benchmark::Verdicts(args) => verdicts::run(&harness, &args),
+        Benchmark::Fixes(args) => fixes::run(&harness, &args),
+        Benchmark::Syntax(args) => syntax::run(&harness, &args),
         Benchmark::Caching(args) => caching::run(&harness, &args),
         Benchmark::Scale(args) => scale::run(&harness, &args),
         Benchmark::Differential(args) => differential::run(&harness, &args),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::{Analysis, Entry};
 use crate::model::{InstanceId, Location, Nanos, Phase};
-use crate::syntax::Parsed;
+use crate::syntax::Sources;
 
 const MAX_TRIGGERS: usize = 20;
 
@@ -38,10 +38,10 @@ pub fn triggers(analysis: &Analysis, min_cost: Nanos) -> Vec<Trigger> {
     lines.truncate(MAX_TRIGGERS);
     lines.sort_by_key(|(_, entries)| entries[0].start);
 
-    let mut files = FxHashMap::default();
+    let sources = Sources::new(profile);
     let trigger = |(location, entries): (Location, Vec<&Entry>)| {
         let source = profile.source(location.file)?;
-        let parsed = files.entry(location.file).or_insert_with(|| Parsed::new(source)).as_ref();
+        let parsed = sources.file(location.file);
         let last = parsed.and_then(|parsed| Some(parsed.last_line(&parsed.statement_at(location.line)?)));
         let lines = source.trim_start_matches('\u{feff}').lines().take(last.unwrap_or(location.line) as usize);
         Some(Trigger {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Rule;
 use crate::analysis::accounts::Account;
 use crate::analysis::clues::Place;
-use crate::model::{InstanceId, MethodId, Nanos, NodeId, Phase};
+use crate::model::{InstanceId, Location, MethodId, Nanos, NodeId, Phase, TypeId, TypeNameId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -75,6 +75,7 @@ impl Finding {
     }
 }
 
+/// What `rewrite` needs to know beside the finding's place, which is the subject of a cure that names none.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cure {
     /// Put one of these texts, best first, in place of the span of the finding's place.
@@ -85,4 +86,36 @@ pub enum Cure {
         argument: usize,
     },
     DropInline(Vec<MethodId>),
+    /// Pass plain values to those of these methods that take a `Val`.
+    UnwrapVal(Vec<MethodId>),
+    /// Take parameters out of a struct of the user's. Each is given by its position, from 0, and one of its values.
+    DropParameters {
+        of: TypeNameId,
+        varying: Vec<(usize, TypeId)>,
+    },
+    /// Stop compiling a method for each combination of the types at these positions.
+    CommonTypes {
+        method: MethodId,
+        arguments: Vec<usize>,
+    },
+    UseVector,
+    UseDict,
+    /// Loop where this method calls itself.
+    Loop(MethodId),
+    MakeMutable(Vec<TypeNameId>),
+    /// Move the loops out of the top-level statements on these lines.
+    LiftLoops(Vec<Location>),
+    /// Make a literal into data.
+    Tabulate,
+    /// Broadcast a formula as one function.
+    Scalarize,
+    EvaluateOnce,
+    /// Keep this method from applying to the types of others.
+    Restrict(MethodId),
+    /// Hide these calls from inference.
+    Barrier(Vec<(Place, InstanceId)>),
+    /// Give ForwardDiff one small chunk size.
+    FixChunk,
+    /// Give ForwardDiff one tag.
+    ShareTag,
 }

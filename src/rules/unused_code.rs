@@ -1,4 +1,4 @@
-use super::{Finding, Rule};
+use super::{Cure, Finding, Rule};
 use crate::analysis::accounts::unused::DeadCall;
 use crate::analysis::clues::Clues;
 use crate::model::{Nanos, count};
@@ -19,6 +19,8 @@ reached. That costs one dispatch for each call. If the caller uses the result, a
 };
 
 const SHOWN: usize = 5;
+/// A call is rewritten if it has one part in so many of the cost.
+const WORTH_HIDING: Nanos = 50;
 
 pub(super) fn finding(clues: &Clues, calls: &[DeadCall]) -> Option<Finding> {
     let profile = clues.profile;
@@ -34,6 +36,7 @@ pub(super) fn finding(clues: &Clues, calls: &[DeadCall]) -> Option<Finding> {
         clues.analysis.callers(first.callee).map(|one| profile.instance_name(one)).find(|other| *other != name);
     let (caller, more) = (caller.unwrap_or_default(), calls.len() - 1);
     let is_users = profile[first.callee].method.is_some_and(|method| clues.is_users(method));
+    let worth_hiding = calls.iter().filter(|call| WORTH_HIDING * call.cost >= whole);
     let instances: usize = calls.iter().map(|call| call.instances.len()).sum();
     Some(Finding {
         place: place(first),
@@ -49,6 +52,7 @@ pub(super) fn finding(clues: &Clues, calls: &[DeadCall]) -> Option<Finding> {
             (true, _) => format!("call each as `@invokelatest {name}(…)`, so that it is compiled only when it is reached"),
             (false, _) => "move the branch into a function, and call that with `@invokelatest`, so that it is compiled only when it is reached".to_owned(),
         },
+        cure: Some(Cure::Barrier(worth_hiding.filter_map(|call| Some((place(call)?, call.callee))).collect())),
         ..Finding::new(&RULE, name)
     })
 }

@@ -34,6 +34,11 @@ impl Call {
         Some(Self { node: node.clone(), callee, name: bare_name(&written), arguments, keywords })
     }
 
+    /// Whether a `do` block follows, which is then its first argument.
+    pub fn has_block(&self) -> bool {
+        self.node.parent().is_some_and(|outer| outer.kind() == Kind::DO_EXPR)
+    }
+
     /// The collections that it spreads into positional arguments.
     pub fn splats(&self) -> impl Iterator<Item = Node> {
         self.arguments.iter().filter(|argument| argument.kind() == Kind::SPLAT_EXPR).filter_map(Node::first_child)

@@ -3,41 +3,51 @@
 mod call;
 mod definition;
 mod lookup;
+mod names;
+mod parsing;
+mod sources;
+mod structure;
 
 use std::ops::Range;
 
 pub use call::{Call, evaluates};
 pub use definition::{Definition, inlines_a_call};
-pub use fatou_parser::syntax::{SyntaxKind as Kind, SyntaxNode as Node};
-use rowan::{TextRange, TextSize, WalkEvent};
-
-/// Findings in a larger file have a line, but no underline.
-const MAX_BYTES: usize = 4 << 20;
-/// Freeing a tree recurses.
-const MAX_DEPTH: usize = 2000;
-/// So does the parser. This is enough for all nesting that Julia's own parser accepts.
-const PARSER_STACK_BYTES: usize = 1 << 29;
+pub use fatou_parser::syntax::{SyntaxKind as Kind, SyntaxNode as Node, SyntaxToken as Token};
+pub use names::{binds, is_field_access, is_in_a_signature, uses, variables};
+use rowan::{TextRange, TextSize};
+pub use sources::{File, Sources};
+pub use structure::Struct;
 
 pub struct Parsed {
     pub root: Node,
+    pub text: String,
     line_starts: Vec<usize>,
+    /// The statements in which the parser met an error, so that their tree is only a guess.
+    unread: Vec<Range<usize>>,
 }
 
 impl Parsed {
     /// `None` for a text that is too large or nested too deeply. Offsets are those of `text`.
     pub fn new(text: &str) -> Option<Self> {
-        if text.len() > MAX_BYTES {
-            return None;
-        }
-        let parse = || {
-            let blanked = text.strip_prefix('\u{feff}').map(|rest| format!("   {rest}"));
-            let output = fatou_parser::parser::parse(blanked.as_deref().unwrap_or(text));
-            (depth(&output.cst) <= MAX_DEPTH).then(|| output.cst.green().to_owned())
-        };
-        let builder = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES);
-        let green = std::thread::scope(|scope| builder.spawn_scoped(scope, parse).ok()?.join().ok()?)?;
+        let (green, errors) = parsing::tree_of(text)?;
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Some(Self { root: Node::new_root(green), line_starts })
+        let root = Node::new_root(green);
+        let unread = errors.into_iter().map(|error| statement_around(&root, error)).collect();
+        Some(Self { root, text: text.to_owned(), line_starts, unread })
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.unread.len()
+    }
+
+    /// Whether no statement that these bytes touch has a parse error. Nothing else may be edited.
+    pub fn is_sound(&self, bytes: &Range<usize>) -> bool {
+        self.unread.iter().all(|unread| bytes.end < unread.start || unread.end < bytes.start)
+    }
+
+    /// The smallest node that has all these bytes.
+    pub fn node_over(&self, bytes: &Range<usize>) -> Option<Node> {
+        node_over(&self.root, bytes)
     }
 
     /// Lines count from 1.
@@ -84,6 +94,11 @@ impl Parsed {
         self.nodes_at(line).into_iter().find(|node| is_statement(node) && self.first_line(node) == line)
     }
 
+    /// The statement of the file or of a module that has this line in it.
+    pub fn top_level_statement_at(&self, line: u32) -> Option<Node> {
+        self.nodes_at(line).into_iter().rfind(|node| top_level_statement(node).as_ref() == Some(node))
+    }
+
     /// The innermost definition of a function that has this line in it.
     pub fn definition_at(&self, line: u32) -> Option<Definition> {
         let mut definitions: Vec<_> = self.nodes_at(line).iter().filter_map(Definition::of).collect();
@@ -96,14 +111,45 @@ impl Parsed {
     }
 }
 
-fn depth(root: &Node) -> usize {
-    let steps = root.preorder().map(|event| if matches!(event, WalkEvent::Enter(_)) { 1 } else { -1 });
-    steps.fold((0, 0), |(now, deepest): (isize, isize), step| (now + step, deepest.max(now + step))).1 as usize
+fn node_over(root: &Node, bytes: &Range<usize>) -> Option<Node> {
+    let range = TextRange::new(bytes.start.try_into().ok()?, bytes.end.try_into().ok()?);
+    root.text_range().contains_range(range).then(|| root.covering_element(range))?.ancestors().next()
+}
+
+/// An error outside any statement is a stray `end` or bracket. What it belongs to was misread, and lies before it.
+fn statement_around(root: &Node, error: Range<usize>) -> Range<usize> {
+    let last_byte = error.start.min(span(root).end.saturating_sub(1));
+    let statement = node_over(root, &(last_byte..last_byte + 1)).and_then(|node| top_level_statement(&node));
+    match statement.filter(|statement| statement.kind() != Kind::ERROR) {
+        Some(statement) => span(&statement).start..span(&statement).end.max(error.end),
+        None => 0..error.end,
+    }
+}
+
+/// The statement of a file or a module that this node is, or is in.
+pub fn top_level_statement(node: &Node) -> Option<Node> {
+    let is_in_module = |block: Node| block.parent().is_some_and(|outer| outer.kind() == Kind::MODULE_DEF);
+    let holds_statements = |node: Node| node.kind() == Kind::ROOT || node.kind() == Kind::BLOCK && is_in_module(node);
+    node.ancestors().find(|node| node.parent().is_some_and(holds_statements))
 }
 
 /// Its bytes in the text.
 pub fn span(node: &Node) -> Range<usize> {
     node.text_range().into()
+}
+
+/// What stands between the commas of a list, a tuple or braces.
+pub fn items(list: &Node) -> Vec<Node> {
+    list.children().filter_map(|item| if item.kind() == Kind::ARG { item.first_child() } else { Some(item) }).collect()
+}
+
+/// Whether it is a loop of top-level code, and in no other loop. One inside a function is compiled with that.
+pub fn is_outermost_loop(node: &Node) -> bool {
+    let is_loop = |node: &Node| matches!(node.kind(), Kind::FOR_EXPR | Kind::WHILE_EXPR);
+    let is_function = |node: &Node| {
+        matches!(node.kind(), Kind::ARROW_EXPR | Kind::DO_EXPR | Kind::FUNCTION_DEF) || Definition::of(node).is_some()
+    };
+    is_loop(node) && !node.ancestors().skip(1).any(|outer| is_loop(&outer) || is_function(&outer))
 }
 
 /// `@inline` for `Base.@inline f() = 1`.
@@ -143,6 +189,26 @@ mod tests {
         let f = parsed.definition_at(1).unwrap();
         assert_eq!(f.argument_names(), ["a", "b", "c"]);
         assert_eq!(f.annotation("@inline").map(|call| span(&call).start), Some(0));
+    }
+
+    #[test]
+    fn a_unicode_space_is_white_space_except_in_a_string_or_a_character() {
+        let parsed = Parsed::new("f(x)\u{a0}=\u{2009}g(\"a\u{a0}b\",\u{a0}'\u{a0}')").unwrap();
+        let call = Call::of(&parsed.definition_at(1).unwrap().body).unwrap();
+        assert_eq!(call.arguments.iter().map(Node::to_string).collect::<Vec<_>>(), ["\"a\u{a0}b\"", "'\u{a0}'"]);
+        assert_eq!(parsed.error_count(), 0);
+    }
+
+    #[test]
+    fn an_error_makes_its_statement_unsound_and_a_stray_end_all_before_it() {
+        let soundness = |text: &str| {
+            let parsed = Parsed::new(text).unwrap();
+            ["first", "second", "third"].map(|name| parsed.is_sound(&text.find(name).map(|at| at..at + 1).unwrap()))
+        };
+        assert_eq!(soundness("first()\nfunction f()\n  second()\n  x = (1 +)\nend\nthird()"), [true, false, true]);
+        assert_eq!(soundness("module M\nfirst()\nsecond(a b)\nthird()\nend"), [true, false, true]);
+        assert_eq!(soundness("first()\nsecond()\nend\nthird()"), [false, false, true]);
+        assert_eq!(soundness("first()\nfunction second()\nthird()\n"), [true, false, false]);
     }
 
     #[test]

@@ -84,3 +84,22 @@ fn a_function_without_source_is_refused() {
     let done = sandbox.jlat(&["bisect", "--function=made", "main.jl"]).run().exits(2);
     assert_eq!(done.says("has no source to cut: it is built with `eval` at run time").stdout, "");
 }
+
+#[test]
+fn an_interrupt_in_a_trial_leaves_the_scripts_output_file_whole() {
+    let sandbox = Sandbox::new();
+    // The first run is whole. The next one stops half way through the file, and waits.
+    let source = format!(
+        "{SLOW}work(x) = slow(x, Val(3))\nis_trial = isfile(\"result.txt\")\nfile = open(\"result.txt\", \"w\")\n\
+         println(file, \"first\"); flush(file)\nis_trial && (mkdir(\"waiting\"); sleep(600))\n\
+         println(file, work(2))\nclose(file)\n"
+    );
+    sandbox.write("main.jl", source);
+    let result = || fs::read_to_string(sandbox.path("result.txt")).unwrap();
+    let mut running = sandbox.jlat(&["bisect", "--function=work", "main.jl"]).start();
+    wait_for("a trial", || sandbox.path("waiting").exists().then_some(()));
+    assert_eq!(result(), "first\n");
+    kill_process(running.pid(), Signal::INT).unwrap();
+    running.finish().exits(130);
+    assert_eq!(result(), "first\n2\n");
+}

@@ -75,12 +75,12 @@ fn compare_interleaves_fresh_runs_and_says_where_outputs_differ() {
     let sandbox = Sandbox::new();
     let script = |name: &str| format!("open(log -> write(log, '{name}'), ARGS[1], \"a\")\nprintln(\"one\\n{name}\")\n");
     sandbox.write("a.jl", script("a"));
-    sandbox.write("b.jl", script("b") + "Libc.systemsleep(0.3)");
-    let mut command = sandbox.jlat(&["compare", "a.jl", "b.jl", "--runs", "2", "--format", "json", "--", "log"]);
-    let result = command.run().says("run 2 of 2: b.jl").json();
-    assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap(), "abba");
-    assert!(["faster", "slower", "same"].contains(&result["verdict"].as_str().unwrap()));
-    assert!(result["run_s"]["b"].as_f64().unwrap() >= 0.3);
+    sandbox.write("b.jl", script("b") + "Libc.systemsleep(4)");
+    let mut command = sandbox.jlat(&["compare", "a.jl", "b.jl", "--runs", "4", "--format", "json", "--", "log"]);
+    let result = command.run().says("run 4 of 4: b.jl").json();
+    assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap(), "abbaabba");
+    assert_eq!(result["verdict"], "slower", "{result:#}");
+    assert!(result["run_s"]["b"].as_f64().unwrap() >= 4.0);
     assert_eq!(result["output"], "different");
     assert_eq!(result["first_difference"], serde_json::json!({ "line": 2, "a": "a\n", "b": "b\n" }));
     assert!(!sandbox.path("jlat-out").exists());

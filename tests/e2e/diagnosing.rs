@@ -14,9 +14,7 @@ fn report_of(sandbox: &Sandbox, script: &Path) -> Value {
     sandbox.jlat(&["report", "out", "--format", "json"]).run().json()
 }
 
-/// The warnings about a script. The threshold is a share of the time alone, so a fast machine gives the same ones.
 fn warnings(sandbox: &Sandbox, script: &Path) -> Vec<Value> {
-    sandbox.write("jlat.toml", "[findings]\nmin_cost_s = 0\nmin_share = 0.25\n");
     let report = report_of(sandbox, script);
     report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "warning").cloned().collect()
 }
@@ -64,7 +62,7 @@ labelled! {
     branch_letters, release_notes, grade_letters,
 }
 
-/// Under the default thresholds, with the label's line and cure.
+/// With the label's line and cure.
 fn gets_its_cure(case: &str, rule: &str, account: &str) {
     let folder = Path::new(ROOT).join("benches/reference-cases").join(case);
     let label: toml::Table = fs::read_to_string(folder.join("case.toml")).unwrap().parse().unwrap();
@@ -110,7 +108,6 @@ fn an_idle_import_and_a_slow_init_are_warnings_and_a_used_import_is_none() {
     let source = "push!(LOAD_PATH, @__DIR__)\nusing Used\nusing Idle\nmodule Own\n__init__() = Libc.systemsleep(1)\nend\nprint(m2\"hello\")";
     let script = sandbox.write("script.jl", source);
     sandbox.julia(&["script.jl"]).run().exits(0);
-    sandbox.write("jlat.toml", "[findings]\nmin_share = 0\n");
     let report = report_of(&sandbox, &script);
     let warnings = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "warning");
     let mut found: Vec<_> = warnings.map(|it| (it["line"].as_u64().unwrap(), it["rule"].as_str().unwrap())).collect();

@@ -59,6 +59,19 @@ fn forced_inlining_is_dropped() {
 }
 
 #[test]
+fn a_value_leaves_the_type_and_a_fallback_is_compiled_only_when_called() {
+    let sandbox = Sandbox::new();
+    for (case, added) in [
+        ("cases/clock-cycles", "+        period, zeros = cycle_length(Residue(0, m), Residue(1, m))\n"),
+        ("reference-cases/kiln-fit", "+        return Base.@invokelatest careful_fit(hours, degrees, terms)\n"),
+    ] {
+        let script = format!("{}/benches/{case}/slow.jl", env!("CARGO_MANIFEST_DIR"));
+        let done = sandbox.jlat(&["fix", &script]).run().exits(0);
+        assert!(done.stdout.contains(added), "{done:?}");
+    }
+}
+
+#[test]
 fn closures_get_a_wrapper_where_a_bare_nospecialize_saves_too_little() {
     // Without its last six metrics, to keep the test short.
     let lines = include_str!("../../benches/reference-cases/order-report/slow.jl").split_inclusive('\n');

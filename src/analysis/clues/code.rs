@@ -1,8 +1,7 @@
 //! Finds expressions in the user's files. Measurements say where to look, and what for.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,11 +9,11 @@ use super::place::Place;
 use crate::analysis::Analysis;
 use crate::analysis::thresholds::MAX_FOLLOWED;
 use crate::model::{Location, Method, NameId, Profile};
-use crate::syntax::{self, Call, Definition, Kind, Node, Parsed};
+use crate::syntax::{self, Call, Definition, File, Kind, Node, Sources};
 
 pub struct Code<'p> {
     profile: &'p Profile,
-    parsed: RefCell<FxHashMap<NameId, Option<Rc<Parsed>>>>,
+    sources: Sources<'p>,
     by_name: OnceCell<FxHashMap<String, Vec<Spot>>>,
     /// Where the methods that this run compiled are defined. A package has many more, which made none of its values.
     compiled: FxHashSet<Location>,
@@ -26,8 +25,7 @@ pub struct Code<'p> {
 #[derive(Clone)]
 pub struct Spot {
     pub node: Node,
-    file: NameId,
-    parsed: Rc<Parsed>,
+    file: File,
     /// The line from which it was found, if a measurement gave one.
     measured: Option<Location>,
 }
@@ -39,15 +37,15 @@ impl Spot {
     }
 
     pub fn location(&self) -> Location {
-        Location { file: self.file, line: self.parsed.first_line(&self.node) }
+        self.file.location(&self.node)
     }
 
     pub fn lines(&self) -> u32 {
-        self.parsed.last_line(&self.node) + 1 - self.location().line
+        self.file.last_line(&self.node) + 1 - self.location().line
     }
 
     pub fn holds(&self, line: Location) -> bool {
-        line.file == self.file && (self.location().line..=self.parsed.last_line(&self.node)).contains(&line.line)
+        line.file == self.file.id && (self.location().line..=self.file.last_line(&self.node)).contains(&line.line)
     }
 
     /// Underlines all of it.
@@ -96,7 +94,7 @@ impl<'p> Code<'p> {
         let mut in_packages: FxHashSet<NameId> =
             profile.methods.iter().filter(|method| !is_in_main(method)).filter_map(file_of).collect();
         in_packages.retain(|&file| profile[file] != profile.run.script);
-        Self { profile, parsed: RefCell::default(), by_name: OnceCell::new(), compiled, in_packages }
+        Self { profile, sources: Sources::new(profile), by_name: OnceCell::new(), compiled, in_packages }
     }
 
     /// Whether it is one of the user's files, and not in a package under development.
@@ -116,9 +114,8 @@ impl<'p> Code<'p> {
     }
 
     fn file(&self, file: NameId) -> Option<Spot> {
-        let parse = || Parsed::new(self.profile.source(file)?).map(Rc::new);
-        let parsed = self.parsed.borrow_mut().entry(file).or_insert_with(parse).clone()?;
-        Some(Spot { node: parsed.root.clone(), file, parsed, measured: None })
+        let file = self.sources.file(file)?;
+        Some(Spot { node: file.root.clone(), file, measured: None })
     }
 
     fn file_from(&self, line: Location) -> Option<Spot> {
@@ -141,21 +138,21 @@ impl<'p> Code<'p> {
     }
 
     pub fn statement(&self, line: Location) -> Option<Spot> {
-        let file = self.file_from(line)?;
-        file.parsed.statement_at(line.line).map(|node| file.at(node))
+        let root = self.file_from(line)?;
+        root.file.statement_at(line.line).map(|node| root.at(node))
     }
 
     pub fn definition(&self, line: Location) -> Option<(Spot, Definition)> {
-        let file = self.file_from(line)?;
-        file.parsed.definition_at(line.line).map(|definition| (file.at(definition.node.clone()), definition))
+        let root = self.file_from(line)?;
+        root.file.definition_at(line.line).map(|definition| (root.at(definition.node.clone()), definition))
     }
 
     /// The function, or else the top-level statement, that a line is in.
     pub fn scope(&self, line: Location) -> Option<Spot> {
         self.definition(line).map(|(spot, _)| spot).or_else(|| {
-            let file = self.file_from(line)?;
+            let root = self.file_from(line)?;
             let is_container = |node: &Node| matches!(node.kind(), Kind::ROOT | Kind::MODULE_DEF | Kind::BLOCK);
-            file.parsed.nodes_at(line.line).into_iter().find(|node| !is_container(node)).map(|node| file.at(node))
+            root.file.nodes_at(line.line).into_iter().find(|node| !is_container(node)).map(|node| root.at(node))
         })
     }
 
@@ -174,9 +171,9 @@ impl<'p> Code<'p> {
     pub fn reachable(&self, scope: Spot) -> Vec<Spot> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name: FxHashMap<String, Vec<Spot>> = FxHashMap::default();
-            for file in self.profile.user_files().into_iter().filter_map(|file| self.file(file)) {
-                for found in file.parsed.definitions().filter(|found| self.ran(&file.at(found.node.clone()))) {
-                    by_name.entry(found.name).or_default().push(file.at(found.node));
+            for root in self.profile.user_files().into_iter().filter_map(|file| self.file(file)) {
+                for found in root.file.definitions().filter(|found| self.ran(&root.at(found.node.clone()))) {
+                    by_name.entry(found.name).or_default().push(root.at(found.node));
                 }
             }
             by_name
@@ -196,7 +193,7 @@ impl<'p> Code<'p> {
     /// From a line of the script's, the search does not go into packages under development.
     pub fn origin(&self, lines: &[Location], test: impl Fn(&Node) -> bool) -> Option<Spot> {
         let is_from_script = lines.iter().all(|line| self.is_script(line.file));
-        let is_wanted = |spot: &Spot| !is_from_script || self.is_script(spot.file);
+        let is_wanted = |spot: &Spot| !is_from_script || self.is_script(spot.file.id);
         let around = |&line: &Location| {
             let scope = self.scope(line)?;
             let before = || scope.find_all(&test).take_while(|found| found.location().line <= line.line).last();
@@ -214,7 +211,7 @@ impl<'p> Code<'p> {
             Kind::DO_EXPR => node.first_child().is_some_and(|call| maps(&call)),
             _ => maps(node),
         };
-        self.file(line.file).is_some_and(|file| file.parsed.nodes_at(line.line).iter().any(repeats))
+        self.sources.file(line.file).is_some_and(|file| file.nodes_at(line.line).iter().any(repeats))
     }
 
     /// The `struct` with this name.

@@ -3,7 +3,6 @@
 //! Each trial is a fresh process, since a second compile in one would find the callees already done.
 //! `julia/bisect.jl` is the other half.
 
-mod outline;
 mod report;
 mod search;
 mod subject;

@@ -10,8 +10,8 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::outline::Statement;
 use crate::model::{MILLISECOND, Nanos};
+use crate::rewrite::outline::Statement;
 
 /// A stretch with less of the time is not looked into,
 const LEAST_SHARE: f64 = 0.15;
@@ -230,8 +230,8 @@ impl Answer {
 
 #[cfg(test)]
 mod tests {
-    use super::super::outline::tests::outline;
     use super::*;
+    use crate::rewrite::outline::tests::outline;
 
     fn flat(count: usize) -> Vec<Statement> {
         outline(&format!("function f()\n{}end", "g()\n".repeat(count))).unwrap().statements

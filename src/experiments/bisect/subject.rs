@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use anyhow::{Context, Result, anyhow, bail};
 use rustc_hash::FxHashMap;
 
-use super::outline::Outline;
 use crate::analysis::Analysis;
 use crate::model::*;
-use crate::syntax::{Definition, Kind, Node, Parsed, macro_name, span};
+use crate::rewrite::outline::{Outline, mark_stop};
+use crate::syntax::{Definition, Node, Parsed, Sources, macro_name};
 
 const SIGNATURE_WIDTH: usize = 100;
 const SUGGESTIONS: usize = 4;
@@ -43,7 +43,7 @@ pub(super) struct Target {
 
 /// `wanted` is a name, a name with its module, or `FILE:LINE` of a definition.
 pub fn choose(analysis: &Analysis, wanted: Option<&str>) -> Result<Subject> {
-    let mut chooser = Chooser { analysis, profile: analysis.profile, files: FxHashMap::default() };
+    let chooser = Chooser { analysis, profile: analysis.profile, sources: Sources::new(analysis.profile) };
     let ranking = chooser.rank(wanted);
     let top = ranking.first().map_or(0, |&(_, cost)| cost);
     if let Some(subject) = chooser.stuck_in_lowering(wanted, if wanted.is_some() { 0 } else { top }) {
@@ -73,14 +73,14 @@ pub fn choose(analysis: &Analysis, wanted: Option<&str>) -> Result<Subject> {
 struct Chooser<'a> {
     analysis: &'a Analysis<'a>,
     profile: &'a Profile,
-    files: FxHashMap<NameId, Option<Parsed>>,
+    sources: Sources<'a>,
 }
 
 impl Chooser<'_> {
     /// Instances by the time that they answer for, costliest first.
     ///
     /// Work goes to the nearest caller that is `wanted`, or without that to the nearest of the user's that can be cut.
-    fn rank(&mut self, wanted: Option<&str>) -> Vec<(InstanceId, Nanos)> {
+    fn rank(&self, wanted: Option<&str>) -> Vec<(InstanceId, Nanos)> {
         let (analysis, profile) = (self.analysis, self.profile);
         let mut fits: FxHashMap<Option<MethodId>, bool> = FxHashMap::default();
         let mut costs: FxHashMap<InstanceId, Nanos> = FxHashMap::default();
@@ -118,7 +118,7 @@ impl Chooser<'_> {
         wanted == name || qualified.ends_with(&format!(".{wanted}")) || place.ends_with(&format!("/{wanted}"))
     }
 
-    fn suggestions(&mut self) -> String {
+    fn suggestions(&self) -> String {
         let mut names: Vec<String> = Vec::new();
         for (instance, _) in self.rank(None) {
             let name = format!("`{}`", self.profile.instance_name(instance));
@@ -132,22 +132,18 @@ impl Chooser<'_> {
         }
     }
 
-    fn parsed(&mut self, file: NameId) -> Option<&Parsed> {
-        self.files.entry(file).or_insert_with(|| Parsed::new(self.profile.source(file)?)).as_ref()
-    }
-
     /// The error says what the function is, in words that follow "it".
-    fn outline(&mut self, instance: InstanceId) -> Result<Outline, &'static str> {
+    fn outline(&self, instance: InstanceId) -> Result<Outline, &'static str> {
         let profile = self.profile;
         let id = profile[instance].method.ok_or("is at top level; put it in a function")?;
         let Method { location, function, generated, .. } = profile[id];
-        let Some(source) = profile.source(location.file) else {
+        if profile.source(location.file).is_none() {
             return Err(match profile.method_owner(id) {
                 Owner::User => "is built with `eval` at run time",
                 Owner::Package => "belongs to an installed package",
                 Owner::Base => "belongs to Julia itself",
             });
-        };
+        }
         if generated {
             return Err("is `@generated`, so its statements exist only at run time");
         }
@@ -155,12 +151,12 @@ impl Chooser<'_> {
             return Err("is a closure or a local function, which cannot be defined again by itself");
         }
         let parsed =
-            self.parsed(location.file).ok_or("is in a file that is too large or too deeply nested to parse")?;
+            self.sources.file(location.file).ok_or("is in a file that is too large or too deeply nested to parse")?;
         let definition = parsed.definition_of(location.line, &profile.function_name(id));
-        Outline::new(source, parsed, &definition.ok_or("is built by a macro or with `eval` at run time")?)
+        Outline::new(&parsed, &definition.ok_or("is built by a macro or with `eval` at run time")?)
     }
 
-    fn subject(&mut self, instance: InstanceId, outline: Outline, was_chosen: bool) -> Result<Subject> {
+    fn subject(&self, instance: InstanceId, outline: Outline, was_chosen: bool) -> Result<Subject> {
         let (analysis, profile) = (self.analysis, self.profile);
         let method = profile.method_of(instance).context("top-level code has no method")?;
         let function = profile.instance_name(instance);
@@ -204,18 +200,19 @@ impl Chooser<'_> {
     }
 
     /// A definition that never got through macro expansion and lowering has no signature yet.
-    fn stuck_in_lowering(&mut self, wanted: Option<&str>, longer_than: Nanos) -> Option<Result<Subject>> {
+    fn stuck_in_lowering(&self, wanted: Option<&str>, longer_than: Nanos) -> Option<Result<Subject>> {
         let profile = self.profile;
         let is_lowering = |node: &&NodeId| matches!(profile[**node].phase, Phase::Macro | Phase::Lower);
         let &node = profile.unfinished.iter().find(is_lowering)?;
         let statement = self.statement_of(node).filter(|_| profile[node].total * STUCK_WEIGHT > longer_than)?;
-        let parsed = self.parsed(statement.file)?;
-        let definition = top_level_statement(parsed, statement.line)?.descendants().find_map(|n| Definition::of(&n))?;
+        let parsed = self.sources.file(statement.file)?;
+        let definition =
+            parsed.top_level_statement_at(statement.line)?.descendants().find_map(|n| Definition::of(&n))?;
         if wanted.is_some_and(|name| name != definition.name) {
             return None;
         }
         let location = Location { line: parsed.first_line(&definition.node), ..statement };
-        let outline = Outline::new(profile.source(statement.file)?, parsed, &definition).ok()?;
+        let outline = Outline::new(&parsed, &definition).ok()?;
         Some(self.stop(Some(statement)).map(|stop| Subject {
             function: definition.name,
             signature: None,
@@ -247,14 +244,15 @@ impl Chooser<'_> {
     }
 
     /// Another task's work has no statement above it: this is the one that spawned it, or else the one then running.
-    fn statement_behind_task(&mut self, node: NodeId) -> Option<Location> {
+    fn statement_behind_task(&self, node: NodeId) -> Option<Location> {
         let profile = self.profile;
         let frames = profile.ancestors(node).flat_map(|node| profile.frames_of(profile[node].stack));
         // A task's own closure is compiled before it has a frame.
         let compiling = profile.ancestors(node).filter_map(|node| profile.method_of(profile[node].instance?));
         let lines = compiling.map(|method| method.location).chain(frames.filter_map(|frame| frame.location));
         let outermost = lines.filter(|&line| profile.is_user_line(line)).last();
-        let spawning = outermost.filter(|at| self.parsed(at.file).is_some_and(|parsed| spawns_at(parsed, at.line)));
+        let spawning =
+            outermost.filter(|at| self.sources.file(at.file).is_some_and(|parsed| spawns_at(&parsed, at.line)));
         let running = profile.nodes.iter().filter(|other| (other.start..=other.end).contains(&profile[node].start));
         spawning.or_else(|| {
             running.rev().find_map(|other| match other.activity {
@@ -264,42 +262,29 @@ impl Chooser<'_> {
         })
     }
 
-    fn stop(&mut self, statement: Option<Location>) -> Result<(String, String)> {
+    fn stop(&self, statement: Option<Location>) -> Result<(String, String)> {
         let profile = self.profile;
         let script = || profile.user_files().into_iter().find(|&file| profile[file] == profile.run.script);
         let file = statement.map(|statement| statement.file).or_else(script).context("the profile lacks the script")?;
         let too_large = || anyhow!("{} is too large or too deeply nested to parse", profile.short_path(file));
-        let (source, parsed) = profile.source(file).zip(self.parsed(file)).ok_or_else(too_large)?;
-        Ok((profile[file].to_owned(), mark_stop(source, parsed, statement.map(|statement| statement.line))))
+        let parsed = self.sources.file(file).ok_or_else(too_large)?;
+        let unread = || {
+            format!(
+                "the statement of {} at which a trial starts has syntax that jlat cannot read",
+                profile.short_path(file)
+            )
+        };
+        Ok((
+            profile[file].to_owned(),
+            mark_stop(&parsed, statement.map(|statement| statement.line)).with_context(unread)?,
+        ))
     }
-}
-
-/// The statement of a file or a module that has this line in it.
-fn top_level_statement(parsed: &Parsed, line: u32) -> Option<Node> {
-    let is_in_module = |block: Node| block.parent().is_some_and(|outer| outer.kind() == Kind::MODULE_DEF);
-    let holds_statements = |node: Node| node.kind() == Kind::ROOT || node.kind() == Kind::BLOCK && is_in_module(node);
-    parsed.nodes_at(line).into_iter().rfind(|node| node.parent().is_some_and(holds_statements))
 }
 
 /// Whether top-level code starts a task that has this line in it.
 fn spawns_at(parsed: &Parsed, line: u32) -> bool {
     let spawns = |node: &Node| matches!(macro_name(node).as_deref(), Some("@spawn" | "@async"));
     parsed.definition_at(line).is_none() && parsed.nodes_at(line).iter().any(spawns)
-}
-
-/// Without a line, the trial starts at the end of the file.
-fn mark_stop(source: &str, parsed: &Parsed, line: Option<u32>) -> String {
-    let marked = match line.and_then(|line| top_level_statement(parsed, line)) {
-        // A module cannot stand in a block. What it compiles by itself is its `__init__`.
-        Some(node) if node.descendants().any(|inner| inner.kind() == Kind::MODULE_DEF) => {
-            span(&node).end..span(&node).end
-        }
-        Some(node) => span(&node),
-        None => source.len()..source.len(),
-    };
-    let (before, statement, after) = (&source[..marked.start], &source[marked.clone()], &source[marked.end..]);
-    let gap = if marked.is_empty() { "\n" } else { "" };
-    format!("{before}{gap}Main.JlatBisect.@arrive(begin {statement}\nend){after}")
 }
 
 #[cfg(test)]
@@ -357,14 +342,5 @@ mod tests {
         );
         assert!(error(1, Some("sum")).contains("it belongs to Julia itself"));
         assert!(error(1, Some("heap")).starts_with("the run compiled no function `heap`"));
-    }
-
-    #[test]
-    fn a_trial_starts_at_the_statement_inside_a_module_or_else_after_it() {
-        let source = "module M\nx = f(1,\n  2) # why\nend\ng() # last";
-        let marked = |line| mark_stop(source, &Parsed::new(source).unwrap(), line).replace("Main.JlatBisect.", "");
-        assert_eq!(marked(Some(3)), "module M\n@arrive(begin x = f(1,\n  2)\nend) # why\nend\ng() # last");
-        assert_eq!(marked(Some(1)), "module M\nx = f(1,\n  2) # why\nend\n@arrive(begin \nend)\ng() # last");
-        assert_eq!(marked(None), format!("{source}\n@arrive(begin \nend)"));
     }
 }

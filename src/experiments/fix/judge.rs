@@ -47,6 +47,13 @@ fn values(samples: &[Sample], measure: fn(&Sample) -> f64) -> Vec<f64> {
     samples.iter().map(measure).collect()
 }
 
+/// Why one run is enough to give a rewrite up: it compiles no fewer instances, and takes longer than every run without.
+pub fn without_promise(without: &[Sample], with: &Sample) -> Option<String> {
+    let is_worse =
+        without.iter().all(|old| with.specializations >= old.specializations && with.compile_s >= old.compile_s);
+    is_worse.then(|| format!("compile time goes from {:.2} s to {:.2} s", Times::of(without).compile_s, with.compile_s))
+}
+
 pub fn decide(without: &[Sample], with: &[Sample]) -> Decision {
     let (before, after, runs) = (Times::of(without), Times::of(with), without.len().min(with.len()));
     let ratio = |measure| Ratio::of(&values(without, measure), &values(with, measure));
@@ -97,6 +104,13 @@ mod tests {
     fn a_clear_gain_is_kept_after_three_runs_even_if_a_tiny_run_time_doubles() {
         assert_eq!(outcome((4.0, 0.02), (1.0, 0.04), 0.05), (Ok(25.0), 3));
         assert_eq!(outcome((4.0, 60.0), (1.0, 61.0), 0.05), (Ok(25.0), 3));
+    }
+
+    #[test]
+    fn one_slow_run_ends_a_rewrite_only_if_it_spares_no_instance() {
+        let sample = |compile_s, specializations| Sample { compile_s, specializations, ..Sample::default() };
+        let ends = |with| without_promise(&[sample(4.0, 100), sample(5.0, 100)], &with).is_some();
+        assert_eq!([sample(5.5, 100), sample(5.5, 20), sample(4.5, 100)].map(ends), [true, false, false]);
     }
 
     #[test]

@@ -2,8 +2,6 @@
 //!
 //! After each rewrite that is kept, the rewritten script is diagnosed afresh and becomes what the next must beat.
 
-mod candidates;
-mod despecialize;
 mod judge;
 mod report;
 mod stage;
@@ -19,11 +17,12 @@ use super::outputs::Outputs;
 use super::{Runner, Sample, Trial};
 use crate::analysis::Analysis;
 use crate::model::{Activity, NameId, Profile, seconds};
+use crate::rewrite::{self, Candidate};
 use crate::rules::{self, Finding, Settings, Severity};
 use crate::session::Request;
-use candidates::{Candidate, candidates};
+use crate::syntax::Sources;
 pub use judge::Times;
-use judge::{Decision, Gain, LEAST_SAVING, decide};
+use judge::{Decision, Gain, LEAST_SAVING, decide, without_promise};
 use report::Remaining;
 pub use report::{Attempt, Outcome, Report};
 use stage::Stage;
@@ -57,13 +56,24 @@ struct Fixer<'a, F> {
     unverifiable: Option<String>,
     /// The files that the original script leaves the same in each run. A rewrite has to as well.
     files: Outputs,
+    /// A note that costs less is not worth an edit, however little is left beside it.
+    least_cost_s: f64,
 }
 
 /// `say` is given a line of progress now and then. No file of the user's is written.
 pub fn fix(runner: &Runner, request: &Request, settings: &Settings, say: impl FnMut(&str)) -> Result<(Report, Texts)> {
-    let mut fixer =
-        Fixer { runner, request, settings, say, attempts: Vec::new(), unverifiable: None, files: Outputs::default() };
+    let mut fixer = Fixer {
+        runner,
+        request,
+        settings,
+        say,
+        attempts: Vec::new(),
+        unverifiable: None,
+        files: Outputs::default(),
+        least_cost_s: 0.0,
+    };
     let mut best = fixer.first_run(Texts::default(), None)?;
+    fixer.least_cost_s = LEAST_SAVING * Times::of(&best.samples).compile_s;
     fixer.unverifiable = fixer.check_original(&mut best)?;
     while fixer.unverifiable.is_none()
         && let Some(better) = fixer.improve(&mut best)?
@@ -142,18 +152,24 @@ impl<F: FnMut(&str)> Fixer<'_, F> {
     }
 
     /// The findings that are worth a trial, each with its rewrites that have had none.
+    ///
+    /// Warnings come a second time at the end, with the rewrites that only make their cause cheaper.
     fn cures(&self, version: &Version) -> Vec<(Finding, Vec<Candidate>)> {
-        let (profile, least) = (&version.latest.profile, LEAST_SAVING * Times::of(&version.samples).compile_s);
-        let is_material = |finding: &Finding| finding.severity == Severity::Warning || seconds(finding.cost) >= least;
-        let with_candidates = |finding: Finding| {
-            let mut untried = candidates(profile, &finding);
-            untried.retain(|candidate| {
-                let attempt = attempt(version, &finding, candidate);
+        let sources = Sources::new(&version.latest.profile);
+        let is_warning = |finding: &&Finding| finding.severity == Severity::Warning;
+        let is_costly = |finding: &&Finding| seconds(finding.cost) >= self.least_cost_s;
+        let untried = |finding: &Finding, mut candidates: Vec<Candidate>| {
+            candidates.retain(|candidate| {
+                let attempt = attempt(version, finding, candidate);
                 !self.attempts.iter().any(|earlier| earlier.is_same(&attempt))
             });
-            (!untried.is_empty()).then_some((finding, untried))
+            (!candidates.is_empty()).then(|| (finding.clone(), candidates))
         };
-        self.diagnose(version).into_iter().filter(is_material).filter_map(with_candidates).collect()
+        let findings = self.diagnose(version);
+        let material = findings.iter().filter(|finding| is_warning(finding) || is_costly(finding));
+        let cures = material.filter_map(|finding| untried(finding, rewrite::candidates(&sources, finding)));
+        let serious = findings.iter().filter(is_warning).filter(is_costly);
+        cures.chain(serious.filter_map(|finding| untried(finding, rewrite::last_resorts(&sources, finding)))).collect()
     }
 
     /// `best` with one more rewrite, if any passes.
@@ -176,7 +192,10 @@ impl<F: FnMut(&str)> Fixer<'_, F> {
             let attempt = attempt(best, finding, candidate);
             (self.say)(&format!("trying at {}: {}", attempt.place(), attempt.summary));
             match self.screen(best, candidate)? {
-                Ok(version) => promising.push((attempt, version)),
+                Ok(version) => match without_promise(&best.samples, &version.samples[0]) {
+                    Some(reason) => self.reject(attempt, reason),
+                    None => promising.push((attempt, version)),
+                },
                 Err(reason) => self.reject(attempt, reason),
             }
             promising.sort_by(|(_, a), (_, b)| saving(b).total_cmp(&saving(a)));
@@ -207,7 +226,7 @@ impl<F: FnMut(&str)> Fixer<'_, F> {
 
     /// Runs a rewrite once. The inner error says why it is out.
     fn screen(&self, best: &Version, candidate: &Candidate) -> Result<Result<Version, String>> {
-        let texts = match rewrite(best, candidate) {
+        let texts = match rewritten(best, candidate) {
             Ok(texts) => texts,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -265,20 +284,21 @@ fn change(first: &Trial, second: &Trial, files: &Outputs) -> Option<String> {
 }
 
 /// The texts of `version` with the edits of `candidate`, or why it cannot be tried.
-fn rewrite(version: &Version, candidate: &Candidate) -> Result<Texts, String> {
+fn rewritten(version: &Version, candidate: &Candidate) -> Result<Texts, String> {
     let (profile, mut texts) = (&version.latest.profile, version.texts.clone());
-    for file in profile.user_files() {
-        let edits: Vec<_> =
-            candidate.edits.iter().filter(|(at, _)| *at == file).map(|(_, edit)| edit.clone()).collect();
-        let Some(source) = profile.source(file).filter(|_| !edits.is_empty()) else { continue };
+    for (file, rewritten) in candidate.texts(&Sources::new(profile)).ok_or("its edits do not fit the source")? {
         let path = version.users_path(file);
         let on_disk = fs::read(&path).map_err(|error| format!("cannot read {path}: {error}"))?;
         if str::from_utf8(&on_disk).is_err() {
             return Err(format!("{path} is not valid UTF-8; save it in that encoding"));
         }
         let is_precompiled = !was_parsed(profile, file);
-        let text = Text { original: source.to_owned(), rewritten: String::new(), is_precompiled };
-        texts.0.entry(path).or_insert(text).rewritten = texts::apply(source, edits);
+        let text = Text {
+            original: profile.source(file).unwrap_or_default().to_owned(),
+            rewritten: String::new(),
+            is_precompiled,
+        };
+        texts.0.entry(path).or_insert(text).rewritten = rewritten;
     }
     Ok(texts)
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::candidates::Candidate;
 use super::judge::Gain;
 use super::texts::Texts;
 use crate::experiments::Trial;
 use crate::model::seconds;
+use crate::rewrite::Candidate;
 use crate::rules::Finding;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -11,27 +10,6 @@ use similar::TextDiff;
 use tempfile::NamedTempFile;
 
 use crate::platform::files;
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Edit {
-    pub range: Range<usize>,
-    /// Its line ends become those of the file.
-    pub text: String,
-}
-
-/// `edits` do not overlap.
-pub fn apply(source: &str, mut edits: Vec<Edit>) -> String {
-    let is_crlf = source.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
-    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    edits.dedup();
-    let (mut text, mut copied) = (String::new(), 0);
-    for edit in edits {
-        text += &source[copied..edit.range.start];
-        text += &if is_crlf { edit.text.replace("\r\n", "\n").replace('\n', "\r\n") } else { edit.text };
-        copied = edit.range.end;
-    }
-    text + &source[copied..]
-}
 
 #[derive(Debug, Clone)]
 pub struct Text {
@@ -113,13 +91,6 @@ mod tests {
             (path.display().to_string(), text)
         };
         Texts(files.iter().map(entry).collect())
-    }
-
-    #[test]
-    fn edits_take_the_line_ends_of_their_file() {
-        let edits = || vec![Edit { range: 1..1, text: "\nx".into() }, Edit { range: 0..1, text: "A".into() }];
-        assert_eq!(apply("a\nb", edits()), "A\nx\nb");
-        assert_eq!(apply("a\r\nb", edits()), "A\r\nx\r\nb");
     }
 
     #[test]

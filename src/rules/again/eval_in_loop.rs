@@ -4,7 +4,7 @@ use crate::analysis::accounts::repeated::Evaluations;
 use crate::analysis::clues::Clues;
 use crate::analysis::thresholds::MANY_EVALS;
 use crate::model::{Role, TypeKind};
-use crate::rules::{Finding, Rule};
+use crate::rules::{Cure, Finding, Rule};
 use crate::syntax;
 
 pub static RULE: Rule = Rule {
@@ -67,6 +67,7 @@ pub(in crate::rules) fn finding(clues: &Clues, site: &Evaluations) -> Finding {
         evidence: vec![format!("{defined} methods were defined, and {compiled} specializations compiled for them")],
         samples: site.instances.last().copied().into_iter().collect(),
         help: help.to_owned(),
+        cure: Some(Cure::EvaluateOnce),
         ..Finding::new(&RULE, function)
     }
 }

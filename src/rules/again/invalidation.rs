@@ -5,7 +5,7 @@ use crate::analysis::clues::Clues;
 use crate::analysis::recompilation::Recompilation;
 use crate::model::*;
 use crate::rules::context::{Context, Program};
-use crate::rules::{Finding, Place, Rule, Severity};
+use crate::rules::{Cure, Finding, Place, Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "invalidation",
@@ -93,6 +93,7 @@ fn by_the_user(clues: &Clues, found: &Invalidations, first: &Recompilation) -> F
         related: others.take(SHOWN).collect(),
         message: format!("{what} invalidates code that is compiled again"),
         help: help.to_owned(),
+        cure: first.method().filter(|_| pirates).map(Cure::Restrict),
         ..Finding::new(&RULE, name)
     }
 }

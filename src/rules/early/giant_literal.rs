@@ -1,7 +1,7 @@
 use crate::analysis::accounts::oversized::Literal;
 use crate::analysis::clues::Clues;
 use crate::model::{NodeId, Phase, TOP_LEVEL};
-use crate::rules::{Finding, Rule};
+use crate::rules::{Cure, Finding, Rule};
 use crate::syntax::{Definition, Kind};
 
 pub static RULE: Rule = Rule {
@@ -40,6 +40,7 @@ pub(in crate::rules) fn finding(clues: &Clues, literal: &Literal, nodes: &[NodeI
             "keep the data in a file or a string, and parse it at run time"
         }
         .to_owned(),
+        cure: Some(Cure::Tabulate),
         ..Finding::new(&RULE, function)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::Cure;
 use crate::model::{Profile, TypeNameId};
 
 #[derive(Debug, Clone, Deserialize)]
@@ -26,6 +27,14 @@ pub struct KnownType {
     pub varies: Vec<KnownParameter>,
     /// Where the package's own documentation describes it.
     pub source: Option<String>,
+}
+
+impl KnownType {
+    /// The cure as an edit, for the types whose package `rewrite` knows.
+    pub fn rewrite(&self) -> Option<Cure> {
+        let is_the_tag = self.names.iter().any(|name| name == "Tag");
+        (self.package == "ForwardDiff").then_some(if is_the_tag { Cure::ShareTag } else { Cure::FixChunk })
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]

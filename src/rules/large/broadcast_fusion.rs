@@ -3,7 +3,7 @@ use std::cmp::Reverse;
 use crate::analysis::accounts::oversized::Formula;
 use crate::analysis::clues::{Clues, Spot};
 use crate::model::TOP_LEVEL;
-use crate::rules::{Finding, Rule};
+use crate::rules::{Cure, Finding, Rule};
 use crate::syntax::{self, Kind, Node};
 
 pub static RULE: Rule = Rule {
@@ -37,6 +37,7 @@ pub(in crate::rules) fn finding(clues: &Clues, formulas: &[Formula]) -> Option<F
         evidence: vec![format!("{} specializations of Base's broadcasting code take it or its parts", first.instances)],
         samples: vec![first.sample],
         help: "write the formula as a function of scalars, and broadcast that".to_owned(),
+        cure: Some(Cure::Scalarize),
         ..Finding::new(&RULE, function)
     })
 }

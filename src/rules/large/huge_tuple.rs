@@ -1,7 +1,7 @@
 use crate::analysis::accounts::oversized::LargeValue;
 use crate::analysis::clues::Clues;
 use crate::analysis::thresholds::WIDE_VALUE;
-use crate::rules::{Finding, Rule};
+use crate::rules::{Cure, Finding, Rule};
 use crate::syntax::{Call, Kind, Node};
 
 pub static RULE: Rule = Rule {
@@ -45,6 +45,7 @@ pub(super) fn finding(clues: &Clues, value: &LargeValue) -> Finding {
         message: format!("`{name}` is slow to compile, because it works on {what}"),
         evidence: vec![format!("{} specializations take or return such a tuple", value.holders.len())],
         help: help.to_owned(),
+        cure: Some(Cure::UseVector),
         ..Finding::new(&RULE, name)
     }
 }

@@ -4,7 +4,7 @@ use crate::analysis::thresholds::{HUGE_VALUE, UNROLLED_VALUE, WIDE_VALUE};
 use crate::model::{InstanceId, Profile, Type, TypeId, count};
 use crate::rules::context::{Context, Program};
 use crate::rules::knowledge::Trouble;
-use crate::rules::{Finding, Rule, Severity};
+use crate::rules::{Cure, Finding, Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "large-value",
@@ -117,6 +117,7 @@ fn of_struct(clues: &Clues, value: &LargeValue) -> Finding {
             count(value.width as usize)
         ),
         help,
+        cure: Some(Cure::MakeMutable(own.iter().filter_map(|&of| profile.head(of)).collect())),
         ..Finding::new(&RULE, name)
     }
 }
@@ -153,6 +154,7 @@ fn by_known_type(context: &Context, value: &LargeValue, finding: &mut Finding) -
         made.map(|spot| spot.opening(format!("this makes values of {} elements", count(value.width as usize)))),
     );
     finding.take_cure(known.large.as_deref().unwrap_or_default(), known.source.as_deref());
+    finding.cure = known.rewrite();
     true
 }
 
@@ -168,6 +170,7 @@ pub(super) fn add_known_cure(context: &Context, instance: InstanceId, finding: &
         let first = finding.help.split([';', ',']).next().unwrap_or_default().to_owned();
         finding.evidence.extend(size_of(profile, of));
         finding.take_cure(&format!("{first}; or {cure}"), known.source.as_deref());
+        finding.cure = known.rewrite();
     }
 }
 

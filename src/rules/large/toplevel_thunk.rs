@@ -1,8 +1,8 @@
 use crate::analysis::accounts::oversized::Block;
 use crate::analysis::clues::Clues;
 use crate::model::{TOP_LEVEL, count};
-use crate::rules::{Finding, Rule};
-use crate::syntax::{self, Definition, Kind, Node};
+use crate::rules::{Cure, Finding, Rule};
+use crate::syntax::{self, is_outermost_loop};
 
 pub static RULE: Rule = Rule {
     name: "toplevel-thunk",
@@ -46,17 +46,9 @@ pub(in crate::rules) fn finding(clues: &Clues, blocks: &[Block]) -> Option<Findi
         evidence: sizes.into_iter().chain(all_loops).chain(total).collect(),
         help: "move all its loops into functions or into small blocks of their own, so that the rest is interpreted"
             .to_owned(),
+        cure: Some(Cure::LiftLoops(blocks.iter().map(|block| block.line).collect())),
         ..Finding::new(&RULE, TOP_LEVEL.to_owned())
     })
-}
-
-/// A loop inside a function is compiled with that, and does not bear on the block.
-fn is_outermost_loop(node: &Node) -> bool {
-    let is_loop = |node: &Node| matches!(node.kind(), Kind::FOR_EXPR | Kind::WHILE_EXPR);
-    let is_function = |node: &Node| {
-        matches!(node.kind(), Kind::ARROW_EXPR | Kind::DO_EXPR | Kind::FUNCTION_DEF) || Definition::of(node).is_some()
-    };
-    is_loop(node) && !node.ancestors().skip(1).any(|outer| is_loop(&outer) || is_function(&outer))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@ use crate::analysis::accounts::repeated::{Family, Group};
 use crate::analysis::clues::Clues;
 use crate::analysis::variation::{Argument, Kind, Variation};
 use crate::model::{Nanos, TypeId};
-use crate::rules::{Finding, Rule};
+use crate::rules::{Cure, Finding, Rule};
 
 pub static RULE: Rule = Rule {
     name: "argument-types",
@@ -47,6 +47,11 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Finding {
     }
     let own: Nanos = origin.instances[1..].iter().map(|&one| clues.analysis.cost(one).total).sum();
     finding.help = cure(clues, origin, &varying, 3 * own >= family.cost());
+    let positions =
+        varying.iter().filter_map(|it| if let Argument::Positional(at, _) = it.place { Some(at) } else { None });
+    let mut arguments: Vec<usize> = positions.collect();
+    arguments.sort_unstable();
+    finding.cure = Some(Cure::CommonTypes { method: origin.method, arguments });
     finding
 }
 

@@ -42,6 +42,7 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
             "wrap the function in a struct with an untyped field; `@nospecialize` alone leaves the callees specializing"
         }
         Argument::Positional(..) | Argument::Callee if !is_bare && own.is_some() => {
+            finding.cure = super::dropping_parameters(clues, subject);
             "give the field that holds the function no type parameter, so that one compilation serves all"
         }
         _ => "wrap the function in a struct with an untyped field, so that one compilation serves all",

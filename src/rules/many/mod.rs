@@ -12,11 +12,12 @@ pub mod value_in_type;
 use std::cmp::Reverse;
 
 use super::context::{Context, Program};
-use super::{Finding, Place, Rule, Severity};
+use super::{Cure, Finding, Place, Rule, Severity};
 use crate::analysis::accounts::repeated::{Family, Group, Shape};
 use crate::analysis::clues::Clues;
 use crate::analysis::thresholds::SEVERAL_VARIANTS;
-use crate::model::{Nanos, count};
+use crate::analysis::variation::differences;
+use crate::model::{Nanos, TypeId, TypeNameId, count};
 
 const KIND: &str = "Too many specializations";
 
@@ -46,6 +47,26 @@ pub(super) fn finding(context: &Context, family: &Family) -> Finding {
         finding.take_cure("a test may cover these types on purpose; leave out those that add nothing", None);
     }
     finding
+}
+
+/// Takes the parameters in which a group's instances differ out of the outermost of the user's structs that has any.
+fn dropping_parameters(clues: &Clues, group: &Group) -> Option<Cure> {
+    let profile = clues.profile;
+    let paths = differences(profile, &group.variation.types).into_iter().map(|difference| difference.path);
+    let of = paths.flatten().map(|(head, _)| head).find(|&head| profile.is_users_type(head))?;
+    dropping_parameters_of(clues, of)
+}
+
+/// Takes out each parameter that has several values in the run.
+fn dropping_parameters_of(clues: &Clues, of: TypeNameId) -> Option<Cure> {
+    let profile = clues.profile;
+    let is_made = |&id: &TypeId| profile.head(id) == Some(of) && profile.is_concrete(id);
+    let made: Vec<TypeId> = (0..profile.types.len() as u32).map(TypeId).filter(is_made).collect();
+    let first = profile.parameters(*made.first()?).iter().copied().enumerate();
+    let varies = |&(position, value): &(usize, TypeId)| {
+        made.iter().any(|&other| profile.parameters(other).get(position) != Some(&value))
+    };
+    Some(Cure::DropParameters { of, varying: first.filter(varies).collect() })
 }
 
 /// A group's function if that is the user's, and else the one that the user's code called on the way to it.

@@ -1,7 +1,7 @@
 use crate::analysis::accounts::repeated::{Family, Shape};
 use crate::analysis::clues::Clues;
 use crate::analysis::variation::Argument;
-use crate::rules::{Finding, Rule, Severity};
+use crate::rules::{Cure, Finding, Rule, Severity};
 use crate::syntax::{self, Call, Kind, Node};
 
 pub static RULE: Rule = Rule {
@@ -45,6 +45,7 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
         "keep these records in one struct that has every field, or in a `Dict{Symbol, Any}` if their order does not matter"
     }
     .to_owned();
+    finding.cure = Some(Cure::UseDict);
     Some(finding)
 }
 

@@ -26,6 +26,7 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
     if let Some(declaration) = clues.code.declaration(name) {
         finding.place = Some(declaration.opening("the parameters hold the types of the children"));
         finding.related.splice(0..0, built);
+        finding.cure = super::dropping_parameters_of(clues, head);
         finding.help = format!("give the fields of `{name}` an abstract type in place of the type parameters");
     } else {
         finding.place = built;

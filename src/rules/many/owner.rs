@@ -79,6 +79,7 @@ fn by_type(context: &Context, family: &Family, finding: &mut Finding) -> bool {
         format!("the {called} {} varies: {}", parameter.means, describe_values(profile, &difference.values)),
     );
     finding.take_cure(&parameter.cure, known.source.as_deref());
+    finding.cure = known.rewrite();
     true
 }
 

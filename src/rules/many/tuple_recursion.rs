@@ -1,6 +1,6 @@
 use crate::analysis::accounts::repeated::Family;
 use crate::analysis::clues::Clues;
-use crate::rules::{Finding, Rule};
+use crate::rules::{Cure, Finding, Rule};
 use crate::syntax::Call;
 
 pub static RULE: Rule = Rule {
@@ -33,6 +33,7 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
         inside.into_iter().chain(clues.call_of(subject.instances[0], "the recursion starts here")).collect();
     finding.message = format!("`{}` recurses over a tuple, and is compiled {depth} times on the way", finding.function);
     finding.help = "keep the elements in a `Vector`, and loop over it".to_owned();
+    finding.cure = Some(Cure::Loop(subject.method));
     Some(finding)
 }
 

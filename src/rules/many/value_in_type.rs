@@ -1,7 +1,7 @@
 use crate::analysis::accounts::repeated::{Family, Shape};
 use crate::analysis::clues::Clues;
 use crate::rules::context::takes_a_variable;
-use crate::rules::{Finding, Rule};
+use crate::rules::{Cure, Finding, Rule};
 use crate::syntax::{Call, Node};
 
 pub static RULE: Rule = Rule {
@@ -57,6 +57,11 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
             format!("keep the value in a field of `{own}` and not in its type, or pass it as an ordinary argument")
         }
         (false, false) => "pass the value as an ordinary argument, or keep it in a field".to_owned(),
+    };
+    let methods = family.groups.iter().map(|(group, _)| group.method).filter(|&method| clues.is_users(method));
+    finding.cure = match is_length {
+        true => Some(Cure::UseVector),
+        false => super::dropping_parameters(clues, origin).or_else(|| Some(Cure::UnwrapVal(methods.collect()))),
     };
     Some(finding)
 }

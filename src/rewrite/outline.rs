@@ -4,8 +4,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::edit::{Edit, apply};
 use crate::syntax::{Definition, Kind, Node, Parsed, macro_name, span};
 
+const ARRIVE: &str = "Main.JlatBisect.@arrive";
 const CUT: &str = "Main.JlatBisect.@cut";
 const NEVER_RUN: &str = "Main.JlatBisect.@never_run()";
 const TRAP: &str = "Main.JlatBisect.@trap()";
@@ -43,9 +45,9 @@ pub struct Variant {
 
 impl Outline {
     /// The error says what the function is, in words that follow "it".
-    pub fn new(source: &str, parsed: &Parsed, definition: &Definition) -> Result<Self, &'static str> {
+    pub fn new(parsed: &Parsed, definition: &Definition) -> Result<Self, &'static str> {
         let unit = unit(&definition.node)?;
-        if unit.descendants().any(|node| node.kind() == Kind::ERROR) {
+        if !parsed.is_sound(&span(&unit)) {
             return Err("has syntax that jlat cannot read");
         }
         let is_short = definition.body.kind() != Kind::BLOCK;
@@ -55,7 +57,7 @@ impl Outline {
         let labels = definition.body.descendants().filter(|node| macro_name(node).as_deref() == Some("@label"));
         let mut outline = Self {
             statements: Vec::new(),
-            source: source.to_owned(),
+            source: parsed.text.clone(),
             unit: span(&unit),
             body: span(first).start..span(last).end,
             is_short,
@@ -128,6 +130,23 @@ impl Outline {
     }
 }
 
+/// The file with the statement marked at which a trial starts, which without a line is its end.
+///
+/// `None` if that statement did not parse.
+pub fn mark_stop(parsed: &Parsed, line: Option<u32>) -> Option<String> {
+    let marked = match line.and_then(|line| parsed.top_level_statement_at(line)) {
+        // A module cannot stand in a block. What it compiles by itself is its `__init__`.
+        Some(node) if node.descendants().any(|inner| inner.kind() == Kind::MODULE_DEF) => {
+            span(&node).end..span(&node).end
+        }
+        Some(node) => span(&node),
+        None => parsed.text.len()..parsed.text.len(),
+    };
+    let gap = if marked.is_empty() { "\n" } else { "" };
+    let edits = vec![Edit::insert(marked.start, format!("{gap}{ARRIVE}(begin ")), Edit::insert(marked.end, "\nend)")];
+    apply(&parsed.text, edits).filter(|_| marked.is_empty() || parsed.is_sound(&marked))
+}
+
 /// The statements of each outermost block in `node`. Quoted code is data, and is left whole.
 fn find_blocks(node: &Node, blocks: &mut Vec<Vec<Node>>) {
     match node.kind() {
@@ -158,12 +177,12 @@ fn unit(definition: &Node) -> Result<Node, &'static str> {
 const MADE_BY_FUNCTION: &str = "is defined by another function as that one runs";
 
 #[cfg(test)]
-pub(super) mod tests {
+pub mod tests {
     use super::*;
 
     pub fn outline(source: &str) -> Result<Outline, &'static str> {
         let parsed = Parsed::new(source).unwrap();
-        Outline::new(source, &parsed, &parsed.definitions().find(|found| found.name == "f").unwrap())
+        Outline::new(&parsed, &parsed.definitions().find(|found| found.name == "f").unwrap())
     }
 
     fn variant(source: &str, kept: usize) -> String {
@@ -216,5 +235,15 @@ pub(super) mod tests {
         assert!(why("function g()\n@eval f() = 1\nend").contains("another function"));
         assert!(why("struct f\nf() = new()\nend").contains("inner constructor"));
         assert!(why("function f() end").contains("no statements"));
+        assert!(why("function f()\ng(a b)\nend").contains("cannot read"));
+    }
+
+    #[test]
+    fn a_trial_starts_at_the_statement_inside_a_module_or_else_after_it() {
+        let source = "module M\nx = f(1,\n  2) # why\nend\ng() # last";
+        let marked = |line| mark_stop(&Parsed::new(source).unwrap(), line).unwrap().replace("Main.JlatBisect.", "");
+        assert_eq!(marked(Some(3)), "module M\n@arrive(begin x = f(1,\n  2)\nend) # why\nend\ng() # last");
+        assert_eq!(marked(Some(1)), "module M\nx = f(1,\n  2) # why\nend\n@arrive(begin \nend)\ng() # last");
+        assert_eq!(marked(None), format!("{source}\n@arrive(begin \nend)"));
     }
 }

@@ -3,43 +3,67 @@
 //! `@nospecialize` holds for one method, and not for those that it passes the argument to. Behind a closure with an
 //! untyped field, every function has the same type for them too.
 
-use super::candidates::{Candidate, definition_of};
-use super::texts::Edit;
+use super::candidate::Candidate;
+use super::edit::Edit;
+use super::layout::listed;
+use super::signature::{declared, type_variable, undeclare};
 use crate::model::{MethodId, Profile, TypeId};
-use crate::syntax::{Definition, Kind, Node, span};
+use crate::syntax::{Definition, Kind, Node, Sources, span, uses};
 
 const NOSPECIALIZE: &str = "@nospecialize";
 const WRAPPER: &str = "(args...; kwargs...) -> hidden[](args...; kwargs...)";
 
-pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -> Option<Vec<Candidate>> {
-    let (source, definition) = definition_of(profile, method)?;
+/// Marks all these arguments, whose types vary apart.
+pub fn of_arguments(sources: &Sources, method: MethodId, positions: &[usize]) -> Option<Candidate> {
+    let (file, definition) = sources.definition_of(method)?;
+    let (arguments, names) = (definition.arguments(), definition.argument_names());
+    let (mut edits, mut variables, mut marked) = (Vec::new(), Vec::new(), Vec::new());
+    for &position in positions {
+        let argument =
+            arguments.get(position).filter(|it| !matches!(it.kind(), Kind::MACRO_CALL | Kind::TUPLE_EXPR))?;
+        let (written, variable) = without_type_variable(&definition, argument);
+        edits.push(Edit::replace(argument, format!("{NOSPECIALIZE}({written})")));
+        variables.extend(variable);
+        marked.push(&names[position]);
+    }
+    let names = listed(marked);
+    let summary = format!("mark {names} of `{}` with `{NOSPECIALIZE}` and `Base.@nospecializeinfer`", definition.name);
+    let caveat = format!("each use of {names} is now dispatched at run time, which a larger input may feel");
+    let edits = edits.into_iter().chain(undeclare(&definition, &variables)).chain(without_inference(&definition));
+    (!positions.is_empty()).then(|| Candidate::new(&file, &definition.node, summary, caveat).with(&file, edits))
+}
+
+fn without_inference(definition: &Definition) -> Option<Edit> {
+    let is_marked = definition.annotation("@nospecializeinfer").is_some();
+    (!is_marked).then(|| Edit::insert(span(&definition.node).start, "Base.@nospecializeinfer "))
+}
+
+/// For an argument that is given many functions.
+pub fn of_function(sources: &Sources, method: MethodId, position: usize) -> Option<Vec<Candidate>> {
+    let (profile, (file, definition)) = (sources.profile, sources.definition_of(method)?);
     let argument = definition.arguments().into_iter().nth(position)?;
-    let location = profile[method].location;
-    let (written, undeclare) = match without_type_variable(&definition, &argument) {
-        Some((written, undeclare)) => (written, Some(undeclare)),
-        None => (argument.to_string(), None),
-    };
+    let (written, variable) = without_type_variable(&definition, &argument);
+    let undeclared = undeclare(&definition, variable.as_slice());
     let is_in_macro_name = |node: &Node| node.ancestors().any(|outer| outer.kind() == Kind::MACRO_NAME);
     let name_node = argument.descendants().find(|node| node.kind() == Kind::NAME && !is_in_macro_name(node));
     let name_node = name_node.filter(|_| !written.starts_with("::") && argument.kind() != Kind::TUPLE_EXPR)?;
     let (name, function, is_marked) = (name_node.to_string(), &definition.name, written.contains(NOSPECIALIZE));
 
-    let candidate = |summary: String, edits: &[Option<Edit>], caveat: &str| Candidate {
-        summary,
-        location,
-        edits: edits.iter().flatten().chain(&undeclare).map(|edit| (location.file, edit.clone())).collect(),
-        caveat: format!("each use of `{name}` is now dispatched at run time, which a larger input may feel{caveat}"),
+    let candidate = |summary: String, edits: &[Option<Edit>], caveat: &str| {
+        let caveat =
+            format!("each use of `{name}` is now dispatched at run time, which a larger input may feel{caveat}");
+        let edits = edits.iter().flatten().chain(&undeclared).cloned();
+        Candidate::new(&file, &definition.node, summary, caveat).with(&file, edits)
     };
     let mark = |text: &str| {
         let text = if is_marked { text.to_owned() } else { format!("{NOSPECIALIZE}({text})") };
         Some(Edit { range: span(&argument), text })
     };
-    let no_inference = insert(span(&definition.node).start, "Base.@nospecializeinfer ".into())
-        .filter(|_| definition.annotation("@nospecializeinfer").is_none());
+    let no_inference = without_inference(&definition);
 
     let mut found = Vec::new();
     let marking = format!("mark `{name}` of `{function}` with `{NOSPECIALIZE}`");
-    if !is_marked || undeclare.is_some() {
+    if !is_marked || variable.is_some() {
         found.push(candidate(marking.clone(), &[mark(&written)], ""));
     }
     if no_inference.is_some() {
@@ -50,7 +74,7 @@ pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -
     let outer = format!("any_{name}");
     let given = given_types(profile, method, position);
     let is_functions = !given.is_empty() && given.iter().all(|&of| profile.is_function(of));
-    let can_rename = uses(&definition.signature.node, &name) == 1 && uses(&definition.node, &outer) == 0;
+    let can_rename = uses(&definition.signature.node, &name).len() == 1 && uses(&definition.node, &outer).is_empty();
     let is_rest = profile[method].vararg && position + 1 == definition.arguments().len();
     let is_wrapped = name.starts_with("any_") && definition.body.to_string().contains(WRAPPER);
     if !is_functions || !can_rename || is_rest || is_wrapped {
@@ -65,7 +89,7 @@ pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -
             format!("    {WRAPPER}{assertion}"),
             "end".to_owned(),
         ];
-        let Some([open, close]) = prologue(source, &definition, &lines) else { break };
+        let Some([open, close]) = prologue(&file.text, &definition, &lines) else { break };
         let [that_returns, must_return] = [" that returns", ", and it must return"]
             .map(|words| returns.as_ref().map(|of| format!("{words} `{of}`")).unwrap_or_default());
         found.push(candidate(
@@ -78,46 +102,22 @@ pub fn despecializations(profile: &Profile, method: MethodId, position: usize) -
 }
 
 /// `@nospecialize` has no effect on `f::F` with `where {F}`. If nothing else uses `F`, this gives the argument with the
-/// bound of `F` in its place, and the edit that takes `F` out of the `where`.
-fn without_type_variable(definition: &Definition, argument: &Node) -> Option<(String, Edit)> {
-    let annotation = argument.descendants().find(|node| node.kind() == Kind::TYPE_ANNOTATION)?;
-    let variable = annotation.last_child().filter(|node| node.kind() == Kind::NAME)?;
-    let name = variable.to_string();
-    if uses(&definition.node, &name) != 2 {
-        return None;
-    }
-    let heads = definition.signature.node.ancestors().take_while(|outer| *outer != definition.node);
-    let (bound, range) = heads.filter(|head| head.kind() == Kind::WHERE_EXPR).find_map(|clause| {
-        let (inner, list) = clause.first_child().zip(clause.last_child())?;
-        let items: Vec<Node> = if list.kind() == Kind::BRACES { list.children().collect() } else { vec![list] };
-        let (at, bound) = items.iter().enumerate().find_map(|(at, item)| {
-            let text = item.to_string();
-            let rest = text.trim().strip_prefix(&name)?.trim_start();
-            let bound = if rest.is_empty() { rest } else { rest.strip_prefix("<:")? };
-            Some((at, bound.trim().to_owned()))
-        })?;
-        let range = match (items[..at].last(), items.get(at + 1)) {
-            (_, Some(next)) => span(&items[at]).start..span(next).start,
-            (Some(previous), None) => span(previous).end..span(&items[at]).end,
-            (None, None) => span(&inner).end..span(&clause).end,
-        };
-        let (removed, offset) = (clause.to_string(), span(&clause).start);
-        let has_comment = removed[range.start - offset..range.end - offset].contains('#');
-        (!has_comment).then_some((bound, range))
-    })?;
+/// bound of `F` in its place, and the name `F`. Otherwise it gives the argument as it is.
+fn without_type_variable(definition: &Definition, argument: &Node) -> (String, Option<String>) {
     let (written, offset) = (argument.to_string(), span(argument).start);
-    let typed_until = span(&annotation.first_child().filter(|first| *first != variable)?).end;
-    let (before, after) = (&written[..typed_until - offset], &written[span(&variable).end - offset..]);
-    let colons = if bound.is_empty() { "" } else { "::" };
-    Some((format!("{before}{colons}{bound}{after}"), Edit { range, text: String::new() }))
+    let replaced = || {
+        let annotation = argument.descendants().find(|node| node.kind() == Kind::TYPE_ANNOTATION)?;
+        let variable = annotation.last_child().filter(|node| uses(&definition.node, &node.to_string()).len() == 2)?;
+        let (name, bound) = declared(&type_variable(definition, &variable.to_string())?)?;
+        let (before, after) = (span(&variable.prev_sibling()?).end - offset, span(&variable).end - offset);
+        let bound = bound.map(|bound| format!("::{bound}")).unwrap_or_default();
+        Some((format!("{}{bound}{}", &written[..before], &written[after..]), Some(name)))
+    };
+    replaced().unwrap_or((written, None))
 }
 
 fn insert(at: usize, text: String) -> Option<Edit> {
-    Some(Edit { range: at..at, text })
-}
-
-fn uses(node: &Node, name: &str) -> usize {
-    node.descendants().filter(|inner| inner.kind() == Kind::NAME && inner.text() == name).count()
+    Some(Edit::insert(at, text))
 }
 
 /// Edits that put these lines before the function's first statement.
@@ -141,28 +141,32 @@ fn prologue(source: &str, definition: &Definition, lines: &[String]) -> Option<[
 }
 
 /// The concrete types that the run passed as that argument.
-fn given_types(profile: &Profile, method: MethodId, position: usize) -> Vec<TypeId> {
+pub fn given_types(profile: &Profile, method: MethodId, position: usize) -> Vec<TypeId> {
     let instances = profile.instance_ids().filter(|&instance| profile[instance].method == Some(method));
     let given = instances.filter_map(|instance| profile.written_arguments(instance).0.get(position).copied());
     given.filter(|&of| profile.is_concrete(of)).collect()
 }
 
-/// The type that all these functions were inferred to return, if every module knows it by its bare name.
+/// The type that all these functions were inferred to return.
 fn common_result(profile: &Profile, functions: &[TypeId]) -> Option<String> {
     let is_called = |signature: TypeId| profile.parameters(signature).first().is_some_and(|f| functions.contains(f));
     let calls =
         profile.instances.iter().filter(|call| is_called(call.signature) && profile.is_concrete(call.signature));
     let mut results = calls.filter_map(|call| call.returns);
-    let first = results.next().filter(|&first| profile.is_concrete(first) && results.all(|other| other == first))?;
-    profile.type_as_code(first).filter(|code| !code.contains('.'))
+    bare_type(profile, results.next().filter(|&first| results.all(|other| other == first))?)
+}
+
+/// A concrete type as code, if every module knows it by its bare name.
+pub fn bare_type(profile: &Profile, of: TypeId) -> Option<String> {
+    profile.type_as_code(of).filter(|code| profile.is_concrete(of) && !code.contains('.'))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::candidates::tests::rewritten;
     use super::*;
     use crate::model::Event;
     use crate::model::sketch::Sketch;
+    use crate::rewrite::testing::texts;
 
     /// `f` on line 1 was given two closures that return `Float64`, as its second argument.
     fn despecialized(source: &str) -> Vec<String> {
@@ -173,7 +177,19 @@ mod tests {
             sketch.instance(f, &[float, closure]);
             sketch.add(Event::Inferred { instance, returns: float });
         }
-        rewritten(source, despecializations(&sketch.finish(), f, 1).unwrap())
+        let profile = sketch.finish();
+        let sources = Sources::new(&profile);
+        texts(&sources, of_function(&sources, f, 1).unwrap())
+    }
+
+    #[test]
+    fn arguments_that_vary_apart_are_marked_together() {
+        let mut sketch = Sketch::new("f(a::A, n, b::B) where {A<:Real, B} = a + b");
+        let f = sketch.method("Main", "f", 1);
+        let profile = sketch.finish();
+        let sources = Sources::new(&profile);
+        let expected = "Base.@nospecializeinfer f(@nospecialize(a::Real), n, @nospecialize(b)) = a + b";
+        assert_eq!(texts(&sources, of_arguments(&sources, f, &[0, 2])), [expected]);
     }
 
     #[test]
