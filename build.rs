@@ -1,4 +1,4 @@
-//! Embeds the worker's sources in `jlat`, and configures the worker for the Julia that it links.
+//! Embeds the sources of the worker and the guest in `jlat`, and configures the worker for the Julia that it links.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -14,7 +14,8 @@ fn main() -> io::Result<()> {
         configure_worker();
     }
     if env::var_os("CARGO_FEATURE_CLI").is_some() {
-        embed_worker_sources()?;
+        embed("worker", &WORKER_SOURCES)?;
+        embed("guest", &["julia/JLat"])?;
     }
     Ok(())
 }
@@ -30,9 +31,10 @@ fn configure_worker() {
     println!(r#"cargo::rustc-cfg=julia_minor="{minor}""#);
 }
 
-fn embed_worker_sources() -> io::Result<()> {
+/// Writes a table of the files' names and contents, and sets a variable to their hash.
+fn embed(name: &str, sources: &[&str]) -> io::Result<()> {
     let mut files = Vec::new();
-    for source in WORKER_SOURCES {
+    for source in sources {
         println!("cargo::rerun-if-changed={source}");
         list_files(Path::new(source), &mut files)?;
     }
@@ -45,9 +47,9 @@ fn embed_worker_sources() -> io::Result<()> {
         table += &format!("({file:?}, include_bytes!({:?})),\n", fs::canonicalize(file)?);
     }
     table.push(']');
-    println!("cargo::rustc-env=JLAT_WORKER_HASH={:016x}", hasher.finish());
+    println!("cargo::rustc-env=JLAT_{}_HASH={:016x}", name.to_uppercase(), hasher.finish());
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::write(out_dir.join("worker_sources.rs"), table)
+    fs::write(out_dir.join(format!("{name}_sources.rs")), table)
 }
 
 fn list_files(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {

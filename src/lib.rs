@@ -27,6 +27,7 @@ mod check;
 mod cli;
 mod diff;
 mod experiments;
+mod guest;
 mod model;
 mod platform;
 mod precompile;

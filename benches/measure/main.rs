@@ -54,7 +54,7 @@ struct Cli {
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     runs: Option<u16>,
     /// Passed to `jlat profile` and `jlat test`
-    #[arg(long, global = true, value_parser = ["exact", "portable"])]
+    #[arg(long, global = true, value_parser = ["exact", "portable", "guest"])]
     probes: Option<String>,
     /// Cargo adds it.
     #[arg(long, global = true, hide = true)]

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Analysis;
-use crate::model::{Cause, InstanceId, Invalidation, MethodId, Nanos, NodeId, Profile, TypeId};
+use crate::model::{Cause, InstanceId, Invalidation, MethodId, Nanos, NodeId, ProcessId, Profile, TypeId};
 
 /// All the invalidations with one cause.
 pub struct Recompilation<'p> {
@@ -37,10 +37,10 @@ impl<'p> Analysis<'p> {
         let profile = self.profile;
         let mut causes: Vec<Recompilation> = Vec::new();
         let mut positions: FxHashMap<Cause, usize> = FxHashMap::default();
-        let mut invalidated: FxHashMap<InstanceId, Vec<(Nanos, usize)>> = FxHashMap::default();
+        let mut invalidated: FxHashMap<(ProcessId, InstanceId), Vec<(Nanos, usize)>> = FxHashMap::default();
         let mut counted = FxHashSet::default();
         let replacement_of = replacements(profile);
-        for invalidation in &profile.invalidations {
+        for (invalidation, &process) in profile.invalidations.iter().zip(&profile.invalidated_in) {
             let cause = invalidation.cause;
             let position = *positions.entry(cause).or_insert_with(|| {
                 let (invalidations, recompiled, nodes) = Default::default();
@@ -58,7 +58,7 @@ impl<'p> Analysis<'p> {
             });
             causes[position].invalidations.push(invalidation);
             for &(victim, _) in &invalidation.victims {
-                invalidated.entry(victim).or_default().push((invalidation.at, position));
+                invalidated.entry((process, victim)).or_default().push((invalidation.at, position));
                 causes[position].victims += usize::from(counted.insert((position, victim)));
             }
         }
@@ -72,7 +72,7 @@ impl<'p> Analysis<'p> {
                 let Some(instance) = node.instance else { continue };
                 let inherited = profile[node.parent].instance.and_then(|caller| *charged_to.get(&caller)?);
                 let payer = *charged_to.entry(instance).or_insert_with(|| {
-                    let times = invalidated.get(&instance).map_or(&[][..], Vec::as_slice);
+                    let times = invalidated.get(&(node.process, instance)).map_or(&[][..], Vec::as_slice);
                     let before = &times[..times.partition_point(|&(at, _)| at <= entry.start)];
                     before.last().map(|&(_, position)| (position, instance)).or(inherited)
                 });
@@ -107,6 +107,19 @@ mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
     use crate::model::{Event, MILLISECOND};
+
+    #[test]
+    fn an_invalidation_costs_nothing_in_another_process() {
+        let (mut sketch, mut child) = (Sketch::new(""), Sketch::child(5, 0));
+        let (show, cause) = (sketch.base_call("show", &[]), Cause::Inserted(sketch.method("Main", "iszero", 1)));
+        sketch.add(Event::Invalidation(Invalidation { at: 0, cause, on_load: false, victims: vec![(show, 0)] }));
+        sketch.compile(&[], &[(show, 3, 4)]);
+        sketch.pass(100);
+        let show = child.base_call("show", &[]);
+        child.compile(&[], &[(show, 10, 20)]);
+        sketch.add_process(crate::model::ProcessKind::Worker, child);
+        assert_eq!(Analysis::new(&sketch.finish()).recompilations()[0].paid, 7 * MILLISECOND);
+    }
 
     #[test]
     fn only_compilation_after_the_invalidation_is_paid_and_it_outranks_counts() {

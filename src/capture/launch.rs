@@ -38,6 +38,8 @@ pub struct Launch {
     pub inputs: bool,
     /// Source files by the name that Julia gives them, each with the file whose text Julia parses in its place.
     pub overlay: Vec<(String, OsString)>,
+    /// The program to start in place of this Julia's own executable, so that its children are recorded.
+    pub stand_in: Option<OsString>,
     /// Internal: breaks a probe, so that tests can see what jlat does about it.
     pub sabotage: Option<(Probe, Sabotage)>,
 }

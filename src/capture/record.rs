@@ -198,6 +198,8 @@ pub enum Record {
         path: String,
         stamp: Option<FileStamp>,
     },
+    /// The run is one expression in a session that was running already, and not the whole of its script.
+    Expression,
 }
 
 /// How the values of a concrete type lie in memory. Only types of at least [`Layout::MIN_BYTES`] have one.

@@ -43,9 +43,11 @@ struct Checkup {
     schema: u32,
     jlat_version: &'static str,
     julia: JuliaInUse,
-    worker: PathBuf,
+    worker: Option<PathBuf>,
+    /// Why there is no worker.
+    worker_failure: Option<String>,
     cache: PathBuf,
-    calibration: Verdict,
+    calibration: Option<Verdict>,
     tier: Tier,
     probes: Vec<ProbeState>,
     warnings: Vec<String>,
@@ -60,9 +62,9 @@ struct JuliaInUse {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let mut toolchain = args.julia.uncalibrated()?;
-    let calibration = calibration::verdict(&toolchain, args.calibrate)?;
-    toolchain.tier = calibration.tier;
+    let mut toolchain = Toolchain::for_julia(args.julia.julia()?, true);
+    let calibration = toolchain.worker.is_ok().then(|| calibration::verdict(&toolchain, args.calibrate)).transpose()?;
+    toolchain.tier = calibration.as_ref().map_or(Tier::Guest, |verdict| verdict.tier);
     let (runtime, stale_packages) = trial_run(&toolchain, &args.julia)?;
     let settings = slow_settings(&runtime.options).into_iter();
     let mut warnings: Vec<_> = settings.map(|setting| format!("`{}` {}", setting.name, setting.effect)).collect();
@@ -78,7 +80,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
             threads: runtime.threads,
             options: runtime.options,
         },
-        worker: toolchain.worker,
+        worker_failure: toolchain.worker.clone().err(),
+        worker: toolchain.worker.ok(),
         cache: toolchain::cache_dir()?,
         calibration,
         tier: runtime.tier,
@@ -113,9 +116,9 @@ fn trial_run(toolchain: &Toolchain, julia: &JuliaFlags) -> Result<(Runtime, Vec<
             Ok((runtime, stale))
         }
         _ => bail!(
-            "a trial run of Julia {} in the worker {} failed with status {}\n{}",
+            "a trial run of Julia {} with the {} probes failed with status {}\n{}",
             toolchain.julia.version,
-            toolchain.worker.display(),
+            name(toolchain.tier)?,
             outcome.exit_code,
             String::from_utf8_lossy(&fs::read(log)?)
         ),
@@ -125,13 +128,14 @@ fn trial_run(toolchain: &Toolchain, julia: &JuliaFlags) -> Result<(Runtime, Vec<
 impl Checkup {
     fn text(&self) -> Result<String> {
         let julia = &self.julia;
+        let no_worker = || format!("none: {}", self.worker_failure.as_deref().unwrap_or_default());
         let mut rows = vec![
             ("jlat", self.jlat_version.to_owned()),
             ("Julia", format!("{} at {}", julia.version, julia.executable.display())),
             ("Options", format!("--threads={} {}", julia.threads, flags(&julia.options))),
-            ("Worker", self.worker.display().to_string()),
+            ("Worker", self.worker.as_ref().map_or_else(no_worker, |worker| worker.display().to_string())),
             ("Cache", self.cache.display().to_string()),
-            ("Verdict", verdict(&self.calibration)),
+            ("Verdict", self.calibration.as_ref().map_or_else(|| "the guest needs no calibration".into(), verdict)),
             ("Probes", name(self.tier)?),
         ];
         for ProbeState { probe, failure } in &self.probes {

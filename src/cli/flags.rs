@@ -7,7 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::ValueHint;
 
-use crate::capture::record::Probe;
+use super::output::printable;
+use crate::capture::record::{Probe, Tier};
 use crate::experiments::calibration;
 use crate::session::{Program, Request};
 use crate::toolchain::{self, Julia, Toolchain};
@@ -35,13 +36,21 @@ pub struct JuliaFlags {
 impl JuliaFlags {
     /// May install Julia, build a worker and calibrate it, so check the user's input first.
     pub fn toolchain(&self) -> Result<Toolchain> {
-        let toolchain = self.uncalibrated()?;
+        let toolchain = Toolchain::for_julia(self.julia()?, false);
+        if let Err(missing) = &toolchain.worker {
+            toolchain::announce(
+                "Using",
+                format_args!("the guest recorder, which sees fewer phases: {}", printable(missing)),
+            );
+            return Ok(toolchain);
+        }
         Ok(Toolchain { tier: calibration::verdict(&toolchain, false)?.tier, ..toolchain })
     }
 
     /// For runs that name their tier.
-    pub fn uncalibrated(&self) -> Result<Toolchain> {
-        Toolchain::for_julia(self.julia()?)
+    pub fn toolchain_for(&self, tier: Tier) -> Result<Toolchain> {
+        let julia = self.julia()?;
+        Ok(if tier == Tier::Guest { Toolchain::without_worker(julia) } else { Toolchain::for_julia(julia, true) })
     }
 
     /// Julia alone, with no worker.

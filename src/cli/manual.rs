@@ -67,7 +67,7 @@ fn the_commands_page_is_current() {
     let mut cli = super::Cli::command().disable_help_subcommand(true);
     cli.build();
     let mut page = "# Commands\n\n| Command | Does |\n|---|---|\n".to_owned();
-    for command in cli.get_subcommands() {
+    for command in cli.get_subcommands().filter(|command| !command.is_hide_set()) {
         page += &format!(
             "| [`jlat {0}`](#jlat-{0}) | {1} |\n",
             command.get_name(),
@@ -90,7 +90,7 @@ The commands that run Julia share these options.
 ";
     let is_shared = |argument: &Arg| argument.get_help_heading() == Some("Julia");
     page += &options(cli.find_subcommand("profile").unwrap(), is_shared);
-    for command in cli.get_subcommands_mut() {
+    for command in cli.get_subcommands_mut().filter(|command| !command.is_hide_set()) {
         let (name, usage) = (command.get_name().to_owned(), command.render_usage().to_string());
         let examples = command.get_after_help().unwrap_or_else(|| panic!("`{name} --help` has no examples"));
         let options = options(command, |argument| !is_shared(argument));

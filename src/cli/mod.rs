@@ -3,6 +3,7 @@
 mod bisect;
 mod cache;
 mod check;
+mod child;
 mod compare;
 mod completions;
 mod diff;
@@ -13,7 +14,9 @@ mod files;
 mod fix;
 mod flags;
 mod flamegraph;
+mod gather;
 mod input;
+mod install_package;
 mod invalidations;
 #[cfg(test)]
 mod manual;
@@ -80,8 +83,11 @@ enum Command {
     Fix(fix::Args),
     Bisect(bisect::Args),
     Serve(serve::Args),
+    InstallPackage(install_package::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
+    Child(child::Args),
+    Gather(gather::Args),
 }
 
 /// Runs the command that the arguments of this process name.
@@ -114,6 +120,9 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => serve::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
+        Command::Child(args) => child::run(args),
+        Command::Gather(args) => gather::run(args),
+        Command::InstallPackage(args) => install_package::run(args),
     };
     result.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {

@@ -66,9 +66,12 @@ pub(super) struct Recording {
     /// Stop the script after this long, and keep the profile so far
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// How to measure [default: exact if this Julia passes calibration, else portable]
+    /// How to measure [default: exact if this Julia passes calibration, else guest]
     #[arg(long, value_name = "TIER")]
     probes: Option<Probes>,
+    /// Record the Julia processes that it starts too: Distributed workers, precompilation and others
+    #[arg(long)]
+    children: bool,
     /// Time each LLVM pass on the costliest functions
     #[arg(long)]
     llvm_passes: bool,
@@ -91,6 +94,8 @@ enum Probes {
     Exact,
     /// Fewer phases, through the hooks that Julia exports
     Portable,
+    /// Fewer phases, from a Julia package that needs no Rust and fits any Julia from 1.9 on
+    Guest,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -117,13 +122,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 impl Recording {
+    fn tier(&self) -> Option<Tier> {
+        self.probes.map(|probes| match probes {
+            Probes::Exact => Tier::Exact,
+            Probes::Portable => Tier::Portable,
+            Probes::Guest => Tier::Guest,
+        })
+    }
+
     pub fn request(&self, program: Program) -> Request {
         Request {
             timeout: self.timeout,
-            tier: self.probes.map(|probes| match probes {
-                Probes::Exact => Tier::Exact,
-                Probes::Portable => Tier::Portable,
-            }),
+            tier: self.tier(),
+            children: self.children,
             llvm_passes: self.llvm_passes,
             sample: self.sample,
             all_instances: self.all_instances,
@@ -140,7 +151,7 @@ impl Recording {
     ) -> Result<ExitCode> {
         let store = Store::create(self.output.as_ref().unwrap_or(&default_folder))?;
         session::outlive_harmless_signals()?;
-        let toolchain = if self.probes.is_some() { self.julia.uncalibrated()? } else { self.julia.toolchain()? };
+        let toolchain = self.tier().map_or_else(|| self.julia.toolchain(), |tier| self.julia.toolchain_for(tier))?;
         let prepared = prepare(&toolchain.julia)?;
 
         let partial = store.begin()?;

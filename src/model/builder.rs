@@ -1,6 +1,7 @@
 //! Builds a `Profile` from events.
 
 use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
 
 use super::sweep::{Swept, sweep};
 use super::timeline::{Pause, Timeline};
@@ -14,13 +15,14 @@ pub struct Builder {
     profile: Profile,
     timeline: Timeline,
     has_run: bool,
+    defined_in: FxHashMap<MethodId, ProcessId>,
 }
 
 impl Default for Builder {
     fn default() -> Self {
         let main = Process { kind: ProcessKind::Main, start: 0, end: 0, counters: Counters::default() };
         let profile = Profile { processes: vec![main], ..Profile::default() };
-        Self { profile, timeline: Timeline::default(), has_run: false }
+        Self { profile, timeline: Timeline::default(), has_run: false, defined_in: FxHashMap::default() }
     }
 }
 
@@ -41,7 +43,7 @@ impl Builder {
         if let Some(at) = time_of(&event) {
             self.timeline.now = self.timeline.now.max(at);
         }
-        let Self { profile, timeline, has_run } = self;
+        let Self { profile, timeline, has_run, defined_in } = self;
         let process = timeline.process;
         match event {
             Event::Runtime(_) if process != ProcessId::MAIN => timeline.end_startup(),
@@ -79,8 +81,16 @@ impl Builder {
                 let size = &mut profile.instances[instance.0 as usize].sizes[measure as usize];
                 *size = (*size).max(Some(value.try_into().unwrap_or(u32::MAX)));
             }
-            Event::Defined { place, method } => profile.definitions.push((method, timeline.innermost(place.task))),
-            Event::Invalidation(invalidation) => profile.invalidations.push(invalidation),
+            Event::Defined { place, method } => {
+                if *defined_in.entry(method).or_insert(process) == process {
+                    profile.definitions.push((method, timeline.innermost(place.task)));
+                }
+            }
+            Event::Expression => profile.is_expression = true,
+            Event::Invalidation(invalidation) => {
+                profile.invalidations.push(invalidation);
+                profile.invalidated_in.push(process);
+            }
             Event::InstancesListed { all } => profile.instances_listed = Some(all),
             Event::ChildStarted { kind, .. } => {
                 profile.children.push(Child { kind, start: timeline.now, end: MAX_TIME });
@@ -129,7 +139,7 @@ impl Builder {
     }
 
     pub fn finish(self) -> Result<Profile> {
-        let Self { mut profile, mut timeline, has_run } = self;
+        let Self { mut profile, mut timeline, has_run, .. } = self;
         ensure!(has_run, "it ends before its first record; profile the script again");
         profile.processes[timeline.process.0 as usize].end = timeline.end_process();
         let last = profile[ProcessId::MAIN].end.max(profile.outcome.map_or(0, |outcome| outcome.at));

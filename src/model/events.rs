@@ -53,4 +53,5 @@ pub enum Event {
     Threw { text: String },
     Printed(Printed),
     Sought { path: String, stamp: Option<FileStamp> },
+    Expression,
 }

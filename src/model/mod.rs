@@ -90,9 +90,14 @@ pub struct Profile {
     /// Whether every instance of the functions that gained one is here (`false`), or of all functions (`true`).
     pub instances_listed: Option<bool>,
 
-    /// Each method that the run defined, with the node that was open.
+    /// Whether it is the work of one `@jlat` expression, and not of a whole script.
+    pub is_expression: bool,
+
+    /// Each method that the run defined, with the node that was open. Of several processes, the first counts.
     pub definitions: Vec<(MethodId, NodeId)>,
     pub invalidations: Vec<Invalidation>,
+    /// The process of each of them.
+    pub invalidated_in: Vec<ProcessId>,
     pub children: Vec<Child>,
     pub passes: Vec<Passes>,
     /// The thread and its stack.

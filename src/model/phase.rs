@@ -124,6 +124,10 @@ impl Phase {
 }
 
 impl Profile {
+    fn is_guests(&self) -> bool {
+        self.runtime.as_ref().is_some_and(|runtime| runtime.tier == super::Tier::Guest)
+    }
+
     /// Whether a probe told this phase apart. The time of one that none did lies in another phase.
     pub fn measures(&self, phase: Phase) -> bool {
         match phase {
@@ -133,7 +137,7 @@ impl Profile {
             Phase::Macro => self.ran(Probe::Macros),
             Phase::Lower => self.ran(Probe::Statements),
             Phase::Load => self.ran(Probe::Imports),
-            Phase::Precompile => self.ran(Probe::Children),
+            Phase::Precompile => self.ran(Probe::Children) || (self.is_guests() && self.ran(Probe::Imports)),
             Phase::Init => self.ran(Probe::Packages),
             Phase::Inference => self.ran(Probe::InferenceEntries),
             Phase::Optimize => self.ran(Probe::InferenceFrames),

@@ -3,7 +3,7 @@
 use super::knowledge::{Knowledge, Trouble};
 use super::{Finding, Place};
 use crate::analysis::clues::{Clues, Spot};
-use crate::model::{Location, Profile, TypeNameId};
+use crate::model::{INLINE_FILE, Location, Profile, TypeNameId};
 use crate::syntax::{self, Call, Node};
 
 pub struct Context<'a> {
@@ -18,6 +18,8 @@ pub enum Program {
     Script,
     /// Code from `-e` or from standard input, which has no file to cache.
     Inline,
+    /// One `@jlat` expression in a running session.
+    Expression,
     Tests,
     /// The precompilation of a package or of a project.
     Precompilation,
@@ -25,14 +27,15 @@ pub enum Program {
 
 impl Program {
     pub fn of(profile: &Profile) -> Self {
-        let script = &profile.run.script;
+        let script = &profile.run.script.replace('\\', "/");
         let package = script.strip_suffix(".jl").and_then(|path| path.rsplit_once("/src/")).map(|(_, name)| name);
         let is_module = |name: &str| profile.methods.iter().any(|method| profile[method.module] == *name);
         match script {
+            _ if profile.is_expression && profile.test_sets.is_empty() => Self::Expression,
             _ if script.ends_with("Project.toml") || package.is_some_and(is_module) => Self::Precompilation,
             _ if !profile.test_sets.is_empty() || script.ends_with("/runtests.jl") => Self::Tests,
-            _ if script.starts_with('/') => Self::Script,
-            _ => Self::Inline,
+            _ if [INLINE_FILE, "stdin"].contains(&script.as_str()) => Self::Inline,
+            _ => Self::Script,
         }
     }
 }

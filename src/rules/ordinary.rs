@@ -36,7 +36,12 @@ pub(super) fn finding(context: &Context, nodes: Vec<NodeId>) -> Finding {
     let share = |time: Nanos| 100 * time / clues.time_of(&nodes).max(1);
     let optimizing = wasted_optimization(clues.analysis);
     let lower = |flag: &str| optimizing.as_ref().map(|_| format!("start Julia with {flag}"));
+    let in_children = nodes.iter().map(|&id| &profile[id]).filter(|node| node.process != ProcessId::MAIN);
     let cures = match context.program {
+        // A script's cache serves its own process only.
+        _ if share(in_children.map(|node| node.own).sum()) > 50 => {
+            [Some("keep what the other processes run in a package with a precompile workload".to_owned()), None]
+        }
         // A cache holds what a whole run compiles.
         Program::Script if profile.status() != Status::Ok => {
             [lower("`-O1`"), Some("once the script runs to its end, `jlat cache` keeps its compiled code".to_owned())]
@@ -47,6 +52,10 @@ pub(super) fn finding(context: &Context, nodes: Vec<NodeId>) -> Finding {
         Program::Inline => {
             [Some("save the code as a script, and `jlat cache` compiles it once".to_owned()), lower("`-O1`")]
         }
+        Program::Expression => [
+            Some("a session pays for it once".to_owned()),
+            Some("keep the code in a package with a precompile workload (`jlat precompile`)".to_owned()),
+        ],
         Program::Tests => [
             lower("`-O0` for the tests, as in `Pkg.test(julia_args = [\"-O0\"])`"),
             Some("give the package a precompile workload for what the tests share (`jlat precompile`)".to_owned()),
@@ -84,15 +93,16 @@ fn wasted_optimization(analysis: &Analysis) -> Option<String> {
 pub(super) fn advice(context: &Context, accounts: &[Nanos; Account::ALL.len()]) -> String {
     let profile = context.clues.profile;
     let latency: Nanos = accounts.iter().sum();
-    let children = profile.children.iter().filter(|child| child.kind == ChildKind::Julia);
+    let has_seen_inside = profile.processes.len() > 1;
+    let children = profile.children.iter().filter(|child| child.kind == ChildKind::Julia && !has_seen_inside);
     let in_children = children.fold(0, |sum: Nanos, child| sum.saturating_add(child.end.saturating_sub(child.start)));
     if in_children >= NOTICEABLE.max(latency) {
-        return "Child Julia processes took more of the time than compilation in this one did, and jlat did not see inside them. Profile the code that they run by itself.".to_owned();
+        return "Child Julia processes took more of the time than compilation in this one did, and jlat did not see inside them. `--children` records them too.".to_owned();
     }
     if latency < NOTICEABLE {
         return match profile.ran(Probe::Children) {
             true => "There is little compilation here, and nothing to fix.",
-            false => "There is little compilation in this process. Any child processes were not watched.",
+            false => "There is little compilation in this process. Any child processes were not watched; `--children` records them.",
         }
         .to_owned();
     }
@@ -129,6 +139,7 @@ pub(super) fn cache_gain(analysis: &Analysis) -> Nanos {
     };
     let entries = analysis.entries.iter().filter(|entry| !profile[entry.host].phase.is_loading());
     let nodes = entries.flat_map(|entry| entry.nodes(profile)).map(|id| &profile[id]);
+    let nodes = nodes.filter(|node| node.process == ProcessId::MAIN);
     let kept = nodes.filter(|node| node.instance.and_then(|it| profile[it].method).is_some_and(is_kept));
     kept.map(|node| node.own).sum::<Nanos>().saturating_sub(CACHE_LOAD)
 }

@@ -1,19 +1,19 @@
 //! Completes a capture after its worker has gone.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufReader, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::ownership::Ownership;
 use super::package_sources::{PackageSources, read_source};
+use super::parts::{Files, Part};
 use super::{Program, requirements};
 use crate::capture::launch::JLAT_FAILED;
 use crate::capture::reader::Reader;
-use crate::capture::record::{ChildKind, INLINE_FILE, NameId, Outcome, Owner, Printed, Record, Run, Status};
+use crate::capture::record::{ChildKind, INLINE_FILE, Outcome, Owner, Printed, Record, Run, Status};
 use crate::capture::writer::Writer;
 
 /// How far the worker's own records go.
@@ -24,25 +24,27 @@ pub enum Reached {
     Exit,
 }
 
-/// Drops a cut tail, adds what is only on disk (the user's unparsed files, dependencies), and ends with `outcome`.
+/// Drops a cut tail, adds what is only on disk (the user's unparsed files, dependencies), and the `parts` of
+/// other processes, and ends with `outcome`.
 /// A worker that died by a fault of its own gets jlat's exit status in place of Julia's.
 pub fn finish(
     capture: &Path,
     run: &Run,
     program: &Program,
     printed: Option<Printed>,
+    parts: &[PathBuf],
     mut outcome: Outcome,
 ) -> Result<(Reached, Outcome)> {
     // On Windows, a file that is open for appending cannot be cut.
     let file = File::options().read(true).write(true).open(capture)?;
     let mut reader = Reader::new(BufReader::new(&file))?;
     let mut names = Vec::new();
-    let (mut method_files, mut frame_files) = (FxHashSet::default(), FxHashSet::default());
-    let mut recorded = FxHashSet::default();
+    let mut files = Files::default();
     let (mut environments, mut precompiled) = (Vec::new(), FxHashMap::default());
     let mut package_sources = PackageSources::new(run.started_unix_ms);
     let mut reached = Reached::Nothing;
     let read = reader.read_available(|record| {
+        files.note(&record, &names);
         match record {
             Record::Runtime(_) => reached = Reached::Script,
             Record::InstancesListed { .. } => reached = Reached::Exit,
@@ -55,9 +57,6 @@ pub fn finish(
             }
             Record::Sought { path, .. } => package_sources.add(&path),
             Record::Name(name) => names.push(name),
-            Record::Method(method) => _ = method_files.insert(method.location.file),
-            Record::Frame(frame) => frame_files.extend(frame.location.map(|location| location.file)),
-            Record::Source { path, .. } => _ = recorded.insert(path),
             _ => {}
         }
         Ok(())
@@ -71,18 +70,17 @@ pub fn finish(
     let mut writer = Writer::new(&file);
     if let Program::Code(code) = program
         && run.script == INLINE_FILE
-        && !recorded.contains(&run.script)
+        && !files.parsed.contains(&run.script)
     {
         writer.append(&Record::Source { path: run.script.clone(), text: code.clone() })?;
     }
     let ownership = Ownership::new(run);
-    let path_of = |file: &NameId| names.get(file.0 as usize);
-    let defining: BTreeSet<&String> = method_files.iter().filter_map(path_of).chain([&run.script]).collect();
-    let named = frame_files.iter().filter_map(path_of).chain(&recorded).chain(defining.iter().copied());
-    for path in named.collect::<BTreeSet<_>>() {
-        let was_parsed = recorded.contains(path);
+    let parts = parts.iter().map(|path| Part::read(path, &mut files)).collect::<Result<Vec<_>>>()?;
+    files.defining.insert(run.script.clone());
+    for path in &(&(&files.defining | &files.called) | &files.parsed) {
+        let was_parsed = files.parsed.contains(path);
         let owner = ownership.of(path, was_parsed);
-        let wants_text = owner == Owner::User && !was_parsed && defining.contains(path);
+        let wants_text = owner == Owner::User && !was_parsed && files.defining.contains(path);
         if let Some(text) = wants_text.then(|| package_sources.text_of(path)).flatten() {
             writer.append(&Record::Source { path: path.clone(), text })?;
         }
@@ -98,8 +96,9 @@ pub fn finish(
         }
     }
     printed.into_iter().try_for_each(|printed| writer.append(&Record::Printed(printed)))?;
-    // The outcome gets a chunk to itself, where the store finds it without reading the rest.
     writer.flush()?;
+    parts.iter().try_for_each(|part| part.append_to(&file))?;
+    // The outcome gets a chunk to itself, where the store finds it without reading the rest.
     writer.append(&Record::Outcome(outcome))?;
     writer.flush()?;
     Ok((reached, outcome))
@@ -112,7 +111,7 @@ mod tests {
 
     use super::*;
     use crate::capture::reader::header;
-    use crate::capture::record::{Location, Method, Role, TypeId, TypeNameId};
+    use crate::capture::record::{Location, Method, NameId, Role, TypeId, TypeNameId};
 
     fn method_in(file: NameId) -> Record {
         Record::Method(Method {
@@ -154,7 +153,7 @@ mod tests {
         let run =
             Run { script: "none".into(), julia_bindir: path("julia/bin"), started_unix_ms: u64::MAX, ..Run::default() };
         let outcome = Outcome { at: 9, status: Status::Crashed, exit_code: 137, cut_at: None };
-        finish(file.path(), &run, &Program::Code("f()".into()), None, outcome).unwrap();
+        finish(file.path(), &run, &Program::Code("f()".into()), None, &[], outcome).unwrap();
 
         let mut found = Vec::new();
         let mut reader = Reader::new(file.reopen().unwrap()).unwrap();

@@ -1,9 +1,12 @@
-//! Runs a script in a worker, and keeps what it recorded.
+//! Runs a script in a worker or with the guest, and keeps what it recorded.
 
 mod compiling;
 mod finish;
+pub mod gathering;
+mod launcher;
 mod ownership;
 mod package_sources;
+mod parts;
 pub mod precompilation;
 mod request;
 mod requirements;
@@ -16,19 +19,19 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::Command;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 
-use crate::capture::launch::{JLAT_FAILED, LIBRARY_PATH_VARIABLE, Launch, Sabotage};
+use crate::capture::launch::JLAT_FAILED;
 use crate::capture::reader;
-use crate::capture::record::{Nanos, Outcome, Probe, Record, Run, Status};
+use crate::capture::record::{Nanos, Outcome, Record, Run, Status};
 use crate::capture::writer::Writer;
 pub use crate::platform::signals::{Catcher, outlive_harmless_signals};
 use crate::platform::{monotonic_now, signals};
 use crate::toolchain::Toolchain;
 use finish::Reached;
+use launcher::Launcher;
 pub use ownership::Ownership;
 pub use request::{Prepared, Program, Request, Stream};
 pub use transcript::Transcript;
@@ -45,17 +48,19 @@ pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick:
     request.check()?;
     let capture = std::path::absolute(capture)?;
     let cannot_write = || format!("cannot write the profile to {}", capture.parent().unwrap_or(&capture).display());
+    let launcher = Launcher::prepare(toolchain, request)?;
     let run = describe(toolchain, request)?;
     begin_capture(&capture, &run).with_context(cannot_write)?;
 
     let origin = monotonic_now();
-    let mut worker = worker_command(toolchain, request, &capture, origin)?;
+    let mut worker = launcher.command(&capture, origin)?;
     tracing::debug!("starting {worker:?}");
     let ending = supervise::run(&mut worker, request, &capture, origin, on_tick)?;
     tracing::info!("the worker ended: {:?}", ending.outcome);
 
-    let (reached, outcome) = finish::finish(&capture, &run, &request.program, request.stdout.close(), ending.outcome)
-        .with_context(cannot_write)?;
+    let (printed, parts) = (request.stdout.close(), launcher.parts()?);
+    let (reached, outcome) =
+        finish::finish(&capture, &run, &request.program, printed, &parts, ending.outcome).with_context(cannot_write)?;
     if let Some(signal) = ending.repeated_signal {
         signals::obey(signal)?;
     }
@@ -99,48 +104,4 @@ fn begin_capture(capture: &Path, run: &Run) -> io::Result<()> {
     let mut writer = Writer::new(file);
     writer.append(&Record::Run(run.clone()))?;
     writer.flush()
-}
-
-fn worker_command(toolchain: &Toolchain, request: &Request, capture: &Path, origin: Nanos) -> Result<Command> {
-    let requested = request.env.iter().rfind(|(name, _)| name == LIBRARY_PATH_VARIABLE);
-    let library_path = requested.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(LIBRARY_PATH_VARIABLE));
-    let users_folders = library_path.iter().filter(|path| !path.is_empty()).flat_map(std::env::split_paths);
-    let search_path = std::env::join_paths(users_folders.chain([toolchain.julia.library_dir()]))
-        .context("cannot load a Julia whose path has a colon in it")?;
-    let launch = Launch {
-        capture: capture.into(),
-        bindir: toolchain.julia.bindir.clone().into(),
-        library_path,
-        origin,
-        parent_pid: std::process::id(),
-        tier: Some(request.tier.unwrap_or(toolchain.tier)),
-        without: request.without.clone(),
-        llvm_passes: request.llvm_passes,
-        sample: request.sample,
-        all_instances: request.all_instances,
-        outputs: request.outputs,
-        inputs: request.inputs,
-        overlay: request.overlay.clone(),
-        sabotage: sabotage()?,
-    };
-    let mut command = Command::new(&toolchain.worker);
-    request.env_removed.iter().for_each(|name| _ = command.env_remove(name));
-    command
-        .arg(serde_json::to_string(&launch)?)
-        .args(request.julia_command_line())
-        .envs(request.env.iter().cloned())
-        .env(LIBRARY_PATH_VARIABLE, search_path)
-        .stdin(request.stdin.for_reading()?)
-        .stdout(request.stdout.for_writing()?)
-        .stderr(request.stderr.for_writing()?);
-    if let Some(dir) = &request.working_dir {
-        command.current_dir(dir);
-    }
-    Ok(command)
-}
-
-/// For jlat's own tests: `JLAT_SABOTAGE=macros:crash` breaks that probe in that way.
-fn sabotage() -> Result<Option<(Probe, Sabotage)>> {
-    let Ok(order) = std::env::var("JLAT_SABOTAGE") else { return Ok(None) };
-    serde_json::from_value(order.split(':').collect()).context("JLAT_SABOTAGE is not PROBE:WAY")
 }

@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use super::Transcript;
 use crate::capture::record::{INLINE_FILE, Printed, Probe, Tier};
+use crate::guest::literal;
 use crate::platform::files;
 use crate::toolchain::project_flag;
 
@@ -74,6 +75,8 @@ pub struct Request {
     pub llvm_passes: bool,
     pub sample: bool,
     pub all_instances: bool,
+    /// Whether to record the Julia processes that the script starts.
+    pub children: bool,
     /// Whether to record which files the script writes.
     pub outputs: bool,
     /// Whether to record which files it tries to read, and which it writes.
@@ -108,6 +111,7 @@ impl Request {
             llvm_passes: false,
             sample: false,
             all_instances: false,
+            children: false,
             outputs: false,
             inputs: false,
             overlay: Vec::new(),
@@ -178,6 +182,20 @@ impl Request {
         Ok(name)
     }
 
+    /// A flag of this request that the guest cannot honour.
+    pub(super) fn flag_for_worker(&self) -> Option<&'static str> {
+        self.sample.then_some("--sample").or(self.llvm_passes.then_some("--llvm-passes"))
+    }
+
+    /// The name that Julia gives to the program, if it does not `include` it.
+    pub(super) fn inline_name(&self) -> Option<&'static str> {
+        if self.program.is_stdin() {
+            Some(STDIN_FILE)
+        } else {
+            matches!(self.program, Program::Code(_)).then_some(INLINE_FILE)
+        }
+    }
+
     pub(super) fn julia_options(&self) -> Vec<OsString> {
         let project = self.project.as_deref().map(project_flag);
         project.into_iter().chain(self.julia_args.iter().cloned()).collect()
@@ -187,8 +205,7 @@ impl Request {
     pub(super) fn julia_command_line(&self) -> Vec<OsString> {
         let program: Vec<OsString> = match &self.program {
             Program::Script(script) if self.is_included => {
-                let literal = script.as_os_str().as_encoded_bytes().escape_ascii().to_string().replace('$', r"\$");
-                vec!["-e".into(), format!("include(\"{literal}\")").into(), "--".into()]
+                vec!["-e".into(), format!("include({})", literal(script)).into(), "--".into()]
             }
             Program::Script(script) => vec!["--".into(), script.into()],
             Program::Code(code) => vec!["-e".into(), code.into(), "--".into()],

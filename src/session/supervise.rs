@@ -56,7 +56,10 @@ pub fn run(
     let settings = Settings::save();
 
     let process = Watched::spawn(command, move |change| notify(Event::Process(change))).with_context(|| {
-        format!("cannot start the worker {} (delete it, and jlat builds it again)", command.get_program().display())
+        format!(
+            "cannot start {} (if it is in jlat's cache, delete it, and jlat builds it again)",
+            command.get_program().display()
+        )
     })?;
 
     let mut watch = Watch {

@@ -1,14 +1,13 @@
 //! One installation of Julia.
 
 use std::ffi::OsStr;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-const SUPPORTED_MINORS: RangeInclusive<u32> = 10..=12;
+const OLDEST_MINOR: u32 = 9;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Julia {
@@ -45,12 +44,11 @@ impl Julia {
     }
 
     pub(super) fn supported(self) -> Result<Self> {
-        let (oldest, newest) = SUPPORTED_MINORS.into_inner();
         ensure!(
-            self.minor().is_some_and(|minor| SUPPORTED_MINORS.contains(&minor)),
-            "Julia {} in {} is not supported: jlat needs 1.{oldest} to 1.{newest}\n\
-             With juliaup, run `juliaup add 1.{newest}` and pass `--julia +1.{newest}`. Or pass `--install-julia`, \
-             without `--julia` or JLAT_JULIA, to put Julia 1.{newest} in jlat's cache.",
+            self.minor().is_none_or(|minor| minor >= OLDEST_MINOR) && !self.version.starts_with("0."),
+            "Julia {} in {} is not supported: jlat needs 1.{OLDEST_MINOR} or later\n\
+             With juliaup, run `juliaup add release` and pass `--julia +release`. Or pass `--install-julia`, \
+             without `--julia` or JLAT_JULIA, to put a newer Julia in jlat's cache.",
             self.version,
             self.bindir.display()
         );

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-pub use cache::{Lock, announce, cache_dir, write_atomically};
+pub use cache::{Lock, announce, cache_dir, file_identity, hash, write_atomically};
 pub use julia::Julia;
 use launcher::Launcher;
 pub use verdict::Verdict;
@@ -22,17 +22,22 @@ use crate::capture::record::Tier;
 #[derive(Debug, Clone)]
 pub struct Toolchain {
     pub julia: Julia,
-    pub worker: PathBuf,
-    /// The tier of a run that asks for none. It is `Portable` until a [`Verdict`] says more.
+    /// The worker, or else what is missing for one and how to get it.
+    pub worker: Result<PathBuf, String>,
+    /// The tier of a run that asks for none. It is `Guest` until a [`Verdict`] says more.
     pub tier: Tier,
 }
 
 impl Toolchain {
-    /// The first use of a Julia version builds its worker.
-    pub fn for_julia(julia: Julia) -> Result<Self> {
-        let worker = worker::provide(&julia)?;
-        tracing::info!("Julia {} in {}, through {}", julia.version, julia.bindir.display(), worker.display());
-        Ok(Self { julia, worker, tier: Tier::Portable })
+    /// The first use of a Julia version builds its worker. A build that failed is tried again only with `afresh`.
+    pub fn for_julia(julia: Julia, afresh: bool) -> Self {
+        let worker = worker::provide(&julia, afresh).map_err(|error| format!("{error:#}"));
+        tracing::info!("Julia {} in {}, through {worker:?}", julia.version, julia.bindir.display());
+        Self { julia, worker, tier: Tier::Guest }
+    }
+
+    pub fn without_worker(julia: Julia) -> Self {
+        Self { julia, worker: Err("`--probes guest` leaves it out".into()), tier: Tier::Guest }
     }
 }
 

@@ -55,6 +55,6 @@ impl Toolchain {
         let libraries = entries.filter(|entry| is_library(entry.file_name().as_encoded_bytes()));
         let mut files: Vec<PathBuf> = libraries.map(|entry| entry.path()).collect();
         files.sort();
-        cache::hash(files.iter().chain([&self.worker]).map(|file| cache::file_identity(file)).collect::<Vec<_>>())
+        cache::hash(files.iter().chain(&self.worker).map(|file| cache::file_identity(file)).collect::<Vec<_>>())
     }
 }

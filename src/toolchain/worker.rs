@@ -1,6 +1,7 @@
 //! Provides the `jlat-worker` for a Julia minor version, building it from the sources inside `jlat` if need be.
 
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -11,9 +12,20 @@ use super::cache::{self, Lock};
 
 const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/worker_sources.rs"));
 
-pub fn provide(julia: &Julia) -> Result<PathBuf> {
+/// The versions of Julia whose objects the worker can read.
+const MINORS: RangeInclusive<u32> = 10..=12;
+
+/// An error is one line that says what is missing, and how to get it.
+pub fn provide(julia: &Julia, afresh: bool) -> Result<PathBuf> {
     ensure!(crate::platform::HAS_WORKER, "the worker runs only on Linux and macOS");
-    let series = format!("1.{}", julia.minor().context("only Julia 1 has workers")?);
+    let minor = julia.minor().filter(|minor| MINORS.contains(minor)).with_context(|| {
+        let (oldest, newest) = MINORS.into_inner();
+        format!(
+            "the worker knows Julia 1.{oldest} to 1.{newest}, and this is {}; name one with `--julia`",
+            julia.version
+        )
+    })?;
+    let series = format!("1.{minor}");
     // The name says all that must fit, so no worker is ever started just to be asked.
     let name = format!("jlat-worker-{series}-{}", env!("JLAT_WORKER_HASH"));
     let shipped = std::env::current_exe()?.with_file_name(&name);
@@ -27,18 +39,21 @@ pub fn provide(julia: &Julia) -> Result<PathBuf> {
     }
     ensure!(
         julia.version_header().is_file(),
-        "Julia {} has no C headers ({} is missing)\n\
-         Install its development package, or name an official build with `--julia PATH`.",
+        "Julia {} has no C headers ({} is missing); \
+         install its development package, or name an official build with `--julia PATH`",
         julia.version,
         julia.version_header().display()
     );
+    let needs = format!("Rust {} or later and a C compiler", env!("CARGO_PKG_RUST_VERSION"));
+    ensure!(which::which("cargo").is_ok(), "there is no `cargo` to build the worker; install {needs}");
     let lock = Lock::acquire(&folder)?;
     if !worker.is_file() {
+        let failed = folder.join(format!("failed-{}", env!("JLAT_WORKER_HASH")));
+        let failure =
+            format!("the worker for Julia {series} did not build; it takes {needs}, and `jlat doctor` tries again");
+        ensure!(afresh || !failed.exists(), failure);
         cache::announce("Building", format_args!("the worker for Julia {series}; later runs reuse it"));
-        let built = build(&lock, julia, &folder).with_context(|| {
-            let rust = env!("CARGO_PKG_RUST_VERSION");
-            format!("cannot build the worker for Julia {series}, which takes Rust {rust} or later and a C compiler")
-        })?;
+        let built = build(&lock, julia, &folder).inspect_err(|_| _ = fs::write(failed, "")).context(failure)?;
         let copy = folder.join("unfinished-copy");
         fs::copy(built, &copy)
             .and_then(|_| fs::rename(&copy, &worker))

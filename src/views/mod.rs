@@ -11,6 +11,7 @@ pub mod flamegraph;
 pub mod format;
 pub mod html;
 pub mod invalidations;
+pub mod notebook;
 pub mod page;
 pub mod perfetto;
 pub mod precompile;

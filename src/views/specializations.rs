@@ -143,7 +143,7 @@ pub fn instances(analysis: &Analysis, functions: &[FunctionListing], rows: usize
         if !row.complete {
             let why = match profile.instances_listed {
                 Some(_) => "It gained no instance in the run; `jlat profile --all-instances` records them all.",
-                None => "The run ended before they could be listed.",
+                None => "They could not be listed as the run ended.",
             };
             page.hint(&format!("It may have more instances than these. {why}"));
         }

@@ -42,10 +42,10 @@ fn a_probe_with_wrong_times_steps_down_once_until_doctor_repeats_the_calibration
     let sandbox = unmet();
     let why = "a delay in macro expansion was charged to another phase";
     jlat(&sandbox, &["profile", "-e", "1"]).env("JLAT_SABOTAGE", "macros:wrong-times").run().exits(0).says(why);
-    assert_eq!(tier_of_last_run(&sandbox), "portable");
+    assert_eq!(tier_of_last_run(&sandbox), "guest");
 
     let again = jlat(&sandbox, &["doctor"]).run().exits(0);
-    assert!(again.stdout.contains(why) && again.stdout.contains("portable") && again.stderr.is_empty(), "{again:?}");
+    assert!(again.stdout.contains(why) && again.stdout.contains("guest") && again.stderr.is_empty(), "{again:?}");
 
     let checkup = jlat(&sandbox, &["doctor", "--calibrate", "--format", "json"]).run().json();
     assert!(checkup["tier"] == "exact" && checkup["calibration"]["failure"].is_null(), "{checkup}");

@@ -71,12 +71,34 @@ fn a_missing_broken_or_unsupported_julia_says_what_to_run() {
     machine.jlat(&["doctor"]).env("JLAT_JULIA", "nowhere/julia").run().exits(2).says("nowhere/julia");
     machine.program("broken", "echo 'libjulia is gone' >&2; exit 1");
     machine.jlat(&["doctor", "--julia", "./broken"]).run().exits(2).says("libjulia is gone");
-    for version in ["1.9.4", "1.13.0-DEV.1", "2.10.0"] {
+    for version in ["1.8.5", "0.7.0"] {
         machine.fake_julia("bin/julia", version);
-        machine.jlat(&["doctor"]).run().exits(2).says(&format!("Julia {version}")).says("juliaup add 1.12");
+        machine.jlat(&["doctor"]).run().exits(2).says(&format!("Julia {version}")).says("juliaup add release");
     }
-    machine.fake_julia("headless/bin/julia", "1.11.0");
-    machine.jlat(&["doctor", "--julia", "headless"]).run().exits(2).says("no C headers");
+}
+
+#[test]
+fn where_no_worker_fits_the_guest_runs_and_one_line_says_why() {
+    let machine = Machine::new();
+    let profile = |julia: &Path| {
+        let run = machine.jlat(&["profile", "-e", "print(1)"]).env("JLAT_JULIA", julia).run().exits(0);
+        assert_eq!((run.stdout.as_str(), run.stderr.matches("Using the guest").count()), ("1", 1));
+        run
+    };
+    for (version, why) in [("1.13.0-DEV.1", "the worker knows Julia 1.10 to 1.12"), ("1.11.0", "no C headers")] {
+        let claim = format!(r#"[ "$3" = --compile=min ] && printf '\000%s\000%s\000' {version} "${{0%/*}}" && exit"#);
+        profile(
+            &machine.program(&format!("{version}/julia"), &format!("{claim}\nexec '{}' \"$@\"", julia().display())),
+        )
+        .says(why);
+    }
+    fs::remove_file(machine.0.path("cache").join(worker().strip_prefix(SETUP["cache"].as_str().unwrap()).unwrap()))
+        .unwrap();
+    machine.program("bin/cargo", "exit 1");
+    for _ in 0..2 {
+        profile(julia()).says("did not build");
+    }
+    assert_eq!(machine.calls().iter().filter(|call| call.starts_with("cargo")).count(), 1);
 }
 
 #[test]
@@ -98,8 +120,8 @@ fn a_julia_is_asked_once_until_it_is_replaced() {
     machine.jlat(&["doctor"]).run().says("Julia 1.8.5");
     assert_eq!(machine.calls().len(), 1);
 
-    fs::rename(machine.fake_julia("bin/new", "1.9.4"), machine.0.path("bin/julia")).unwrap();
-    machine.jlat(&["doctor"]).run().says("Julia 1.9.4");
+    fs::rename(machine.fake_julia("bin/new", "1.7.3"), machine.0.path("bin/julia")).unwrap();
+    machine.jlat(&["doctor"]).run().says("Julia 1.7.3");
 }
 
 const LAUNCHER: &str = r#"
@@ -161,8 +183,8 @@ fn an_interrupted_install_is_done_again_and_a_whole_one_is_reused() {
     let arguments = fs::read_to_string(machine.0.path("arguments")).unwrap();
     assert!(arguments.contains("--override-channels --channel conda-forge") && arguments.ends_with(" julia=1.12\n"));
 
-    machine.fake_julia("bin/julia", "1.9.4");
-    machine.jlat(&["doctor"]).run().exits(0).says("Julia 1.9.4");
+    machine.fake_julia("bin/julia", "1.7.3");
+    machine.jlat(&["doctor"]).run().exits(0).says("Julia 1.7.3");
 }
 
 #[test]
@@ -188,7 +210,6 @@ fn a_worker_beside_jlat_needs_no_cargo_and_no_cache() {
         sandbox.command(&jlat, &["doctor", "--format", "json"]).env("PATH", "").env("JLAT_CACHE_DIR", cache).run()
     };
     doctor(&unwritable).exits(2).says("JLAT_CACHE_DIR");
-    doctor(&sandbox.path("cache")).exits(2).says("cannot run `cargo`").says("a C compiler");
 
     symlink(worker(), &beside).unwrap();
     assert_eq!(doctor(&unwritable).json()["worker"], beside.to_str().unwrap());

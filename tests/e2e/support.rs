@@ -83,12 +83,15 @@ impl Sandbox {
         self.command(julia(), args)
     }
 
-    /// Makes the folder `cache` a cache for jlat that holds only the worker.
+    /// Makes the folder `cache` a cache for jlat that holds only the two recorders.
     pub fn cache_with_worker(&self) -> PathBuf {
         let worker = Path::new(SETUP["worker"].as_str().unwrap());
         let cached = self.path("cache").join(worker.strip_prefix(SETUP["cache"].as_str().unwrap()).unwrap());
         fs::create_dir_all(cached.parent().unwrap()).unwrap();
         symlink(worker, cached).unwrap();
+        let guest = Path::new(SETUP["cache"].as_str().unwrap()).join("guest");
+        fs::create_dir_all(&guest).unwrap();
+        symlink(guest, self.path("cache/guest")).unwrap();
         self.path("cache")
     }
 

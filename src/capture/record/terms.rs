@@ -109,12 +109,12 @@ pub enum Probe {
     CallStacks,
     /// Julia's own count of its time in the compiler and in garbage collection.
     Counters,
-    /// Where each top-level statement begins and ends. Unlike `Statements`, it does not time lowering.
-    StatementMarks,
     /// The size of each method's source and optimised code. In the worker this is part of other probes.
     Sizes,
     /// The types of the values that compiled code passes. In the worker this is part of other probes.
     Layouts,
+    /// The instances that were there before the run. In the worker this cannot drop out.
+    Listing,
 }
 
 impl Probe {

@@ -32,9 +32,9 @@ pub fn verdict(toolchain: &Toolchain, afresh: bool) -> Result<Verdict> {
         if let Some(failure) = &failure {
             let again = if conclusive { "`jlat doctor --calibrate`" } else { "The next run" };
             let failure = escape::terminal(failure);
-            announce("Stepping down", format_args!("to the portable probes: {failure}. {again} tries again."));
+            announce("Stepping down", format_args!("to the guest recorder: {failure}. {again} tries again."));
         }
-        let tier = if failure.is_some() { Tier::Portable } else { Tier::Exact };
+        let tier = if failure.is_some() { Tier::Guest } else { Tier::Exact };
         Ok(Verdict { tier, failure, conclusive, elapsed_s: start.elapsed().as_secs_f64() })
     })
 }

@@ -3,9 +3,9 @@
 pub use std::fs::canonicalize as real_path;
 use std::fs::{File, Metadata, Permissions};
 use std::hash::Hash;
-use std::io;
+use std::io::{self, Write};
 pub use std::os::unix::fs::symlink as link;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
 /// It stays the same when the file is renamed or linked, and changes when another file takes its name.
@@ -23,6 +23,11 @@ pub fn lasting_temporary<'a>() -> tempfile::Builder<'a, 'a> {
     let mut builder = tempfile::Builder::new();
     builder.permissions(Permissions::from_mode(0o666));
     builder
+}
+
+/// Writes a script that the system can run by its first line.
+pub fn write_program(path: &Path, text: &str) -> io::Result<()> {
+    File::options().write(true).create_new(true).mode(0o777).open(path)?.write_all(text.as_bytes())
 }
 
 /// Only root may give a file away, but any member may keep its group.

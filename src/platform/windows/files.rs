@@ -30,6 +30,11 @@ pub fn lasting_temporary<'a>() -> tempfile::Builder<'a, 'a> {
     tempfile::Builder::new()
 }
 
+/// Windows runs no script by its first line.
+pub fn write_program(_path: &Path, _text: &str) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// A new file takes its permissions from its folder, so its owner matters little.
 pub fn copy_owner(_original: &Metadata, _copy: &File) {}
 

@@ -1,6 +1,7 @@
 //! Turns the analysis' suspects into findings: one for each cause, and only material costs as warnings.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
@@ -12,7 +13,7 @@ use super::{Finding, Settings, Severity, bad_config, finding_for, large, ordinar
 use crate::analysis::Analysis;
 use crate::analysis::accounts::{Account, Accounts};
 use crate::analysis::clues::Clues;
-use crate::model::{Activity, Location, Measure, Nanos, Phase, Profile, Status, seconds};
+use crate::model::{Activity, Location, Measure, Nanos, Phase, ProcessId, ProcessKind, Profile, Status, seconds};
 
 /// So many of the causes that were added up keep their lines.
 const SHOWN_IN_A_SUM: usize = 4;
@@ -54,7 +55,10 @@ pub fn diagnose(analysis: &Analysis, settings: &Settings) -> Diagnosis {
         findings.push(if limits.is_material(&setting) { setting } else { as_note(setting) });
     }
     findings.extend(Some(priced(profile, ordinary::finding(&context, ordinary))).filter(|it| limits.is_material(it)));
-    findings.iter_mut().for_each(|finding| tidy_places(&clues, finding));
+    for finding in &mut findings {
+        tidy_places(&clues, finding);
+        finding.evidence.extend(processes_of(profile, finding));
+    }
 
     let proposed = findings.len();
     findings.retain(|finding| !is_silenced(profile, &settings.findings, finding));
@@ -152,6 +156,20 @@ fn priced(profile: &Profile, mut finding: Finding) -> Finding {
     finding.phases = phases.into_iter().filter(|&(_, time)| time > 0).collect();
     finding.cost = finding.phases.iter().map(|(_, time)| time).sum();
     finding
+}
+
+/// Says where the cost was paid, unless that is the main process alone.
+fn processes_of(profile: &Profile, finding: &Finding) -> Option<String> {
+    let processes: BTreeSet<ProcessId> = finding.nodes.iter().map(|&node| profile[node].process).collect();
+    let is_worker = |process: &ProcessId| profile[*process].kind == ProcessKind::Worker;
+    match Vec::from_iter(processes.iter().copied())[..] {
+        [] | [ProcessId::MAIN] => None,
+        [only] => Some(format!("it happens in another process: {}", profile.process_name(only))),
+        ref all => {
+            let kind = if all.iter().all(is_worker) { "workers" } else { "processes" };
+            Some(format!("it happens in each of {} {kind}, and the cost is their sum", all.len()))
+        }
+    }
 }
 
 /// Marks each line once, and adds the script's line to a finding that lies wholly inside a package under development.

@@ -30,6 +30,7 @@ pub(in crate::rules) fn finding(context: &Context, imports: &[Import]) -> Option
     let help = match context.program {
         Program::Precompilation => "make a dependency that only some users need a weak one, with an extension",
         Program::Tests => "while you work on the tests, keep one session open and `include` them there, with Revise",
+        Program::Expression => "keep this session open, with Revise, so that it is loaded once",
         Program::Script | Program::Inline => {
             "pay for it once: keep one Julia session open and `include` the script there, or build the packages into a system image with PackageCompiler"
         }

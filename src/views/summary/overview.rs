@@ -149,7 +149,11 @@ pub fn notes(report: &Report) -> Vec<String> {
         None => notes.push("Julia did not get as far as the script, so only its start-up was measured.".to_owned()),
         Some(tier) if !unmeasured.is_empty() => notes.push(format!(
             "Not measured{}: {}. That time is counted in other phases.",
-            if tier == Tier::Portable { " by the portable probes" } else { "" },
+            match tier {
+                Tier::Exact => "",
+                Tier::Portable => " by the portable probes",
+                Tier::Guest => " by the guest recorder",
+            },
             list(&unmeasured)
         )),
         Some(_) => {}
@@ -160,24 +164,40 @@ pub fn notes(report: &Report) -> Vec<String> {
         }
     }
     let (wall, summed) = (report.wall_s, report.phase_sum());
+    let workers = if report.processes.len() > 1 { "processes" } else { "threads" };
     if report.compile_phases_s > wall {
-        notes.push("Compile time is summed over threads that worked at once, so it exceeds the wall time.".to_owned());
+        notes.push(format!("Compile time is summed over {workers} that worked at once, so it exceeds the wall time."));
     } else if summed.0 > wall.0 + wall.0 / 50 {
-        notes.push(format!("Threads worked at once, so the phases add up to {summed}, more than the wall time."));
+        notes.push(format!(
+            "Several {workers} worked at once, so the phases add up to {summed}, more than the wall time."
+        ));
     }
     if report.lock_wait_s.0 > wall.0 / 50 {
         notes.push(format!("Threads waited {} for each other's compilation. It is in no phase.", report.lock_wait_s));
     }
-    let children = || report.children.iter().filter(|child| child.package.is_none());
-    let time = Seconds(children().fold(0, |sum, child| sum.saturating_add(child.elapsed_s.0)));
-    match children().count() {
-        0 => {}
-        1 => notes.push(format!("A child Julia process ran for {time}, and was not profiled.")),
-        many => {
-            notes.push(format!("{} child Julia processes ran for {time} in all, and were not profiled.", count(many)))
-        }
+    if report.processes.len() <= 1 {
+        notes.extend(unrecorded_children(report));
+    } else if report.children.iter().any(|child| child.package.is_some()) {
+        notes.push(
+            "Each package was precompiled twice, to record it and for its cache, so that took longer than usual."
+                .into(),
+        );
     }
     notes
+}
+
+fn unrecorded_children(report: &Report) -> Option<String> {
+    let children = report.children.iter().filter(|child| child.package.is_none());
+    let time = Seconds(children.clone().fold(0, |sum, child| sum.saturating_add(child.elapsed_s.0)));
+    let precompiling = report.phases.get(&Phase::Precompile).filter(|time| time.0 > report.wall_s.0 / 2);
+    match children.count() {
+        0 => precompiling.map(|_| "Most of the time went to precompiling. `--children` shows why.".to_owned()),
+        1 => Some(format!("A child Julia process ran for {time}. `--children` profiles it too.")),
+        many => Some(format!(
+            "{} child Julia processes ran for {time} in all. `--children` profiles them too.",
+            count(many)
+        )),
+    }
 }
 
 pub fn verdict(report: &Report) -> Vec<String> {

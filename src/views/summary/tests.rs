@@ -145,7 +145,7 @@ fn notes_say_what_the_numbers_leave_out() {
             "Not measured: macro expansion. That time is counted in other phases.",
             "The `macros` probe dropped out: no.",
             "Compile time is summed over threads that worked at once, so it exceeds the wall time.",
-            "A child Julia process ran for 500 ms, and was not profiled.",
+            "A child Julia process ran for 500 ms. `--children` profiles it too.",
         ]
     );
 }

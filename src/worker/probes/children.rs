@@ -1,11 +1,12 @@
-//! Child Julia processes. No probe reaches inside them, but their start and end are known.
+//! Child Julia processes. Their start and end are known, and on request they get the guest recorder.
 
 use std::collections::BTreeSet;
-use std::ffi::{CStr, c_char, c_int};
-use std::path::Path;
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::Installed;
+use crate::capture::launch::Launch;
 use crate::capture::record::{ChildId, ChildKind, Probe, Record};
 use crate::fault;
 use crate::julia::{Kept, Object, runtime};
@@ -45,6 +46,15 @@ fn children() -> MutexGuard<'static, Children> {
 /// Where Julia keeps the project and manifest files that it has read, by path.
 static TOML_FILES: OnceLock<Kept> = OnceLock::new();
 
+/// This Julia's executable, and the program that is started in its place.
+static STAND_IN: OnceLock<(PathBuf, CString)> = OnceLock::new();
+
+pub fn prepare(launch: &Launch) {
+    if let Some(program) = launch.stand_in.as_ref().and_then(|path| CString::new(path.as_encoded_bytes()).ok()) {
+        STAND_IN.get_or_init(|| (Path::new(&launch.bindir).join("julia"), program));
+    }
+}
+
 pub fn install() -> Installed {
     if let Ok(files) = runtime::global(&["Base", "TOML_CACHE"]) {
         TOML_FILES.get_or_init(|| files);
@@ -69,6 +79,9 @@ extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) ->
         return SPAWN.get()(event_loop, process, options);
     }
     let on_exit = options.on_exit.replace(exited);
+    if let Some((_, program)) = STAND_IN.get().filter(|(julia, _)| *julia == Path::new(&arguments[0])) {
+        options.file = program.as_ptr();
+    }
     // The cache is written to `compiled/v1.x/PACKAGE/`.
     let cache = arguments.iter().skip_while(|argument| *argument != "--output-ji").nth(1);
     let package = cache.and_then(|cache| Path::new(cache).parent()?.file_name()?.to_str());

@@ -73,6 +73,7 @@ pub fn install(launch: &Launch) {
         add(Probe::Statements, front_end::install_statements);
         add(Probe::Macros, front_end::install_macros);
         add(Probe::Packages, packages::install_images);
+        children::prepare(launch);
         add(Probe::Children, children::install);
         if launch.outputs {
             add(Probe::Outputs, files::install_outputs);

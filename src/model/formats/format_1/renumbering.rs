@@ -234,6 +234,7 @@ impl Renumber for Record {
             Self::Threw { text } => Event::Threw { text },
             Self::Printed(printed) => Event::Printed(printed),
             Self::Sought { path, stamp } => Event::Sought { path, stamp },
+            Self::Expression => Event::Expression,
         })
     }
 }

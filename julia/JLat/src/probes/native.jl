@@ -1,0 +1,47 @@
+# The time from the end of inference until the native code is ready.
+#
+# No hook is called then. But Julia's compile counter moves by the length of the whole request once it returns, so the
+# next hook of any kind can tell when that was.
+
+"The last entry into inference, until the request that made it has returned."
+mutable struct NativeRequest
+    const instance::Number64
+    const stack::Number64
+    const place::Place
+    "What it inferred, where Julia keeps LLVM's time for each."
+    const code::Vector{CodeInstance}
+    "The clock and the compile counter as the request began."
+    const start::Number64
+    counter::Number64
+    "The time up to which it has been written."
+    written::Number64
+end
+
+"Writes the request's time up to `at`, and returns whether it is over."
+function write_native(recorder::Recorder, request::NativeRequest, at::Number64)::Bool
+    counted = compile_counter() - request.counter
+    stop = counted == 0 ? at : min(at, request.start + counted)
+    if stop > request.written
+        steps = native_steps(recorder, request, stop - request.written)
+        span = begin_span(recorder, request.written, request.place, Activity.JIT, request.instance, request.stack)
+        write_work(recorder, request.place, steps)
+        end_span(recorder, stop, span)
+        recorder.busy += stop - request.written
+        request.written = stop
+    end
+    return counted != 0
+end
+
+"Divides `time` by LLVM's own figures. What they leave, such as linking, goes to the instance that was asked for."
+function native_steps(recorder::Recorder, request::NativeRequest, time::Number64)::Vector{Step}
+    steps, known, left = Step[], Number64(0), time
+    for code in request.code
+        known += llvm_time(code)
+    end
+    for code in request.code
+        share = floor(Number64, llvm_time(code) * min(1.0, time / max(known, 1)))
+        share > 0 && push!(steps, Step(Activity.LLVM, instance_id(recorder, instance_of(code)), 0, share))
+        left -= share
+    end
+    return push!(steps, Step(Activity.LLVM, request.instance, 0, left))
+end
