@@ -32,9 +32,14 @@ pub fn install() -> Result<PathBuf> {
     let receipt = folder.join(RECEIPT);
     cache::write_atomically(&receipt, b"")?;
     let prefix = folder.join("prefix");
-    cache::clear(&prefix)?;
-    let julia = match ["micromamba", "mamba", "conda"].into_iter().find_map(|tool| which::which(tool).ok()) {
-        Some(tool) => from_conda_forge(&lock, &tool, &prefix),
+    let conda = ["micromamba", "mamba", "conda"].into_iter().find_map(|tool| which::which(tool).ok());
+    let julia = match conda.map(|tool| from_conda_forge(&lock, &tool, &prefix)) {
+        Some(Ok(julia)) => Ok(julia),
+        // conda-forge has no Julia for some platforms, such as Arm and Windows.
+        Some(Err(problem)) => {
+            cache::announce("Trying", format_args!("juliaup, since conda-forge gave no Julia: {problem:#}"));
+            with_juliaup(&lock, &prefix)
+        }
         None => with_juliaup(&lock, &prefix),
     };
     let executable = julia
@@ -47,6 +52,7 @@ pub fn install() -> Result<PathBuf> {
 }
 
 fn from_conda_forge(lock: &Lock, tool: &Path, prefix: &Path) -> Result<Julia> {
+    cache::clear(prefix)?;
     lock.run(
         Command::new(tool)
             .args(["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"])
@@ -56,11 +62,16 @@ fn from_conda_forge(lock: &Lock, tool: &Path, prefix: &Path) -> Result<Julia> {
     Julia::ask(&mut Command::new(prefix.join("bin/julia")))
 }
 
-/// This juliaup has a depot of its own, so the user's channels and default stay as they are.
+/// juliaup is given a depot of its own, so the user's channels and default stay as they are.
 fn with_juliaup(lock: &Lock, prefix: &Path) -> Result<Julia> {
-    lock.run(Command::new("cargo").args(["install", "--locked", "juliaup", "--root"]).arg(prefix))?;
+    cache::clear(prefix)?;
+    let juliaup = which::which("juliaup").or_else(|_| {
+        let built = lock.run(Command::new("cargo").args(["install", "--locked", "juliaup", "--root"]).arg(prefix));
+        built.map(|()| prefix.join("bin/juliaup")).context("there is no `juliaup` on PATH, and it cannot be built")
+    })?;
+    // juliaup's own `julia` lies beside it. The first on PATH may be another.
     let tool = |name: &str| {
-        let mut command = Command::new(prefix.join("bin").join(name));
+        let mut command = Command::new(juliaup.with_file_name(name));
         command.env("JULIAUP_DEPOT_PATH", prefix);
         command
     };

@@ -32,6 +32,12 @@ impl Machine {
         self.program(path, &format!(r#"printf '\000%s\000%s\000' {version} "${{0%/*}}""#))
     }
 
+    fn set_up_juliaup(&self, juliaup: &Path, commands: &[&[&str]]) {
+        for arguments in [&[&STAY_OFFLINE[..]], commands].concat() {
+            self.0.command(juliaup, arguments).env("JULIAUP_DEPOT_PATH", self.0.path("depot")).run().exits(0);
+        }
+    }
+
     fn calls(&self) -> Vec<String> {
         fs::read_to_string(self.0.path("calls")).unwrap_or_default().lines().map(String::from).collect()
     }
@@ -198,6 +204,64 @@ fn without_conda_the_install_uses_a_juliaup_with_its_own_depot() {
     let checkup = machine.jlat(&["doctor", "--install-julia", "--format", "json"]).run().json();
     assert_eq!(checkup["julia"], SETUP["julia"]);
     assert_eq!(machine.calls(), ["cargo install", "juliaup add", "julia +1.12"]);
+}
+
+#[test]
+fn a_julia_app_of_macos_is_found_by_its_folder() {
+    let machine = Machine::new();
+    machine.fake_julia("Julia-1.6.app/Contents/Resources/julia/bin/julia", "1.6.7");
+    machine.jlat(&["doctor", "--julia", "Julia-1.6.app"]).run().says("Julia 1.6.7");
+}
+
+/// The real juliaup, with its `julia` beside it.
+fn real_juliaup() -> PathBuf {
+    let juliaup = which::which(std::env::var_os("JULIAUP").unwrap_or("juliaup".into()));
+    juliaup.expect("juliaup should be on PATH, or named by JULIAUP")
+}
+
+/// Keeps juliaup's `julia` from looking for new versions online.
+const STAY_OFFLINE: [&str; 3] = ["config", "versionsdbupdateinterval", "0"];
+
+#[test]
+#[ignore = "needs juliaup; run with --ignored"]
+fn where_conda_forge_has_no_julia_the_install_uses_the_real_juliaup() {
+    let (machine, juliaup) = (Machine::new(), real_juliaup());
+    machine.program("bin/micromamba", r#"mkdir -p "$7"; touch "$7/left-over"; exit 1"#);
+    // Only the download is replaced: `add CHANNEL` links the Julia under test to that channel.
+    let (real, offline) = (juliaup.display(), STAY_OFFLINE.join(" "));
+    machine.program("bin/juliaup", &format!(r#"'{real}' {offline} && '{real}' link "$2" '{}'"#, julia().display()));
+    symlink(juliaup.with_file_name("julia"), machine.0.path("bin/julia")).unwrap();
+    // The user's own juliaup starts a Julia that is too old.
+    let old = machine.fake_julia("old/julia", "1.6.7");
+    machine.set_up_juliaup(&juliaup, &[&["link", "old", old.to_str().unwrap()], &["default", "old"]]);
+    let users_settings = || fs::read_to_string(machine.0.path("depot/juliaup/juliaup.json")).unwrap();
+    let before = users_settings();
+
+    let doctor = machine.jlat(&["doctor", "--install-julia", "--format", "json"]).run();
+    assert_eq!(doctor.says("Trying juliaup").json()["julia"], SETUP["julia"]);
+    assert!(machine.calls().ends_with(&["micromamba create".into(), "juliaup add".into()]));
+    assert!(!machine.0.path("cache/julia-1.12/prefix/left-over").exists());
+    assert_eq!(users_settings(), before);
+}
+
+#[test]
+#[ignore = "needs juliaup; run with --ignored"]
+fn the_real_juliaup_is_followed_through_defaults_channels_and_overrides() {
+    let (machine, juliaup) = (Machine::new(), real_juliaup());
+    let old = machine.fake_julia("old/julia", "1.6.7");
+    let links = [["link", "old", old.to_str().unwrap()], ["link", "tested", julia().to_str().unwrap()]];
+    machine.set_up_juliaup(&juliaup, &[&links[0], &links[1], &["default", "tested"]]);
+    for name in ["julia", "juliaup"] {
+        fs::create_dir_all(machine.0.path("bin")).unwrap();
+        symlink(juliaup.with_file_name(name), machine.0.path("bin").join(name)).unwrap();
+    }
+
+    let run = machine.jlat(&["profile", "-e", "print(Sys.BINDIR)"]).run().exits(0);
+    assert_eq!(Path::new(&run.stdout), julia().parent().unwrap());
+    machine.jlat(&["doctor", "--julia", "+old"]).run().exits(2).says("Julia 1.6.7");
+    machine.jlat(&["doctor"]).env("JULIAUP_CHANNEL", "old").run().exits(2).says("Julia 1.6.7");
+    machine.set_up_juliaup(&juliaup, &[&["override", "set", "old"]]);
+    machine.jlat(&["doctor"]).run().exits(2).says("Julia 1.6.7");
 }
 
 #[test]
