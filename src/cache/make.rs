@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Seek};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -151,7 +150,7 @@ struct Input(Option<(File, u64)>);
 
 impl Input {
     fn new() -> Self {
-        let file = io::stdin().as_fd().try_clone_to_owned().ok().map(File::from);
+        let file = crate::platform::terminal::stdin_as_file().ok();
         let file = file.filter(|file| file.metadata().is_ok_and(|kind| kind.is_file()));
         Self(file.and_then(|mut file| file.stream_position().ok().map(|start| (file, start))))
     }

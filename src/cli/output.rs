@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::platform::terminal::Stream;
 pub use crate::views::escape::terminal as printable;
 
 /// Writes text that may hold colours to stdout.
@@ -52,7 +52,7 @@ pub fn print_warning(message: impl Display) {
 }
 
 /// The columns to fill: `COLUMNS`, or else the width of the terminal that `stream` is, or else 100.
-pub fn width(stream: impl AsFd) -> usize {
+pub fn width(stream: impl Stream) -> usize {
     let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     let terminal = || terminal_size::terminal_size_of(stream).map(|(width, _)| usize::from(width.0));
     asked.or_else(terminal).unwrap_or(100).clamp(40, 400)

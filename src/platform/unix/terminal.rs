@@ -1,11 +1,19 @@
 //! The standard streams, which jlat shares with the script.
 
+use std::fs::File;
+use std::io;
+pub use std::os::fd::AsFd as Stream;
 use std::os::fd::BorrowedFd;
 
 use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::process::getpgrp;
 use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
+
+/// It shares its position with stdin.
+pub fn stdin_as_file() -> io::Result<File> {
+    stdin().try_clone_to_owned().map(File::from)
+}
 
 /// Whether the terminal is jlat's to set.
 fn in_foreground() -> bool {

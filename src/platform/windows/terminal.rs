@@ -1,5 +1,14 @@
 //! The standard streams, which jlat shares with the script.
 
+use std::fs::File;
+use std::io;
+pub use std::os::windows::io::AsHandle as Stream;
+
+/// It shares its position with stdin.
+pub fn stdin_as_file() -> io::Result<File> {
+    io::stdin().as_handle().try_clone_to_owned().map(File::from)
+}
+
 /// There is nothing to save: Julia leaves pipes blocking, and the shell sets the console's modes at each prompt.
 pub struct Settings;
 

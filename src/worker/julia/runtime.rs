@@ -1,6 +1,7 @@
 //! The state of the running Julia: its globals, options, counters and current task.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::LazyLock;
 
 use jlrs::prelude::{Managed, Module};
 use jlrs::weak_handle_unchecked;
@@ -8,11 +9,13 @@ use jlrs::weak_handle_unchecked;
 use super::heap::{self, Heap, Kept, Returned};
 use super::library::{Library, functions};
 use super::object::{Data, Object};
+use crate::capture::launch::monotonic_now;
 use crate::capture::record::{JuliaOptions, Nanos};
 
 unsafe extern "C" {
     static jl_options: u8;
     safe fn jl_gc_total_hrtime() -> u64;
+    safe fn jl_hrtime() -> u64;
     safe fn jl_maxrss() -> usize;
     fn jl_threadid() -> i16;
 }
@@ -116,6 +119,16 @@ pub fn compile_time() -> Nanos {
 
 pub fn gc_time() -> Nanos {
     jl_gc_total_hrtime()
+}
+
+/// Converts a reading of Julia's `time_ns` to the monotonic clock. They are one clock on Linux, but not on macOS.
+#[cfg_attr(julia_minor = "12", expect(dead_code, reason = "only older Julias record when inference starts"))]
+pub fn to_monotonic(time_ns: Nanos) -> Nanos {
+    static OFFSET: LazyLock<i64> = LazyLock::new(|| {
+        let (before, julias, after) = (monotonic_now(), jl_hrtime(), monotonic_now());
+        julias.clamp(before, after).wrapping_sub(julias).cast_signed()
+    });
+    time_ns.saturating_add_signed(*OFFSET)
 }
 
 pub fn peak_memory_bytes() -> u64 {

@@ -32,12 +32,5 @@ pub fn parts_of(object: Object<'_>) -> Vec<Object<'_>> {
 
 /// The value of a `Float16`, for which Rust has no stable type.
 pub fn float16(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 0x1f), f64::from(bits & 0x3ff) / 1024.0);
-    let size = match exponent {
-        0 => fraction * 2f64.powi(-14),
-        0x1f if fraction == 0.0 => f64::INFINITY,
-        0x1f => f64::NAN,
-        _ => (1.0 + fraction) * 2f64.powi(exponent - 15),
-    };
-    if bits >> 15 == 0 { size } else { -size }
+    half::f16::from_bits(bits).to_f64()
 }

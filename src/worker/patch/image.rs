@@ -1,9 +1,8 @@
-//! The ELF files behind loaded libraries: their symbols, and the places through which they call.
+//! The files behind loaded libraries: their symbols and, in ELF files, the places through which they call.
 
-use std::ffi::{CStr, OsStr};
+use std::ffi::{CStr, OsStr, c_char};
 use std::fs::File;
 use std::ops::Range;
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -38,14 +37,8 @@ impl Image {
         if let Some(image) = images.iter().find(|image| image.loaded.contains(&address)) {
             return Some(image);
         }
-        // SAFETY: `Dl_info` is plain data, and on success it names the file with a C string.
-        let (path, base) = unsafe {
-            let mut info: libc::Dl_info = std::mem::zeroed();
-            if libc::dladdr(address as *const _, &mut info) == 0 || info.dli_fname.is_null() {
-                return None;
-            }
-            (Path::new(OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes())), info.dli_fbase as usize)
-        };
+        let place = ask_loader(address)?;
+        let (path, base) = (Path::new(OsStr::from_bytes(place.file?.to_bytes())), place.base);
         if let Some(image) = images.iter().find(|image| image.base == base) {
             return Some(image);
         }
@@ -80,6 +73,10 @@ impl Image {
 
     /// The symbol of the function around an address.
     pub fn function_at(&self, address: usize) -> Option<&'static str> {
+        if self.file.is_none() {
+            // The loader of macOS knows every symbol of a Mach-O file. Linux's knows only those that are exported.
+            return ask_loader(address)?.symbol?.to_str().ok();
+        }
         let functions = self.functions();
         let before = functions.partition_point(|function| function.code.start <= address).checked_sub(1)?;
         functions[before].code.contains(&address).then(|| self.name(&functions[before]))?
@@ -172,6 +169,26 @@ impl Image {
     }
 }
 
+/// What the dynamic loader knows of an address.
+struct Loaded {
+    file: Option<&'static CStr>,
+    base: usize,
+    symbol: Option<&'static CStr>,
+}
+
+fn ask_loader(address: usize) -> Option<Loaded> {
+    // SAFETY: `Dl_info` is plain data. Its names are null or C strings, in libraries that Julia does not unload.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let text = |name: *const c_char| (!name.is_null()).then(|| CStr::from_ptr(name));
+        (libc::dladdr(address as *const _, &mut info) != 0).then(|| Loaded {
+            file: text(info.dli_fname),
+            base: info.dli_fbase as usize,
+            symbol: text(info.dli_sname),
+        })
+    }
+}
+
 /// Julia defines most of `jl_*` as `ijl_*`.
 fn stands_for(symbol: &str, name: &str) -> bool {
     symbol == name || symbol.strip_prefix('i') == Some(name)
@@ -179,11 +196,7 @@ fn stands_for(symbol: &str, name: &str) -> bool {
 
 /// Maps a file for good. Only the pages that are read cost memory.
 fn map(path: &Path) -> Option<&'static [u8]> {
-    let file = File::open(path).ok()?;
-    let length = file.metadata().ok()?.len() as usize;
-    // SAFETY: the mapping is private, read-only and never unmapped.
-    unsafe {
-        let start = libc::mmap(std::ptr::null_mut(), length, libc::PROT_READ, libc::MAP_PRIVATE, file.as_raw_fd(), 0);
-        (start != libc::MAP_FAILED).then(|| std::slice::from_raw_parts(start.cast(), length))
-    }
+    // SAFETY: the loader has this file mapped too, so the process depends already on nobody changing it.
+    let bytes = unsafe { memmap2::Mmap::map(&File::open(path).ok()?) }.ok()?;
+    Some(Box::leak(Box::new(bytes)))
 }

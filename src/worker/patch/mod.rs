@@ -9,6 +9,8 @@ pub mod tripwires;
 
 use std::sync::OnceLock;
 
+use region::{Protection, page};
+
 use crate::julia::library::{Library, function_at};
 use image::Image;
 
@@ -67,6 +69,9 @@ impl Plan {
         original: &Original<F>,
         wrapper: F,
     ) -> Result<(), String> {
+        if !cfg!(target_os = "linux") {
+            return Err("it redirects calls inside Julia, which jlat can do only on Linux".to_owned());
+        }
         // SAFETY: a function pointer is an address.
         let to: usize = unsafe { std::mem::transmute_copy(&wrapper) };
         let found = self.0.len();
@@ -103,13 +108,11 @@ impl Plan {
 
     /// Unless it changes only pointers, call it before the script starts, while no other thread runs Julia code.
     pub fn apply(self) -> Result<(), String> {
-        const DATA: i32 = libc::PROT_READ | libc::PROT_WRITE;
-        const CODE: i32 = libc::PROT_READ | libc::PROT_EXEC;
         for change in &self.0 {
             match *change {
-                Change::Pointer { at, read_only: true, .. } => protect(at, size_of::<usize>(), DATA)?,
+                Change::Pointer { at, read_only: true, .. } => protect(at, size_of::<usize>(), Protection::READ_WRITE)?,
                 Change::Pointer { .. } => {}
-                Change::Call { at, .. } => protect(at, size_of::<i32>(), CODE | DATA)?,
+                Change::Call { at, .. } => protect(at, size_of::<i32>(), Protection::READ_WRITE_EXECUTE)?,
             }
         }
         for change in &self.0 {
@@ -123,32 +126,29 @@ impl Plan {
         }
         // Offset tables stay writable: whether they were read-only depends on how Julia was linked.
         self.0.iter().try_for_each(|change| match *change {
-            Change::Call { at, .. } => protect(at, size_of::<i32>(), CODE),
+            Change::Call { at, .. } => protect(at, size_of::<i32>(), Protection::READ_EXECUTE),
             Change::Pointer { .. } => Ok(()),
         })
     }
 }
 
-const PAGE: usize = 4096;
 /// Safely within the range of a 32-bit displacement.
 const REACH: usize = 1920 << 20;
 
-fn protect(address: usize, length: usize, protection: i32) -> Result<(), String> {
-    let page = address / PAGE * PAGE;
+fn protect(address: usize, length: usize, protection: Protection) -> Result<(), String> {
     // SAFETY: the range is mapped, and keeps every permission that running code needs.
-    match unsafe { libc::mprotect(page as *mut _, address + length - page, protection) } {
-        0 => Ok(()),
-        _ => Err(format!("Julia's code cannot be patched: {}", std::io::Error::last_os_error())),
-    }
+    unsafe { region::protect(address as *const u8, length, protection) }
+        .map_err(|error| format!("Julia's code cannot be patched: {error}"))
 }
 
 /// A jump to `to` that a 32-bit displacement from `near` can reach.
 fn jump_near(near: usize, to: usize) -> Result<usize, String> {
     const JUMP_THROUGH_NEXT_WORD: [u8; 6] = [0xff, 0x25, 0, 0, 0, 0];
-    let (page, code) = (map_near(near, PAGE)?, [JUMP_THROUGH_NEXT_WORD.as_slice(), &to.to_le_bytes()].concat());
+    let code = [JUMP_THROUGH_NEXT_WORD.as_slice(), &to.to_le_bytes()].concat();
+    let page = map_near(near, code.len())?;
     // SAFETY: the new page is writable, and ours alone.
     unsafe { (page as *mut u8).copy_from(code.as_ptr(), code.len()) };
-    protect(page, PAGE, libc::PROT_READ | libc::PROT_EXEC).map(|()| page)
+    protect(page, code.len(), Protection::READ_EXECUTE).map(|()| page)
 }
 
 /// New writable memory that starts within [`REACH`] of an address.
@@ -159,7 +159,7 @@ fn map_near(near: usize, length: usize) -> Result<usize, String> {
         let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         // SAFETY: without MAP_FIXED the address is only a hint, and only the new mapping is unmapped.
         unsafe {
-            let start = libc::mmap((hint / PAGE * PAGE) as *mut _, length, access, kind, -1, 0);
+            let start = libc::mmap(page::floor(hint as *const libc::c_void).cast_mut(), length, access, kind, -1, 0);
             if start == libc::MAP_FAILED {
                 break;
             }

@@ -14,11 +14,12 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{PAGE, REACH, map_near, protect};
+use region::{Protection, page};
+
+use super::{REACH, map_near, protect};
 
 const STUB_BYTES: usize = 32;
 const ARENA_BYTES: usize = 1 << 20;
-const WRITABLE_CODE: i32 = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
 
 #[derive(Clone, Copy)]
 pub struct Tripwire {
@@ -55,9 +56,9 @@ impl Tripwires {
             return Ok(None);
         }
         let stub = self.stub_near(code.start)?;
-        if code.start / PAGE != self.writable_page {
-            protect(code.start, size_of::<u64>(), WRITABLE_CODE)?;
-            self.writable_page = code.start / PAGE;
+        if code.start / page::size() != self.writable_page {
+            protect(code.start, size_of::<u64>(), Protection::READ_WRITE_EXECUTE)?;
+            self.writable_page = code.start / page::size();
         }
         // SAFETY: the word is aligned, writable and there for good.
         let start = unsafe { AtomicU64::from_ptr(code.start as *mut u64) };
@@ -81,7 +82,7 @@ impl Tripwires {
             Some(index) => index,
             None => {
                 let start = map_near(function, ARENA_BYTES)?;
-                protect(start, ARENA_BYTES, WRITABLE_CODE)?;
+                protect(start, ARENA_BYTES, Protection::READ_WRITE_EXECUTE)?;
                 self.arenas.push(start..start + ARENA_BYTES);
                 self.arenas.len() - 1
             }

@@ -104,7 +104,7 @@ impl Recorder {
         self.since_start(monotonic_now())
     }
 
-    /// Converts a reading of the monotonic clock, which `jl_hrtime` reads too.
+    /// Converts a reading of the monotonic clock.
     pub fn since_start(&self, monotonic: Nanos) -> Nanos {
         monotonic.saturating_sub(self.origin)
     }

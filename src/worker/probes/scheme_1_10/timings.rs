@@ -172,6 +172,6 @@ fn read_timing<'h>(recorder: &mut Recorder, timing: Data<'h>) -> Option<(Instanc
     if let Some(code) = methods::code_instances(instance).next().filter(|code| !code.in_image()) {
         recorder.inferred(code);
     }
-    let start = recorder.since_start(number("start_time")?);
+    let start = recorder.since_start(runtime::to_monotonic(number("start_time")?));
     Some((recorder.compiled_instance_id(instance)?, start, number("time")?, timing.field("children")?.boxed()?))
 }
