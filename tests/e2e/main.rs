@@ -1,5 +1,8 @@
 //! End-to-end tests: the real `jlat` on the real Julia. Set JLAT_JULIA to choose which.
 
+// They use signals, terminals and the exact probes. `tests/any_platform.rs` is what runs on other systems.
+#![cfg(target_os = "linux")]
+
 #[path = "../../src/capture"]
 #[allow(dead_code, reason = "tests only read captures")]
 mod capture {

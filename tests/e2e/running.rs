@@ -187,7 +187,6 @@ fn no_process_outlives_a_worker_killed_for_memory() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn on_a_terminal_the_script_reads_the_keyboard_and_ctrl_c_stops_it() {
     use rustix::pty::{self, OpenptFlags};
 
@@ -223,7 +222,6 @@ fn a_second_ctrl_c_quits_without_a_summary() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn nohup_still_shields_the_run() {
     let sandbox = Sandbox::new();
     let mut run = sandbox.command("nohup", &[JLAT, "profile", "-e", WAITER]).start();

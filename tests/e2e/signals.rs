@@ -86,7 +86,6 @@ fn an_interrupt_ends_a_compilation_that_would_put_it_off_for_ever() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn ctrl_z_suspends_the_script_with_jlat() {
     let is_stopped = |pid: &str| fs::read_to_string(format!("/proc/{pid}/stat")).unwrap().contains(") T ");
     let sandbox = Sandbox::new();

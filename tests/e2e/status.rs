@@ -93,7 +93,6 @@ impl Screen {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn the_status_names_what_is_compiling_and_leaves_the_scripts_output_whole() {
     let sandbox = Sandbox::new();
     sandbox.write("main.jl", SCRIPT);
