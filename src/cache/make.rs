@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::children::{Children, Finished};
 use super::export::{copy, export};
 use super::package::{self, Contents};
-use super::proof::{Proof, prove};
 use super::store::Store;
 use super::subject::Subject;
+use crate::experiments::children::{Children, Finished};
+use crate::experiments::proof::{Proof, prove};
 
 pub struct Plan {
     pub proves: bool,

@@ -3,16 +3,13 @@
 //! The images are made and used by the Julia code in `julia/cache`. This side runs that code, proves what it built,
 //! and keeps the folders.
 
-mod children;
 mod export;
 mod make;
 mod package;
-mod proof;
 mod store;
 mod subject;
 
 pub use export::check_destination;
 pub use make::{Made, Plan, Step, make};
-pub use proof::Proof;
 pub use store::{Entry, Store};
 pub use subject::{Subject, hand_over};

@@ -2,11 +2,13 @@
 
 pub mod bisect;
 pub mod calibration;
+pub mod children;
 pub mod compare;
 mod difference;
 pub mod fix;
 mod outputs;
 mod overlay;
+pub mod proof;
 mod series;
 pub mod statistics;
 #[cfg(test)]

@@ -7,7 +7,8 @@ use super::format::{Seconds, bytes, count, plural, script_name};
 use super::page::Page;
 use super::table::Column::{Number, Path, Text, Wrapped};
 use super::table::Table;
-use crate::cache::{Entry, Made, Proof, Step, Subject};
+use crate::cache::{Entry, Made, Step, Subject};
+use crate::experiments::proof::Proof;
 
 const MOST_LEFT: usize = 10;
 

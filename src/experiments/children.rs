@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use crate::experiments::Interrupted;
+use super::Interrupted;
 use crate::platform::process::{signal_group, spawn_group};
 use crate::platform::shell_status;
 use crate::platform::signals::{SIGINT, SIGKILL};
