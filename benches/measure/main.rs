@@ -18,6 +18,7 @@ mod cases;
 mod differential;
 mod fixes;
 mod generate;
+mod guarding;
 mod harness;
 mod labels;
 mod overhead;
@@ -77,6 +78,8 @@ enum Benchmark {
     Syntax(syntax::Args),
     /// `jlat run` against plain julia, and the cost of `jlat cache`
     Caching(caching::Args),
+    /// Whether `jlat check` passes 20 reruns, and fails three kinds of regression
+    Guarding,
     /// Time and memory of reading generated profiles of two sizes
     Scale(scale::Args),
     /// Whether test suites give the same counts and exit status under julia and under jlat
@@ -95,6 +98,7 @@ fn main() -> Result<()> {
         Benchmark::Fixes(args) => fixes::run(&harness, &args),
         Benchmark::Syntax(args) => syntax::run(&harness, &args),
         Benchmark::Caching(args) => caching::run(&harness, &args),
+        Benchmark::Guarding => guarding::run(&harness),
         Benchmark::Scale(args) => scale::run(&harness, &args),
         Benchmark::Differential(args) => differential::run(&harness, &args),
     }

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod budgets;
+mod causes;
 mod counts;
 mod size;
 #[cfg(test)]
@@ -110,7 +111,7 @@ impl Checker<'_> {
     fn fixed_budgets(&mut self, findings: &[Finding]) -> Result<()> {
         let (budgets, profile) = (self.budgets, self.analysis.profile);
         if let Some(most) = budgets.max_specializations {
-            self.specializations((most as f64, None));
+            self.specializations(None, (most as f64, None));
         }
         if let Some(most) = budgets.max_specializations_per_function {
             self.each_function(|_| (most as f64, None));
@@ -163,7 +164,7 @@ impl Checker<'_> {
     fn growth(&mut self, baseline: &Baseline) {
         let (budgets, profile) = (self.budgets, self.analysis.profile);
         let grown = |before: u64| (budgets.allowed(before) as f64, Some(before as f64));
-        self.specializations(grown(baseline.specializations));
+        self.specializations(Some(&baseline.functions), grown(baseline.specializations));
         self.each_function(|name| grown(baseline.functions.get(name).copied().unwrap_or(0)));
         if let Some((count, before)) = counts::invalidations(profile).zip(baseline.invalidations) {
             self.invalidations(count, grown(before));
@@ -177,9 +178,9 @@ impl Checker<'_> {
                 .max(total.saturating_add(budgets.growth_slack.saturating_mul(INSTRUCTIONS_EACH)));
             self.code_size(&sizes, before, (allowed as f64, Some(total as f64)));
         }
-        // One package can take longer to load than all the rest, so their number has no slack.
+        // One package can take longer to load than all the rest, so a new one has no slack, even if another went.
         if let Some((loaded, before)) = size::packages(profile).zip(baseline.packages.as_ref()) {
-            self.packages(&loaded, before, (before.len() as f64, Some(before.len() as f64)));
+            self.packages(&loaded, before, (before.intersection(&loaded).count() as f64, Some(before.len() as f64)));
         }
         if let Some(percent) = budgets.max_compile_growth_percent {
             let bound = (baseline.compile_counter_s * (1.0 + percent / 100.0), Some(baseline.compile_counter_s));
@@ -187,10 +188,12 @@ impl Checker<'_> {
         }
     }
 
-    fn specializations(&mut self, bound: Bound) {
+    fn specializations(&mut self, before: Option<&BTreeMap<String, u64>>, bound: Bound) {
         let line = || self.blame.line(self.functions.values().flatten().copied());
         let count = self.analysis.specialization_count() as f64;
-        self.limits.push(self.limit(Quantity::Specializations, None, count, bound, line));
+        let limit = self.limit(Quantity::Specializations, None, count, bound, line);
+        let cause = (!limit.passed).then(|| causes::of_specializations(self.analysis, &self.functions, before));
+        self.limits.push(Limit { cause: cause.flatten(), ..limit });
     }
 
     fn code_size(&mut self, sizes: &BTreeMap<String, u64>, before: &BTreeMap<String, u64>, bound: Bound) {
@@ -246,7 +249,9 @@ impl Checker<'_> {
             let lines = causes.iter().filter_map(|cause| Some((cause.victims, profile[cause.method()?].location)));
             lines.filter(|&(_, line)| profile.is_user_line(line)).max().map(|(_, line)| line)
         };
-        self.limits.push(self.limit(Quantity::Invalidations, None, count as f64, bound, line));
+        let limit = self.limit(Quantity::Invalidations, None, count as f64, bound, line);
+        let cause = (!limit.passed).then(|| causes::of_invalidations(self.analysis));
+        self.limits.push(Limit { cause: cause.flatten(), ..limit });
     }
 
     fn time(&mut self, quantity: Quantity, time_s: f64, bound: Bound) {

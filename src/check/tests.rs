@@ -132,6 +132,7 @@ fn more_code_or_a_new_package_is_a_breach_with_its_cause_although_no_count_grew(
         ["all 22001 > 22000 at 2", "`Main.f` grew most, from 20,000 to 22,001 instructions"]
     );
     assert_eq!(found(sized(20_000, &["Dates", "Plots"])), ["all 2 > 1 at 1", "newly loaded, the slowest first: Plots"]);
+    assert_eq!(found(sized(20_000, &["Plots"])), ["all 1 > 0 at 1", "newly loaded, the slowest first: Plots"]);
     assert_eq!(breaches(check(&baseline, "max_packages = 0\nmax_llvm_instructions = 9", None)).len(), 2);
 }
 
@@ -142,4 +143,19 @@ fn a_baseline_without_sizes_or_packages_limits_neither() {
     let baseline = Baseline::parse(&saved.to_string()).unwrap();
     let check = Check::new(&Analysis::new(&sized(99_000, &["Plots"])), &[], &Budgets::default(), Some(&baseline));
     assert!(check.unwrap().passed);
+}
+
+#[test]
+fn growth_is_put_down_to_one_function_or_to_calls_that_a_package_no_longer_caches() {
+    let baseline = run(0, 5, 1);
+    let cause = |profile: Profile| check(&profile, "", Some(&baseline)).unwrap().limits.remove(0).cause.unwrap();
+    assert_eq!(cause(run(30, 6, 1)), "`Base.hcat` grew most, from 0 to 30");
+
+    let mut uncached = sketch(0, 5, 1);
+    let method = uncached.method("Shapes", "area", 1);
+    let mut chain = vec![(uncached.instance(method, &[]), 1, 1)];
+    chain.extend((0..29).map(|number| (uncached.base_call(&format!("callee{number}"), &[]), 1, 1)));
+    uncached.compile(&[("main", 3)], &chain);
+    let found = cause(uncached.finish());
+    assert!(found.starts_with("30 of the 30 new ones are for calls into Shapes, such as `area`"), "{found}");
 }
