@@ -22,7 +22,7 @@ pub struct Args {
     /// [default: the healthy reference cases]
     #[arg(value_name = "SCRIPT")]
     scripts: Vec<PathBuf>,
-    /// The Julia environment of the scripts
+    /// The Julia environment of the scripts that have no Project.toml beside them
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// Cache a copy of each script, and measure again after replacing this text in it; repeat for more edits
@@ -85,14 +85,16 @@ pub fn run(harness: &Harness, args: &Args) -> Result<()> {
 }
 
 impl Bench<'_> {
-    fn project(&self) -> Option<OsString> {
-        self.args.project.as_ref().map(|folder| OsString::from_iter(["--project=".as_ref(), folder.as_os_str()]))
+    fn project(&self, script: &Path) -> Option<OsString> {
+        let own = script.parent().filter(|folder| folder.join("Project.toml").is_file());
+        own.or(self.args.project.as_deref())
+            .map(|folder| OsString::from_iter(["--project=".as_ref(), folder.as_os_str()]))
     }
 
     fn jlat(&self, subcommand: &str, script: &Path) -> Command {
         let mut command = self.harness.jlat(subcommand);
         command.env("JLAT_CACHE_DIR", self.harness.scratch("caches")).arg("--julia").arg(&self.julia);
-        command.args(self.project()).arg(script);
+        command.args(self.project(script)).arg(script);
         command
     }
 
@@ -102,7 +104,7 @@ impl Bench<'_> {
         for _ in 0..self.harness.runs.unwrap_or(3) {
             for stream in 0..if self.args.pipe_only { 1 } else { 2 } {
                 let mut plain = Command::new(&self.julia);
-                plain.args(self.project()).arg(script);
+                plain.args(self.project(script)).arg(script);
                 let (plain_time, expected) = self.time(plain, stream == 1)?;
                 let (cached_time, output) = self.time(self.jlat("run", script), stream == 1)?;
                 times[2 * stream].push(plain_time);

@@ -1,6 +1,7 @@
 # Loads the image of JlatCache, and gives its module. It calls what Julia has compiled already, as far as it can.
-let id = Base.PkgId(Base.UUID(0x7d1c0a52_93b4_4f0e_a6c1_5be2f48d3a17), "JlatCache"),
-    stem = Base.joinpath(Base.@__DIR__(), "images", "JlatCache"),
+# Like load.jl it uses no macro, not even that of a 128-bit literal, because Julia would compile each on every run.
+let id = Base.PkgId(Base.UUID("7d1c0a52-93b4-4f0e-a6c1-5be2f48d3a17"), "JlatCache"),
+    stem = Base.joinpath(Base.dirname(Base.source_path()), "images", "JlatCache"),
     header = Base.string(stem, ".ji"),
     library = Base.string(stem, ".", Base.Libc.Libdl.dlext)
 

@@ -5,6 +5,7 @@ using Core: CodeInfo, CodeInstance, MethodInstance, SimpleVector
 
 const HAS_BINDING_WORLDS = VERSION >= v"1.12-"
 const CALL_IN_WORLD = HAS_BINDING_WORLDS ? Core.invoke_in_world : Core._call_in_world
+const NATIVE_FLAGS = hasfield(CodeInstance, :specsigflags) ? :specsigflags : :isspecsig
 
 world()::UInt = Base.get_world_counter()
 
@@ -131,7 +132,7 @@ end
 
 is_valid(code::CodeInstance)::Bool = code.max_world == typemax(UInt) && (!HAS_BINDING_WORLDS || code.owner === nothing)
 is_native_in_image(code::CodeInstance)::Bool =
-    unsafe_load(Ptr{UInt8}(field_address(code, HAS_BINDING_WORLDS ? :specsigflags : :isspecsig))) & 0x04 != 0
+    unsafe_load(Ptr{UInt8}(field_address(code, NATIVE_FLAGS))) & 0x04 != 0
 
 "Whether this process made native code for `instance`, and did not take it from an image."
 was_compiled(instance::MethodInstance)::Bool =
