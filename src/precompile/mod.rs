@@ -1,52 +1,74 @@
 //! Which of a run's compilations a package could do ahead of time, and which package.
 
+mod audit;
+mod listing;
 mod needs;
+mod package;
+mod rerun;
+mod script_data;
+mod streams;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod workload;
+mod write;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::analysis::{Analysis, Entry};
 use crate::model::{Activity, Cause, InstanceId, MethodId, Nanos, NodeId, Phase, Profile};
+pub use audit::{Audited, Fate, audit_in_place};
+pub use listing::Listing;
 use needs::Needs;
+pub use package::MARK;
+use script_data::ScriptData;
 pub use workload::{Trigger, triggers};
+pub use write::{Step, Words, Written, write};
 
 /// The group of calls that name no package, and that none made. Any package can hold them.
 pub const BASE: &str = "Base";
+/// How much of two refused signatures is compared, since they may be too large to print.
+const COMPARED_WIDTH: usize = 1000;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Plan<'p> {
     /// This and the lists within have the costliest first.
     pub groups: Vec<Group<'p>>,
-    pub refused: Vec<Refusal>,
+    pub refused: Vec<Refusal<'p>>,
     /// The directives that cost less than the threshold, and their time.
     pub too_cheap: (usize, Nanos),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Group<'p> {
     pub package: &'p str,
     pub directives: Vec<Directive<'p>>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Directive<'p> {
+    pub profile: &'p Profile,
     pub instance: InstanceId,
     /// A tuple type, as Julia code.
     pub signature: String,
     /// The packages that it names, or whose methods invalidated it.
     pub packages: Vec<&'p str>,
+    /// The same call with the other streams that `stdout` can be.
+    pub other_streams: Vec<String>,
+    /// The names in it that the script chose, such as those of columns.
+    pub script_data: Vec<&'p str>,
     /// With the callees that were inferred on its behalf.
     pub cost: Nanos,
 }
 
-#[derive(Debug, Clone)]
-pub struct Refusal {
+#[derive(Clone)]
+pub struct Refusal<'p> {
+    pub profile: &'p Profile,
     pub instance: InstanceId,
     pub obstacle: Obstacle,
     /// Without the callees that can be precompiled.
@@ -61,6 +83,14 @@ pub enum Obstacle {
     DefinedLate,
     Invalidated,
     Unwritable,
+    ScriptData,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub min_cost: Nanos,
+    /// Refuses the calls that hold the script's own data, so that their general callees take their place.
+    pub general_only: bool,
 }
 
 impl Obstacle {
@@ -75,6 +105,7 @@ impl Obstacle {
                 "A definition that is made while the program runs invalidates it, cached or not: see `jlat invalidations`."
             }
             Self::Unwritable => "Its signature is too large, or cannot be written as code. A workload can cache it.",
+            Self::ScriptData => "It holds names that the script chose, so it would serve few other users.",
         }
     }
 }
@@ -86,37 +117,59 @@ impl Group<'_> {
 }
 
 impl<'p> Plan<'p> {
-    pub fn new(analysis: &Analysis<'p>, min_cost: Nanos) -> Self {
-        let profile = analysis.profile;
-        let planner = Planner::new(profile);
+    /// A call that several runs compiled is listed once, with the highest of its costs.
+    pub fn new(analyses: &[Analysis<'p>], options: Options) -> Self {
         let mut plan = Self::default();
         let mut groups: BTreeMap<&str, Vec<Directive>> = BTreeMap::new();
-        for (instance, (cost, entry)) in planner.roots(analysis) {
-            let written = |packages| {
-                let signature = profile.type_as_code(profile[instance].signature).ok_or(Obstacle::Unwritable)?;
-                Ok(Directive { instance, signature, packages, cost })
-            };
-            match planner.needs(instance) {
-                Ok(_) if cost < min_cost => plan.too_cheap = (plan.too_cheap.0 + 1, plan.too_cheap.1 + cost),
-                Err(_) if cost < min_cost => {}
-                needs => match needs.and_then(written) {
-                    Ok(directive) => groups.entry(planner.owner(&directive, entry)).or_default().push(directive),
-                    Err(obstacle) => plan.refused.push(Refusal { instance, obstacle, cost }),
-                },
+        for analysis in analyses {
+            let (profile, planner) = (analysis.profile, Planner::new(analysis, options));
+            for (instance, (cost, entry)) in planner.roots(analysis) {
+                let is_cheap = cost < options.min_cost;
+                match planner.needs(instance) {
+                    Ok(_) if is_cheap => plan.too_cheap = (plan.too_cheap.0 + 1, plan.too_cheap.1 + cost),
+                    Err(_) if is_cheap => {}
+                    needs => match needs.and_then(|packages| planner.directive(instance, packages, cost)) {
+                        Ok(directive) => groups.entry(planner.owner(&directive, entry)).or_default().push(directive),
+                        Err(obstacle) => plan.refused.push(Refusal { profile, instance, obstacle, cost }),
+                    },
+                }
             }
         }
         for (package, mut directives) in groups {
             directives.sort_by_key(|directive| Reverse(directive.cost));
+            // A call is the same directive whichever stream it met.
+            let mut seen = FxHashSet::default();
+            directives.retain(|it| seen.insert(it.other_streams.iter().fold(&it.signature, Ord::min).clone()));
             plan.groups.push(Group { package, directives });
         }
         plan.groups.sort_by_cached_key(|group| Reverse(group.cost()));
         plan.refused.sort_by_key(|refusal| Reverse(refusal.cost));
+        let mut first_run: FxHashMap<String, &Profile> = FxHashMap::default();
+        plan.refused.retain(|&Refusal { profile, instance, .. }| {
+            std::ptr::eq(*first_run.entry(profile.show_signature(instance, COMPARED_WIDTH)).or_insert(profile), profile)
+        });
         plan
+    }
+
+    /// The files of packages under development that hold some of these directives, with how many.
+    pub fn written_already(&self) -> Vec<(PathBuf, usize)> {
+        let directives = || self.groups.iter().flat_map(|group| &group.directives);
+        let homes = directives().filter_map(|Directive { profile, instance, .. }| {
+            let method = profile.method_of(*instance).filter(|method| profile.is_user_line(method.location))?;
+            Path::new(&profile[method.location.file]).ancestors().find(|folder| folder.ends_with("src"))
+        });
+        let sources = homes.collect::<BTreeSet<_>>().into_iter().flat_map(package::sources_in);
+        let counts = sources.filter(|(_, text)| text.contains("precompile(")).map(|(path, text)| {
+            (path, directives().filter(|it| text.contains(&format!("precompile({})", it.signature))).count())
+        });
+        counts.filter(|&(_, count)| count > 0).collect()
     }
 }
 
 struct Planner<'p> {
     profile: &'p Profile,
+    options: Options,
+    script_data: ScriptData<'p>,
     types: Vec<Needs<'p>>,
     defined_late: FxHashSet<MethodId>,
     /// For each victim, the packages that have to be loaded before its cached code is built.
@@ -126,7 +179,8 @@ struct Planner<'p> {
 }
 
 impl<'p> Planner<'p> {
-    fn new(profile: &'p Profile) -> Self {
+    fn new(analysis: &Analysis<'p>, options: Options) -> Self {
+        let profile = analysis.profile;
         let is_late = |node: NodeId| {
             let mut phases = profile.ancestors(node).map(|node| profile[node].phase);
             phases.find(|phase| matches!(phase, Phase::Load | Phase::Init)) != Some(Phase::Load)
@@ -134,15 +188,25 @@ impl<'p> Planner<'p> {
         let late = profile.definitions.iter().filter(|&&(method, node)| !profile[method].in_image && is_late(node));
         let defined_late: FxHashSet<MethodId> = late.map(|&(method, _)| method).collect();
         let mut invalidated: FxHashMap<InstanceId, Needs> = FxHashMap::default();
+        let mut last_compiled: FxHashMap<InstanceId, Nanos> = FxHashMap::default();
+        for entry in &analysis.entries {
+            for instance in entry.nodes(profile).filter_map(|id| profile[id].instance) {
+                last_compiled.entry(instance).and_modify(|at| *at = entry.start.max(*at)).or_insert(entry.start);
+            }
+        }
         for invalidation in &profile.invalidations {
             // Code that is compiled with the invalidator's package loaded has taken its methods into account.
             let cause = match invalidation.cause {
                 Cause::Inserted(method) if !defined_late.contains(&method) => {
                     needs::of_module(&profile[profile[method].module]).map_err(|_| Obstacle::Invalidated)
                 }
+                // Julia names no cause for cached code whose callee was rejected, and no definition is to blame.
+                Cause::Unknown if invalidation.on_load => Ok(Vec::new()),
                 _ => Err(Obstacle::Invalidated),
             };
-            for &(victim, _) in &invalidation.victims {
+            // Code that was invalidated after its last use would have served from a cache.
+            let mattered = |victim: &InstanceId| last_compiled.get(victim).is_some_and(|&at| invalidation.at <= at);
+            for victim in invalidation.victims.iter().map(|&(victim, _)| victim).filter(mattered) {
                 let earlier = invalidated.remove(&victim).unwrap_or(Ok(Vec::new()));
                 invalidated.insert(victim, needs::both(earlier, &cause));
             }
@@ -153,7 +217,15 @@ impl<'p> Planner<'p> {
                 loaded_at.entry(&profile[package]).and_modify(|at| *at = node.end.min(*at)).or_insert(node.end);
             }
         }
-        Self { profile, types: needs::of_types(profile), defined_late, invalidated, loaded_at }
+        let (script_data, types) = (ScriptData::new(profile), needs::of_types(profile));
+        Self { profile, options, script_data, types, defined_late, invalidated, loaded_at }
+    }
+
+    fn directive(&self, instance: InstanceId, packages: Vec<&'p str>, cost: Nanos) -> Result<Directive<'p>, Obstacle> {
+        let (profile, script_data) = (self.profile, self.script_data.of(instance));
+        let signature = profile.type_as_code(profile[instance].signature).ok_or(Obstacle::Unwritable)?;
+        let other_streams = streams::variants(profile, instance, &signature);
+        Ok(Directive { profile, instance, signature, packages, other_streams, script_data, cost })
     }
 
     fn needs(&self, instance: InstanceId) -> Needs<'p> {
@@ -163,6 +235,9 @@ impl<'p> Planner<'p> {
         let needs = needs::both(needs::of_module(&profile[profile[method].module]), signature)?;
         if self.defined_late.contains(&method) {
             return Err(Obstacle::DefinedLate);
+        }
+        if self.options.general_only && !self.script_data.of(instance).is_empty() {
+            return Err(Obstacle::ScriptData);
         }
         needs::both(Ok(needs), self.invalidated.get(&instance).unwrap_or(&Ok(Vec::new())))
     }

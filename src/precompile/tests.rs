@@ -9,13 +9,20 @@ fn call(sketch: &mut Sketch, module: &str, name: &str, arguments: &[TypeId]) -> 
 
 /// Each directive and refusal with its milliseconds.
 fn outline(sketch: Sketch, min_milliseconds: u64) -> Vec<String> {
-    let profile = sketch.finish();
-    let plan = Plan::new(&Analysis::new(&profile), min_milliseconds * MILLISECOND);
+    outline_of(&[sketch.finish()], Options { min_cost: min_milliseconds * MILLISECOND, general_only: false })
+}
+
+fn outline_of(profiles: &[Profile], options: Options) -> Vec<String> {
+    let plan = Plan::new(&Vec::from_iter(profiles.iter().map(Analysis::new)), options);
     let directives = plan.groups.iter().flat_map(|group| {
-        let line = |found: &Directive| format!("{}: {} {}", group.package, found.signature, found.cost / MILLISECOND);
+        let line = |found: &Directive| {
+            let more = found.other_streams.iter().map(String::as_str).chain(found.script_data.iter().copied());
+            let more: String = more.flat_map(|text| [" + ", text]).collect();
+            format!("{}: {} {}{more}", group.package, found.signature, found.cost / MILLISECOND)
+        };
         group.directives.iter().map(line)
     });
-    let refusals = plan.refused.iter().map(|Refusal { instance, obstacle, cost }| {
+    let refusals = plan.refused.iter().map(|Refusal { profile, instance, obstacle, cost }| {
         format!("{obstacle:?}: {} {}", profile.instance_name(*instance), cost / MILLISECOND)
     });
     directives.chain(refusals).collect()
@@ -124,4 +131,59 @@ fn a_call_that_a_package_invalidated_goes_to_a_package_that_loads_after_it() {
     };
     assert_eq!(invalidated_by("Units"), ["Units: Tuple{typeof(Frames.group)} 5"]);
     assert_eq!(invalidated_by("Main"), ["Invalidated: group 5"]);
+}
+
+#[test]
+fn an_invalidation_refuses_nothing_after_the_last_use_or_while_a_cache_loads() {
+    let mut sketch = Sketch::new("");
+    let (early, rejected) = (sketch.base_call("early", &[]), sketch.base_call("rejected", &[]));
+    sketch.compile(&[("main", 1)], &[(early, 5, 0)]);
+    let own = Cause::Inserted(sketch.method("Main", "convert", 1));
+    for (victim, cause, on_load) in [(early, own, false), (rejected, Cause::Unknown, true)] {
+        sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load, victims: vec![(victim, 0)] }));
+    }
+    sketch.compile(&[("main", 2)], &[(rejected, 4, 0)]);
+    assert_eq!(outline(sketch, 0), ["Base: Tuple{typeof(Base.early)} 5", "Base: Tuple{typeof(Base.rejected)} 4"]);
+}
+
+#[test]
+fn runs_are_merged_and_a_call_on_stdout_gets_the_other_streams() {
+    let run = |stream: &str, other: &str, time| {
+        let mut sketch = Sketch::new("");
+        let (stream, file) = (sketch.data("Base", stream, &[]), sketch.data("Base", "IOStream", &[]));
+        let calls =
+            [sketch.base_call("show", &[stream]), sketch.base_call(other, &[file]), sketch.call("main", 1, &[])];
+        calls.into_iter().for_each(|root| sketch.compile(&[("main", 1)], &[(root, time, 0)]));
+        sketch.finish()
+    };
+    let found = outline_of(&[run("IOStream", "read", 2), run("IOStream", "parse", 3)], Options::default());
+    assert_eq!(
+        found,
+        [
+            "Base: Tuple{typeof(Base.show), IOStream} 3 + Tuple{typeof(Base.show), Base.TTY} \
+             + Tuple{typeof(Base.show), Base.PipeEndpoint}",
+            "Base: Tuple{typeof(Base.parse), IOStream} 3",
+            "Base: Tuple{typeof(Base.read), IOStream} 2",
+            "Script: main 3",
+        ]
+    );
+}
+
+#[test]
+fn the_scripts_column_names_are_flagged_and_a_packages_keywords_are_not() {
+    let mut sketch = Sketch::new("fit((mass = 1,); scale = 2)");
+    let int = sketch.core("Int64", &[]);
+    let [columns, keywords, internal] = ["mass", "scale", "state"].map(|key| sketch.named_tuple(&[key], int));
+    let sorter = sketch.method("Tables", "sorter", 1);
+    sketch.edit(sorter).role = crate::model::Role::KeywordSorter;
+    let (fit, general) = (call(&mut sketch, "Tables", "fit", &[columns]), call(&mut sketch, "Tables", "solve", &[int]));
+    sketch.compile(&[("main", 1)], &[(fit, 30, 0), (general, 20, 0)]);
+    for root in [sketch.instance(sorter, &[keywords]), call(&mut sketch, "Tables", "step", &[internal])] {
+        sketch.compile(&[("main", 1)], &[(root, 1, 0)]);
+    }
+    let profiles = [sketch.finish()];
+    let flagged: Vec<_> = outline_of(&profiles, Options::default()).into_iter().filter(|it| it.contains('+')).collect();
+    assert_eq!(flagged, ["Tables: Tuple{typeof(Tables.fit), NamedTuple{(:mass,), Tuple{Int64}}} 50 + mass"]);
+    let general = outline_of(&profiles, Options { min_cost: 2 * MILLISECOND, general_only: true });
+    assert_eq!(general, ["Tables: Tuple{typeof(Tables.solve), Int64} 20", "ScriptData: fit 30"]);
 }

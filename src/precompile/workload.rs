@@ -5,13 +5,14 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Analysis, Entry};
-use crate::model::{InstanceId, Location, Nanos, Phase};
+use crate::model::{InstanceId, Location, Nanos, Phase, Profile};
 use crate::syntax::Sources;
 
 const MAX_TRIGGERS: usize = 20;
 
-#[derive(Debug, Clone)]
-pub struct Trigger {
+#[derive(Clone)]
+pub struct Trigger<'p> {
+    pub profile: &'p Profile,
     pub location: Location,
     /// The whole statement.
     pub code: String,
@@ -21,7 +22,7 @@ pub struct Trigger {
 }
 
 /// In the order in which they ran, since one may use the result of another.
-pub fn triggers(analysis: &Analysis, min_cost: Nanos) -> Vec<Trigger> {
+pub fn triggers<'p>(analysis: &Analysis<'p>, min_cost: Nanos) -> Vec<Trigger<'p>> {
     let profile = analysis.profile;
     let mut by_line: FxHashMap<Location, Vec<&Entry>> = FxHashMap::default();
     // What macros and `using` compile is not the doing of a call.
@@ -45,6 +46,7 @@ pub fn triggers(analysis: &Analysis, min_cost: Nanos) -> Vec<Trigger> {
         let last = parsed.and_then(|parsed| Some(parsed.last_line(&parsed.statement_at(location.line)?)));
         let lines = source.trim_start_matches('\u{feff}').lines().take(last.unwrap_or(location.line) as usize);
         Some(Trigger {
+            profile,
             location,
             code: lines.skip(location.line as usize - 1).collect::<Vec<_>>().join("\n"),
             cost: cost(&entries),

@@ -61,3 +61,60 @@ fn a_package_with_the_directives_compiles_at_least_80_percent_fewer_instances() 
     sandbox.write("precompile_Parcels.jl", "# my own");
     sandbox.jlat(&["precompile", "-o", ".", "jlat-out/main/previous.jlat"]).run().exits(2).says("not written by jlat");
 }
+
+/// Each directive is followed by what becomes of it.
+const DIRECTIVES: &str = r#"
+half(x::Real) = x / 2
+precompile(half, (Int,)) # took
+precompile(Tuple{typeof(half), String}) # no-method
+precompile(half, (Union{Int8,Int16},)) # too-abstract
+try precompile(halve, (Int,)) catch end # missing-name
+for T in (Float32, Float64)
+    precompile(half, (T,)) # computed
+end
+never() = precompile(half, (UInt8,)) # absent
+kind(x) = 1
+kinds(xs::Vector{Any}) = kind(xs[1])
+precompile(kinds, (Vector{Any},)) # invalidated
+"#;
+
+#[test]
+fn written_directives_are_proven_audited_and_missed_once_they_are_dropped() {
+    let sandbox = Sandbox::new();
+    let id = "3f6a1c52-7be0-4d19-a3c8-90e2d4b6f175";
+    let (dates, scales) = ("ade2ca70-3891-5945-98fb-dc099432e06a", "b81d7c04-5e2a-4c63-9f10-27a8e6d3c5b9");
+    let dependencies = format!("[deps]\nDates = \"{dates}\"\nScales = \"{scales}\"\n");
+    sandbox.write("my pkg/Project.toml", format!("name = \"Parcels\"\nuuid = \"{id}\"\n{dependencies}"));
+    sandbox.write("my pkg/Manifest.toml", format!("[[Scales]]\npath = \"../scales\"\nuuid = \"{scales}\"\n"));
+    sandbox.write("scales/src/Scales.jl", "module Scales end");
+    let original = format!("module Parcels\nimport Scales\n{PACKAGE}{DIRECTIVES}end\n").replace('\n', "\r\n");
+    let entry = sandbox.write("my pkg/src/Parcels.jl", &original);
+    sandbox.write("main.jl", format!("{SCRIPT}Parcels.kind(::Int) = 2\nParcels.kinds(Any[1])\n"));
+    let profile = || {
+        sandbox.julia(&["--project=my pkg", "-e", "using Parcels"]).run().exits(0);
+        sandbox.jlat(&["profile", "--project=my pkg", "main.jl"]).run().exits(0);
+    };
+    profile();
+
+    let written = sandbox.jlat(&["precompile", "--write", "--package=Parcels", "--format=json"]).run().json();
+    let bytes = |side: &str| written[side]["cache_bytes"].as_u64().unwrap();
+    assert!(written["kept"] == true && bytes("before") < bytes("after"), "{written:#}");
+    let edited = fs::read_to_string(&entry).unwrap();
+    assert_eq!(edited.replace("include(\"precompile_Parcels.jl\")\r\n", ""), original);
+    let failed = written["failed"].as_array().unwrap().iter().filter(|it| it["file"] == entry.to_str().unwrap());
+    let failed: Vec<_> = failed.map(|it| (it["line"].as_u64().unwrap(), it["outcome"].as_str().unwrap())).collect();
+    let expected = (1..).zip(original.lines()).filter_map(|(number, line)| Some((number, line.split_once(" # ")?.1)));
+    assert_eq!(failed, Vec::from_iter(expected.filter(|(_, outcome)| !["took", "computed"].contains(outcome))));
+    assert!(written["failed"].to_string().contains("`kind` of Main at main.jl:5"), "{written:#}");
+
+    profile();
+    sandbox.jlat(&["check", "--save-baseline"]).run().exits(0);
+    fs::write(&entry, &original).unwrap();
+    profile();
+    let breach = sandbox.jlat(&["check"]).run().exits(1).stdout;
+    assert!(breach.contains("calls into Parcels"), "{breach}");
+    sandbox.jlat(&["precompile"]).run().exits(0).says("of these already");
+    let audit = sandbox.jlat(&["precompile", "--audit", "--package=Parcels"]).run().exits(1).stdout;
+    assert!(audit.contains("does not include this file") && audit.contains("`halve` is not defined"), "{audit}");
+    sandbox.jlat(&["precompile", "--write", "--package=Dates"]).run().exits(2).says("Dates is not under development");
+}

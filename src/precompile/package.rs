@@ -1,0 +1,192 @@
+//! The package under development that a run used, and its files.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::rerun::{Rerun, fields, succeed};
+use crate::analysis::Analysis;
+use crate::experiments::children::Children;
+use crate::model::Owner;
+use crate::platform::files;
+use crate::session::Ownership;
+use crate::syntax::{Call, Kind, Parsed, span};
+
+/// Every file of directives that jlat writes holds this.
+pub const MARK: &str = "`jlat precompile`";
+
+pub struct Package {
+    pub name: String,
+    /// The file that holds its module.
+    pub entry: PathBuf,
+    pub project: PathBuf,
+    /// That of the environment which the script loads it from.
+    manifest: Option<PathBuf>,
+    /// Those of the run, as a list for `JULIA_DEPOT_PATH`.
+    pub depots: OsString,
+}
+
+impl Package {
+    /// The one among `wanted` that is under development. If none is named, any that the run loaded will do.
+    pub fn find(rerun: &Rerun, analysis: &Analysis, wanted: &[String], children: &Children) -> Result<Self> {
+        let mut command = rerun.code(include_str!("../../julia/precompile/locate.jl"));
+        match wanted {
+            [] => command.args(analysis.packages().iter().map(|package| package.name)),
+            _ => command.args(wanted),
+        };
+        let answer = fields(&succeed(children, command, "looking for the package")?);
+        let (depots, located) = answer.split_first().context("Julia did not say where the packages are")?;
+        let ownership = Ownership::new(&rerun.profile.run);
+        let developed: Vec<_> =
+            located.chunks_exact(3).filter(|it| ownership.of(&it[1], false) == Owner::User).collect();
+        let (name, entry, manifest) = match developed[..] {
+            [only] => {
+                (only[0].clone(), PathBuf::from(&only[1]), (!only[2].is_empty()).then(|| PathBuf::from(&only[2])))
+            }
+            [] => bail!(
+                "{} under development in the script's project, and installed packages must stay as they are\n\
+                 Add yours with `Pkg.develop`, and profile again.",
+                if wanted.is_empty() {
+                    "the run loaded no package that is".into()
+                } else {
+                    wanted.join(" or ") + " is not"
+                }
+            ),
+            _ => {
+                let names: Vec<&str> = developed.iter().map(|it| it[0].as_str()).collect();
+                bail!("several packages are under development ({}); choose one with `--package`", names.join(", "))
+            }
+        };
+        let root = entry.ancestors().nth(2).unwrap_or(&entry);
+        let project = ["JuliaProject.toml", "Project.toml"].iter().map(|file| root.join(file)).find(|it| it.is_file());
+        let project = project.with_context(|| format!("{name} needs a Project.toml in {}", root.display()))?;
+        Ok(Self { name, entry, project, manifest, depots: depots.into() })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.project.parent().unwrap_or(&self.project)
+    }
+
+    fn sources(&self) -> Vec<(PathBuf, String)> {
+        sources_in(&self.entry.with_file_name(""))
+    }
+
+    /// Where its directives go, and the text that jlat wrote there earlier, if it did.
+    pub fn directives_file(&self) -> Result<(PathBuf, Option<String>)> {
+        let module = format!("module {}Directives", self.name);
+        let is_jlats = |text: &str| text.contains(MARK) && text.lines().any(|line| line == module);
+        if let Some((path, text)) = self.sources().into_iter().find(|(_, text)| is_jlats(text)) {
+            return Ok((path, Some(text)));
+        }
+        let path = self.entry.with_file_name(format!("precompile_{}.jl", self.name));
+        if path.exists() {
+            bail!("{} was not written by jlat; give it another name", path.display());
+        }
+        Ok((path, None))
+    }
+
+    /// The text of `entry` with an `include` of the file beside it, or `None` if the package includes that already.
+    pub fn entry_including(&self, file: &Path) -> Result<Option<String>> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        if self.sources().iter().any(|(_, text)| includes(text, &name)) {
+            return Ok(None);
+        }
+        let text = fs::read_to_string(&self.entry).with_context(|| format!("cannot read {}", self.entry.display()))?;
+        let edited = with_include(&text, &name).with_context(|| {
+            format!("cannot find the end of the module in {}; put `include({name:?})` there", self.entry.display())
+        })?;
+        Ok(Some(edited))
+    }
+
+    /// Makes `folder` a project that holds the package, and in which the files beside `entry` can be replaced.
+    pub fn mirror(&self, folder: &Path) -> Result<()> {
+        let sources = self.entry.parent().unwrap_or(&self.entry);
+        for (from, to) in [(self.root(), folder.to_owned()), (sources, self.within(folder, sources))] {
+            fs::create_dir_all(&to)?;
+            for file in fs::read_dir(from).with_context(|| format!("cannot read {}", from.display()))? {
+                let (name, path) = file.map(|file| (file.file_name(), file.path()))?;
+                if path.is_dir() && path != sources {
+                    files::link(&path, to.join(name))?;
+                } else if path.is_file() && !name.to_string_lossy().contains("Manifest") {
+                    // A copy would keep the permissions, and so could be read-only.
+                    fs::write(to.join(name), fs::read(&path)?)?;
+                }
+            }
+        }
+        // Julia looks for a package's dependencies no further than the environment that named them.
+        if let Some(manifest) = &self.manifest {
+            let read = || anyhow::Ok(fs::read_to_string(manifest)?.parse::<toml::Table>()?);
+            let mut entries = read().with_context(|| format!("cannot read {}", manifest.display()))?.into();
+            anchor_paths(&mut entries, &manifest.with_file_name(""));
+            fs::write(folder.join("Manifest.toml"), toml::to_string(&entries)?)?;
+        }
+        Ok(())
+    }
+
+    /// Where one of its files lies in a mirror.
+    pub fn within(&self, mirror: &Path, file: &Path) -> PathBuf {
+        mirror.join(file.strip_prefix(self.root()).unwrap_or(file))
+    }
+}
+
+/// The paths of developed packages are relative to their manifest.
+fn anchor_paths(value: &mut toml::Value, folder: &Path) {
+    match value {
+        toml::Value::Array(items) => items.iter_mut().for_each(|item| anchor_paths(item, folder)),
+        toml::Value::Table(table) => table.iter_mut().for_each(|(key, item)| match item {
+            toml::Value::String(path) if key == "path" => *path = folder.join(&path).to_string_lossy().into_owned(),
+            _ => anchor_paths(item, folder),
+        }),
+        _ => {}
+    }
+}
+
+/// The Julia files directly in a folder, with their texts.
+pub fn sources_in(folder: &Path) -> Vec<(PathBuf, String)> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+    let julia = files.filter(|path| path.extension().is_some_and(|extension| extension == "jl"));
+    let mut sources: Vec<_> = julia.filter_map(|path| Some((path.clone(), fs::read_to_string(path).ok()?))).collect();
+    sources.sort();
+    sources
+}
+
+fn includes(text: &str, name: &str) -> bool {
+    let quoted = format!("\"{name}\"");
+    let is_it = |call: Call| call.name == "include" && call.node.to_string().contains(&quoted);
+    let parsed = text.contains(&quoted).then(|| Parsed::new(text)).flatten();
+    parsed.is_some_and(|parsed| parsed.root.descendants().filter_map(|node| Call::of(&node)).any(is_it))
+}
+
+/// The directives come last, so that every method is defined before they run.
+fn with_include(text: &str, name: &str) -> Option<String> {
+    let module = Parsed::new(text)?.root.descendants().find(|node| node.kind() == Kind::MODULE_DEF)?;
+    let before = text.get(..span(&module).end)?.trim_end().strip_suffix("end")?;
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let gap = if before.trim_end().len() + 2 * newline.len() <= before.len() { newline } else { "" };
+    let start = if before.ends_with('\n') { "" } else { newline };
+    Some(format!("{before}{start}include(\"{name}\"){newline}{gap}{}", &text[before.len()..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_include_goes_before_the_end_of_the_outer_module() {
+        let edited = |text| with_include(text, "p.jl");
+        assert_eq!(
+            edited("\u{feff}\"Doc.\"\r\nmodule É\r\nmodule B end\r\n\r\nend # the end\r\n").unwrap(),
+            "\u{feff}\"Doc.\"\r\nmodule É\r\nmodule B end\r\n\r\ninclude(\"p.jl\")\r\n\r\nend # the end\r\n"
+        );
+        assert_eq!(edited("module A f() = 1 end").unwrap(), "module A f() = 1 \ninclude(\"p.jl\")\nend");
+        assert_eq!(edited("f() = 1"), None);
+    }
+
+    #[test]
+    fn an_include_in_a_comment_is_none() {
+        assert!(includes("x && include(joinpath(@__DIR__, \"p.jl\"))", "p.jl"));
+        assert!(!includes("# include(\"p.jl\")\ninclude(\"q.jl\")", "p.jl"));
+    }
+}

@@ -1,0 +1,26 @@
+//! The type of `stdout` is in many signatures, and a run shows only one of a terminal, a pipe and a file.
+
+use crate::model::{InstanceId, Profile};
+
+const FILE: &str = "IOStream";
+const STREAMS: [&str; 3] = ["Base.TTY", "Base.PipeEndpoint", FILE];
+const PRINTING: [&str; 6] = ["print", "println", "printstyled", "show", "display", "format"];
+
+/// The signature with each other stream in the place of the one that it names.
+pub fn variants(profile: &Profile, instance: InstanceId, signature: &str) -> Vec<String> {
+    // Most files are not stdout, so one is taken for it only where something is printed.
+    let prints = || signature.contains("IOContext{IOStream}") || PRINTING.contains(&&*profile.instance_name(instance));
+    let is_named = |stream: &&str| words(signature).any(|word| word == *stream) && (*stream != FILE || prints());
+    let Some(named) = STREAMS.into_iter().find(is_named) else { return Vec::new() };
+    let with = |other| words(signature).map(|word| if word == named { other } else { word }).collect();
+    STREAMS.into_iter().filter(|&other| other != named).map(with).collect()
+}
+
+/// Qualified names and symbols whole, and every other character by itself.
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    let is_mark = |c: char| matches!(c, '{' | '}' | '(' | ')' | ',' | ' ');
+    code.split_inclusive(is_mark).flat_map(move |piece| {
+        let (word, mark) = piece.split_at(piece.trim_end_matches(is_mark).len());
+        [word, mark]
+    })
+}
