@@ -200,6 +200,12 @@ mod tests {
     }
 
     #[test]
+    fn rows_of_a_matrix_and_documented_const_fields_are_no_errors() {
+        let text = "m = [(1,) (2,); 3 4]\nt = T[(a) b]\nmutable struct S\n  \"doc\"\n  const x\nend";
+        assert_eq!(Parsed::new(text).unwrap().error_count(), 0);
+    }
+
+    #[test]
     fn an_error_makes_its_statement_unsound_and_a_stray_end_all_before_it() {
         let soundness = |text: &str| {
             let parsed = Parsed::new(text).unwrap();

@@ -59,7 +59,7 @@ fn with_plain_spaces(text: &str, output: &ParseOutput) -> Option<String> {
 fn lacks_a_comma(node: &Node) -> bool {
     let mut before = std::iter::successors(node.prev_sibling_or_token(), |element| element.prev_sibling_or_token());
     node.kind() == Kind::ARG
-        && node.parent().and_then(|list| list.first_token()).is_some_and(|opening| opening.text() == "(")
+        && node.parent().is_some_and(|list| matches!(list.kind(), Kind::ARG_LIST | Kind::TUPLE_EXPR))
         && before.find(|element| element.kind() != Kind::WHITESPACE).is_some_and(|last| last.kind() == Kind::ARG)
 }
 
