@@ -51,7 +51,7 @@ struct Cli {
     /// The jlat to measure [default: the one that cargo built]
     #[arg(long, global = true, env = "JLAT_BIN", value_name = "PATH")]
     jlat: Option<PathBuf>,
-    /// How often to repeat each measurement [default: overhead 5, phases, fixes and scale 3, cases 1, verdicts until clear]
+    /// How often to repeat each measurement [default: overhead 5 to 50, phases, fixes and scale 3, cases 1, verdicts until clear]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     runs: Option<u16>,
     /// Passed to `jlat profile` and `jlat test`

@@ -15,6 +15,7 @@ const PREFERRED_CHUNK_BYTES: usize = 64 << 10;
 pub struct Writer<W> {
     sink: W,
     chunk: Vec<u8>,
+    chunk_count: u64,
 }
 
 impl<W: Write> Writer<W> {
@@ -22,7 +23,13 @@ impl<W: Write> Writer<W> {
     pub fn new(sink: W) -> Self {
         let mut chunk = Vec::with_capacity(PREFERRED_CHUNK_BYTES);
         chunk.resize(CHUNK_HEADER_BYTES, 0);
-        Self { sink, chunk }
+        Self { sink, chunk, chunk_count: 0 }
+    }
+
+    /// How many chunks it has handed to the sink.
+    #[allow(dead_code, reason = "only the worker asks")]
+    pub fn chunk_count(&self) -> u64 {
+        self.chunk_count
     }
 
     /// Takes a `Record`, or a test's event that is encoded like one. It reaches the sink at the next `flush`, or sooner.
@@ -43,6 +50,7 @@ impl<W: Write> Writer<W> {
         header[4..].copy_from_slice(&crc32fast::hash(body).to_le_bytes());
         let written = self.sink.write_all(&self.chunk);
         self.chunk.truncate(CHUNK_HEADER_BYTES);
+        self.chunk_count += 1;
         written
     }
 }

@@ -12,12 +12,14 @@ use super::status_line::StatusLine;
 use super::{files, input, output};
 use crate::analysis::Analysis;
 use crate::capture::record::Tier;
+use crate::model::Profile;
 use crate::rules::{self, Settings};
 use crate::session::store::{self, Store};
 use crate::session::{self, Prepared, Program, Request, precompilation};
 use crate::toolchain::Julia;
 use crate::views::format::list;
 use crate::views::report::Report;
+use crate::views::status::Follower;
 use crate::views::summary::{self, Detail};
 
 const USAGE: &str = "\
@@ -155,22 +157,26 @@ impl Recording {
         let prepared = prepare(&toolchain.julia)?;
 
         let partial = store.begin()?;
-        let mut status = StatusLine::new(partial.path(), !self.no_status);
-        // The closure owns the status line, so the row is given back as soon as the worker is gone.
-        let outcome = session::record(&toolchain, &prepared.request, partial.path(), move |now| status.update(now))?;
-        let saved = partial.save()?;
-        present(&saved.profile, settings)?;
+        let (mut follower, mut status) = (Follower::new(partial.path()), StatusLine::new(!self.no_status));
+        let outcome = session::record(&toolchain, &prepared.request, partial.path(), |now| {
+            // What is read while the script runs need not be read while the user waits.
+            _ = follower.catch_up();
+            status.update(&mut follower, now);
+        });
+        drop(status);
+        let (outcome, saved) = (outcome?, partial.save()?);
+        let profile = follower.finish().map_or_else(|| input::open(&saved.profile), Ok)?;
+        present(&saved.profile, &profile, settings)?;
         Ok(ExitCode::from(outcome.exit_code as u8))
     }
 }
 
 /// Tells the user about the run that was just saved at `path`.
-pub(super) fn present(path: &Path, settings: &Settings) -> Result<()> {
-    let profile = input::open(path)?;
-    let analysis = Analysis::new(&profile);
+pub(super) fn present(path: &Path, profile: &Profile, settings: &Settings) -> Result<()> {
+    let analysis = Analysis::new(profile);
     let diagnosis = rules::diagnose(&analysis, settings);
     let report = Report::new(&analysis, &diagnosis);
-    let mut summary = summary::text(&profile, &report, Detail::Brief, output::width(io::stderr()));
+    let mut summary = summary::text(profile, &report, Detail::Brief, output::width(io::stderr()));
     let is_default = store::resolve(None).is_ok_and(|newest| newest == path);
     let folder = path.parent().filter(|_| !is_default).map(Path::to_string_lossy);
     summary::suggest_commands(&mut summary, &report, folder.as_deref());

@@ -4,7 +4,6 @@
 //! therefore taken out of the scrolling region, and each write puts the cursor back where the script left it.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 
 use terminal_size::{Height, Width, terminal_size_of};
 
@@ -27,27 +26,29 @@ const SCROLL_ALL: &str = "\x1b[r";
 
 /// Gives the row back on drop.
 pub struct StatusLine {
-    follower: Option<Follower>,
+    is_shown: bool,
     /// The terminal's columns and rows, while its bottom row is taken.
     taken: Option<(u16, u16)>,
 }
 
 impl StatusLine {
     /// It does nothing unless stderr is a terminal that can move its cursor.
-    pub fn new(capture: &Path, wanted: bool) -> Self {
+    pub fn new(wanted: bool) -> Self {
         let is_able = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
-        Self { follower: (wanted && is_able).then(|| Follower::new(capture)), taken: None }
+        Self { is_shown: wanted && is_able, taken: None }
     }
 
-    pub fn update(&mut self, now: Nanos) {
-        let Some(follower) = self.follower.as_mut().filter(|_| now >= DELAY) else { return };
+    pub fn update(&mut self, follower: &mut Follower, now: Nanos) {
+        if !self.is_shown || now < DELAY {
+            return;
+        }
         let (Width(columns), Height(rows)) = terminal_size_of(io::stderr()).unwrap_or((Width(80), Height(24)));
         if rows < 3 || columns < 20 || !terminal::is_free() {
             return self.release();
         }
         let Ok(status) = follower.status(now, usize::from(columns) - PREFIX.len() - 1) else {
             // Opening the finished profile will say what is wrong with it.
-            self.follower = None;
+            self.is_shown = false;
             return self.release();
         };
         let mut text = String::new();

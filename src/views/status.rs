@@ -27,14 +27,26 @@ impl Follower {
         self.reading.as_ref().map(Reading::profile)
     }
 
+    /// Takes in what has been written since the last call.
+    pub fn catch_up(&mut self) -> Result<&Reading<File>> {
+        let reading = match self.reading.take() {
+            Some(reading) => reading,
+            None => Reading::new(File::open(&self.capture)?)?,
+        };
+        let reading = self.reading.insert(reading);
+        reading.catch_up()?;
+        Ok(reading)
+    }
+
     /// Catches up, and describes the run at the time `now` in one line of escaped text.
     pub fn status(&mut self, now: Nanos, width: usize) -> Result<String> {
-        let reading = match &mut self.reading {
-            Some(reading) => reading,
-            None => self.reading.insert(Reading::new(File::open(&self.capture)?)?),
-        };
-        reading.catch_up()?;
-        Ok(describe(reading, now, width))
+        Ok(describe(self.catch_up()?, now, width))
+    }
+
+    /// The whole profile, once the run is over. `None` if it has to be read from its start: the follower may have
+    /// taken in the start of a chunk that the run never completed, and that has since been cut off.
+    pub fn finish(self) -> Option<Profile> {
+        self.reading?.finish().ok().filter(|profile| profile.outcome.is_some() && profile.cut_bytes == 0)
     }
 }
 
@@ -68,8 +80,23 @@ mod tests {
     use std::io::Write;
 
     use super::*;
-    use crate::model::MILLISECOND;
     use crate::model::sketch::Sketch;
+    use crate::model::{MILLISECOND, Outcome, Status};
+
+    #[test]
+    fn it_ends_with_the_profile_unless_it_has_read_a_tail_that_was_cut_off() {
+        let outcome = Outcome { at: 7, status: Status::Ok, exit_code: 0, cut_at: None };
+        let whole = Sketch::new("").into_bytes(Some(outcome));
+        let header = &whole[..12];
+        for (start, ending) in [(whole[..30].to_vec(), Some(outcome)), ([header, &[255; 2], &[0; 7]].concat(), None)] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, start).unwrap();
+            let mut follower = Follower::new(file.path());
+            follower.catch_up().unwrap();
+            std::fs::write(&file, &whole).unwrap();
+            assert_eq!(follower.finish().map(|profile| profile.outcome.unwrap()), ending);
+        }
+    }
 
     #[test]
     fn it_follows_a_capture_that_grows_by_pieces_of_a_record() {

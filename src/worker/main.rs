@@ -36,11 +36,12 @@ extern "C" fn main(argc: c_int, argv: *mut *mut c_char) -> c_int {
     recorder::open(&launch);
     // SAFETY: the arguments have been copied.
     unsafe { julia::process::allow_title(argc, argv) };
-    julia::process::start(&launch, arguments);
+    julia::process::start(&launch, arguments, patch::image::read_tables);
     fault::watch_signals();
     overlay::load(&launch);
     probes::install(&launch);
     heartbeat::spawn(launch.parent_pid);
+    recorder::listing::start_early();
     julia::process::at_exit(probes::finish);
     julia::process::run_script()
 }

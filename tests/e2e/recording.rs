@@ -195,6 +195,30 @@ fn an_entry_has_its_call_stack_with_the_splat_and_an_instance_its_return_type() 
 }
 
 #[test]
+fn calls_within_one_statement_each_have_their_own_stack() {
+    let script = "@noinline leaf(::Val{N}) where {N} = N
+@noinline function pair(values)
+    leaf(values[1])
+    leaf(values[2]) + 1
+end
+begin
+    leaf(Val(1))
+    leaf(Val(2))
+    pair(Any[Val(3), Val(4)])
+    pair(Any[Val(5), Val(6)])
+    fetch(@async pair(Any[Val(7), Val(8)]))
+end";
+    let run = Recorded::run(&[], script, 0);
+    let callers = run.instances("leaf").into_iter().filter_map(|leaf| {
+        let mut spans = table!(run, Record::Begin { activity, stack, .. } => (*activity, *stack));
+        let frames = run.frames(spans.find(|(activity, _)| *activity == Activity::InferenceEntry(leaf))?.1);
+        let own = frames.iter().filter(|frame| frame.starts_with("pair") || frame.starts_with("top-level"));
+        Some(Vec::from_iter(own.map(|frame| frame.rsplit(':').next().unwrap())).join(" in "))
+    });
+    assert_eq!(Vec::from_iter(callers), ["7", "8", "3 in 9", "4 in 9", "3 in 10", "4 in 10", "3", "4"]);
+}
+
+#[test]
 fn a_compiled_method_has_its_sizes() {
     let method = EXACT.named("methods", "spread");
     for size in ["ir_statements", "llvm_instructions", "native_bytes"] {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::heap::{self, Returned, Rooted};
 use super::library::functions;
+use super::{layout, runtime};
 
 unsafe extern "C" {
     fn jl_backtrace_from_here(return_stack_pointers: c_int, skip: c_int) -> Returned;
@@ -46,6 +47,15 @@ pub struct Footprint {
     address: usize,
 }
 
+/// It is equal only while the interpreter is at the same statements of the same code.
+#[derive(PartialEq, Eq)]
+pub struct InterpreterState {
+    frames: Vec<(usize, [usize; layout::INTERPRETER_WORDS])>,
+    /// After a collection, other code may have the same address.
+    gc_time: u64,
+    statement: Option<(usize, u32)>,
+}
+
 impl LiveStack {
     /// `None` on a thread that is not Julia's, and on a stack that Julia does not know.
     pub fn current() -> Option<Self> {
@@ -62,6 +72,26 @@ impl LiveStack {
 
     pub fn bytes(&self) -> usize {
         self.0.len()
+    }
+
+    /// The interpreter marks its frames in the list of GC frames, and keeps its place in the words before each.
+    pub fn interpreter_state(&self) -> InterpreterState {
+        const IS_INTERPRETERS: usize = 2;
+        const BEFORE: usize = layout::INTERPRETER_WORDS * size_of::<usize>();
+        let mut frames = Vec::new();
+        // SAFETY: a GC frame starts with its flags and the frame before it, and the other words are on this stack.
+        unsafe {
+            let mut frame = jl_sys::jl_get_pgcstack().read() as usize;
+            while frame != 0 {
+                let [flags, outer] = (frame as *const [usize; 2]).read_volatile();
+                if flags & IS_INTERPRETERS != 0 && self.0.contains(&frame.wrapping_sub(BEFORE)) {
+                    frames
+                        .push((frame, ((frame - BEFORE) as *const [usize; layout::INTERPRETER_WORDS]).read_volatile()));
+                }
+                frame = outer;
+            }
+        }
+        InterpreterState { frames, gc_time: runtime::gc_time(), statement: runtime::statement_identity() }
     }
 
     /// Whether the call still seems to be under way.
@@ -95,10 +125,12 @@ pub fn whole<T>(visit: impl for<'r> FnOnce(&[Entry<'r>], &[Footprint]) -> T) -> 
 /// At most `limit` of the innermost entries, without the interpreter's. `None` where only Julia can unwind.
 pub fn innermost(limit: u16) -> Option<Vec<Entry<'static>>> {
     let unwind = *RETURN_ADDRESSES.as_ref().ok().filter(|_| heap::may_call_julia())?;
-    let mut addresses = vec![0; limit.into()];
-    // SAFETY: it writes at most that many addresses.
-    let count = unwinding(|| unsafe { unwind(addresses.as_mut_ptr(), limit.into()) });
-    addresses.truncate(count.try_into().ok()?);
+    let mut addresses: Vec<usize> = Vec::with_capacity(limit.into());
+    // SAFETY: it writes at most that many addresses, and says how many.
+    unsafe {
+        let count = unwinding(|| unwind(addresses.as_mut_ptr(), limit.into()));
+        addresses.set_len(count.try_into().ok()?);
+    }
     Some(addresses.into_iter().map(|address| Entry::Native(address.wrapping_sub(1))).collect())
 }
 

@@ -1,6 +1,6 @@
 //! When Julia's heap may be read, and what keeps an object alive between such times.
 //!
-//! Objects are read only inside [`read`], which holds one lock. The collector takes that lock before it marks, so
+//! Objects are read only inside [`read`] or [`read_aside`], whose locks the collector takes before it marks, so
 //! nothing that a reader has reached is freed under it, whether or not its thread is one that Julia stops. In return a
 //! reader must not reach a safepoint, so whatever calls Julia first asks [`may_call_julia`], and hooks forward their
 //! calls between reads.
@@ -10,8 +10,9 @@ use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
 
 /// Proof that nothing is freed during `'h`.
 #[derive(Clone, Copy)]
@@ -34,6 +35,9 @@ pub struct Held(Arc<NonZeroUsize>);
 pub struct Returned(NonZeroUsize);
 
 static READER: Mutex<()> = Mutex::new(());
+static READER_ASIDE: Mutex<()> = Mutex::new(());
+/// How many threads wait for `READER`.
+static WAITING: AtomicUsize = AtomicUsize::new(0);
 static ROOTS: Mutex<Roots> = Mutex::new(Roots { kept: Vec::new(), held: Vec::new() });
 /// A forked child has no use for the records, and its locks may be held by threads that it lacks.
 static FORKED: AtomicBool = AtomicBool::new(false);
@@ -57,11 +61,35 @@ pub fn read<T>(reader: impl for<'h> FnOnce(Heap<'h>) -> T) -> Option<T> {
     if FORKED.load(Ordering::Relaxed) || READING.replace(true) {
         return None;
     }
-    let lock = READER.lock().unwrap_or_else(PoisonError::into_inner);
+    let lock = READER.try_lock().unwrap_or_else(|_| wait_for_reader());
     let result = reader(Heap(PhantomData));
     drop(lock);
     READING.set(false);
     Some(result)
+}
+
+/// Most reads are over sooner than a sleeping thread is woken.
+#[cold]
+fn wait_for_reader() -> MutexGuard<'static, ()> {
+    const TRIES: usize = 1000;
+    WAITING.fetch_add(1, Ordering::Relaxed);
+    let soon = (0..TRIES).find_map(|_| READER.try_lock().inspect_err(|_| std::hint::spin_loop()).ok());
+    let lock = soon.unwrap_or_else(|| READER.lock().unwrap_or_else(PoisonError::into_inner));
+    WAITING.fetch_sub(1, Ordering::Relaxed);
+    lock
+}
+
+/// Lets those who wait for a read go first. A thread that reads over and over would otherwise starve them.
+pub fn give_way() {
+    while WAITING.load(Ordering::Relaxed) > 0 {
+        std::thread::sleep(Duration::from_micros(100));
+    }
+}
+
+/// A read that holds up only the collector. It is for a thread that is not Julia's, and does not allow recording.
+pub fn read_aside<T>(reader: impl for<'h> FnOnce(Heap<'h>) -> T) -> T {
+    let _lock = READER_ASIDE.lock();
+    reader(Heap(PhantomData))
 }
 
 /// Makes a stack overflow, which Julia turns into an exception, happen before a lock is taken.
@@ -150,6 +178,7 @@ pub(super) fn install() {
 
 /// Julia's threads are at safepoints, so only a reader that needs none can hold the lock, and it will let go.
 unsafe extern "C" fn mark(_full: c_int) {
+    let _aside = (!FORKED.load(Ordering::Relaxed)).then(|| READER_ASIDE.lock());
     let _lock = (!READING.get() && !FORKED.load(Ordering::Relaxed)).then(|| READER.lock());
     let Roots { kept, held } = &mut *roots();
     held.retain(|object| object.strong_count() > 0);

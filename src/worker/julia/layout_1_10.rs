@@ -15,6 +15,8 @@ pub const INFERENCE_ENTRY_ARGUMENTS: &[&str] = &["MethodInstance", "UInt"];
 /// The `completeinfo` argument with which reading a cache also returns its methods, and where they are in the result.
 pub const LISTS_METHODS: i32 = 1;
 pub const RESTORED_METHODS: usize = 2;
+/// The words of an `interpreter_state`, and one for the frame address that follows it.
+pub const INTERPRETER_WORDS: usize = 8;
 
 const CONST: i64 = 1;
 const EXPORTED: i64 = 2;
@@ -53,6 +55,11 @@ pub fn prepare() -> Result<(), String> {
 
 fn table_of_type(of: Object) -> Option<Object> {
     types::data_type(of)?.type_name().object().field("mt")
+}
+
+/// There is none: the world advances before a method joins its table, so a search in between would miss it for good.
+pub fn method_tables_version() -> Option<usize> {
+    None
 }
 
 /// Table nodes that hold every method of these functions, given as `TypeName`s, or of all functions.

@@ -1,5 +1,6 @@
 //! Where Julia 1.12 keeps what jlat reads.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashSet;
@@ -15,6 +16,8 @@ pub const INFERENCE_ENTRY_ARGUMENTS: &[&str] = &["MethodInstance", "UInt", "UInt
 /// The `completeinfo` argument with which reading a cache also returns its methods, and where they are in the result.
 pub const LISTS_METHODS: i32 = 0;
 pub const RESTORED_METHODS: usize = 4;
+/// The words of an `interpreter_state`, and one for the frame address that follows it.
+pub const INTERPRETER_WORDS: usize = 9;
 
 pub fn is_exported(binding: Object) -> bool {
     const EXPORTED: i64 = 0x10;
@@ -41,6 +44,14 @@ pub fn prepare() -> Result<(), String> {
     let table = runtime::global(&["Core", "methodtable"])?;
     METHOD_TABLE.get_or_init(|| table);
     Ok(())
+}
+
+/// It changes after each method that joins the tables.
+pub fn method_tables_version() -> Option<usize> {
+    // Julia's function for it needs a task, which jlat's own threads lack.
+    static WORLD: LazyLock<Option<usize>> = LazyLock::new(|| Library::Internal.address("jl_world_counter").ok());
+    // SAFETY: the symbol is an atomic word.
+    WORLD.map(|address| unsafe { AtomicUsize::from_ptr(address as *mut usize) }.load(Ordering::Acquire))
 }
 
 /// Table nodes that hold every method of these functions, given as `TypeName`s, or of all functions.

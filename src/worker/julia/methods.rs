@@ -43,10 +43,15 @@ pub fn method_for(function: &[&str], argument_types: &[&str]) -> Result<Kept, St
 }
 
 pub fn instances(method: Object<'_>) -> impl Iterator<Item = Object<'_>> {
+    preload(specializations(method));
+    specializations(method).filter(|item| item.is("MethodInstance"))
+}
+
+/// A method's instances, among placeholders. None of them is looked at.
+pub fn specializations(method: Object<'_>) -> impl Iterator<Item = Object<'_>> {
     // The field is one bare instance, or a vector with gaps.
     let stored = method.field("specializations");
-    preload(stored.into_iter().flat_map(Object::objects));
-    stored.into_iter().chain(stored.into_iter().flat_map(Object::objects)).filter(|item| item.is("MethodInstance"))
+    stored.filter(|it| !it.is("SimpleVector")).into_iter().chain(stored.into_iter().flat_map(|it| it.slots().objects()))
 }
 
 pub fn code_instances(instance: Object<'_>) -> impl Iterator<Item = Object<'_>> {
@@ -63,13 +68,13 @@ pub fn method_of(instance: Object) -> Option<Object> {
     instance.field("def").filter(|definition| definition.is("Method"))
 }
 
-/// Every method under the nodes of a table, replaced and deleted ones too.
+/// Every method under the nodes of a table, replaced and deleted ones too. None of them is looked at.
 pub fn methods_under(mut pending: Vec<Object>) -> Vec<Object> {
     let mut methods = Vec::new();
     preload(pending.iter().copied());
     while let Some(node) = pending.pop() {
         if node.is("TypeMapEntry") {
-            methods.extend(node.field("func").filter(|method| method.is("Method")));
+            methods.extend(node.field("func"));
             pending.extend(node.field("next"));
         } else if node.is("TypeMapLevel") {
             pending.extend(BRANCHES.iter().filter_map(|name| node.field(name)));
@@ -78,7 +83,6 @@ pub fn methods_under(mut pending: Vec<Object>) -> Vec<Object> {
             pending.extend(hash_table(node).map(|(_, value)| value));
         }
     }
-    preload(methods.iter().copied());
     methods
 }
 
@@ -94,6 +98,7 @@ pub fn hash_table(table: Object<'_>) -> impl Iterator<Item = (Object<'_>, Object
 /// Preloads what it takes to describe the signatures of these instances.
 pub fn preload_signatures(instances: &[Object]) {
     let mut level = instances.to_vec();
+    preload(level.iter().copied());
     for field in ["specTypes", "parameters"] {
         level = level.iter().filter_map(|object| object.field(field)).collect();
         preload(level.iter().copied());
@@ -135,7 +140,9 @@ pub fn statements(code: Object) -> Option<usize> {
     code.is("CodeInfo").then(|| Some(code.field("code")?.items().len()))?
 }
 
+/// `None` on a thread that is not Julia's, where the lookup would crash.
 pub fn binding<'h>(module: Module<'h>, name: &[u8]) -> Option<Object<'h>> {
+    runtime::current_place()?;
     let (name, module) = (CString::new(name).ok()?, module.object());
     // SAFETY: both calls only read, since the last argument forbids creating the binding. The module holds the result.
     unsafe {

@@ -5,6 +5,7 @@ pub mod backtrace;
 pub mod checks;
 pub mod heap;
 pub mod library;
+mod memo;
 pub mod methods;
 pub mod object;
 pub mod process;

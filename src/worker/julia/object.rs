@@ -5,7 +5,6 @@
 //! they panic on a name that is not UTF-8, and compute field types on demand.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::hash::{Hash, Hasher};
 use std::num::NonZeroUsize;
@@ -13,6 +12,7 @@ use std::num::NonZeroUsize;
 use jlrs_sys::*;
 
 use super::heap::{Heap, Held, Kept, Rooted};
+use super::memo::Memo;
 
 /// A boxed Julia value.
 #[derive(Clone, Copy)]
@@ -83,18 +83,29 @@ impl<'h> Object<'h> {
     /// Whether it came from the system image or a package image.
     pub fn in_image(self) -> bool {
         const IN_IMAGE: usize = 4;
+        self.header() & IN_IMAGE != 0
+    }
+
+    fn header(self) -> usize {
         // SAFETY: every boxed value follows its one-word header.
-        unsafe { self.pointer::<usize>().sub(1).read_volatile() & IN_IMAGE != 0 }
+        unsafe { self.pointer::<usize>().sub(1).read_volatile() }
+    }
+
+    /// Those of its type. The header holds that type's address, or a small number that stands for it, and four flags.
+    #[inline]
+    fn facts(self) -> Facts {
+        // SAFETY: every object has a `DataType`.
+        Facts::of(self.header() & !0xf, move || DataType(unsafe { self.child(jlrs_typeof(self.pointer())) }))
     }
 
     pub fn datatype(self) -> DataType<'h> {
-        // SAFETY: every object has a `DataType`.
-        DataType(unsafe { self.child(jlrs_typeof(self.pointer())) })
+        DataType(Self { address: self.facts().datatype, heap: self.heap })
     }
 
     /// Whether its type is the one that `Core` has under this name, such as `MethodInstance`.
+    #[inline]
     pub fn is(self, type_name: &str) -> bool {
-        self.datatype().is(type_name)
+        self.facts().core_name == type_name.as_bytes()
     }
 
     pub fn as_datatype(self) -> Option<DataType<'h>> {
@@ -110,7 +121,8 @@ impl<'h> Object<'h> {
     }
 
     pub fn field(self, name: &'static str) -> Option<Self> {
-        self.data().field(name)?.boxed()
+        let data = self.data();
+        data.reference(data.datatype.slot(name).filter(|slot| slot.is_reference)?)
     }
 
     pub fn integer_field(self, name: &'static str) -> Option<i64> {
@@ -209,8 +221,8 @@ impl<'h> Items<'h> {
 pub struct Symbol<'h>(Object<'h>);
 
 impl<'h> Symbol<'h> {
-    pub fn bytes(self) -> &'h [u8] {
-        // SAFETY: a symbol's name is a C string.
+    pub fn bytes(self) -> &'static [u8] {
+        // SAFETY: a symbol's name is a C string, and is never freed.
         unsafe { CStr::from_ptr(jlrs_symbol_name(self.0.pointer())) }.to_bytes()
     }
 
@@ -291,6 +303,33 @@ impl<'h> TypeName<'h> {
 #[derive(Clone, Copy)]
 pub struct DataType<'h>(Object<'h>);
 
+/// What every read asks of a type. Each answer takes several calls into C, so those for a type in an image are
+/// remembered. Any other type may be freed, and its address used again.
+#[derive(Clone, Copy)]
+struct Facts {
+    datatype: NonZeroUsize,
+    /// Empty unless `Core` defines it.
+    core_name: &'static [u8],
+    primitive_bytes: Option<u32>,
+}
+
+impl Facts {
+    #[inline]
+    fn of<'h>(key: usize, datatype: impl FnOnce() -> DataType<'h>) -> Self {
+        thread_local!(static KNOWN: Memo<usize, Facts> = const { Memo::new() });
+        KNOWN.with(|known| known.get(key, key, || Self::look_up(datatype())))
+    }
+
+    fn look_up(datatype: DataType) -> (Self, bool) {
+        let own = datatype.type_name();
+        // SAFETY: the global is set once, before any object is read.
+        let is_cores = own.module().0.pointer() == unsafe { jl_sys::jl_core_module } && own.0.in_image();
+        let core_name = if is_cores { own.name().bytes() } else { &[] };
+        let primitive_bytes = datatype.is_primitive().then(|| datatype.size()).flatten().map(|size| size as u32);
+        (Self { datatype: datatype.0.address, core_name, primitive_bytes }, datatype.0.in_image())
+    }
+}
+
 /// Where a field lies in a value.
 #[derive(Clone, Copy)]
 pub struct Slot {
@@ -311,10 +350,13 @@ impl<'h> DataType<'h> {
     }
 
     /// Whether it is the type that `Core` has under this name. A script may give its own types any name.
+    #[inline]
     pub fn is(self, name: &str) -> bool {
-        let own = self.type_name();
-        // SAFETY: the global is set once, before any object is read.
-        own.name().says(name) && own.module().0.pointer() == unsafe { jl_sys::jl_core_module } && own.0.in_image()
+        self.facts().core_name == name.as_bytes()
+    }
+
+    fn facts(self) -> Facts {
+        Facts::of(self.0.address(), || self)
     }
 
     pub fn parameters(self) -> Items<'h> {
@@ -371,23 +413,13 @@ impl<'h> DataType<'h> {
 
     /// Listing instances asks for the same few fields over and over, so answers are remembered by address.
     pub fn slot(self, name: &'static str) -> Option<Slot> {
-        const PLACES: usize = 251;
-        type Answer = ((usize, usize, usize), Option<Slot>);
-        thread_local!(static KNOWN: [Cell<Answer>; PLACES] = const { [const { Cell::new(((0, 0, 0), None)) }; PLACES] });
-        let key = (self.0.address(), name.as_ptr() as usize, name.len());
-        KNOWN.with(|known| {
-            let place = &known[(key.0 ^ key.1) % PLACES];
-            if place.get().0 == key {
-                return place.get().1;
-            }
+        thread_local!(static KNOWN: Memo<[usize; 3], Option<Slot>> = const { Memo::new() });
+        let key = [self.0.address(), name.as_ptr() as usize, name.len()];
+        let look_up = || {
             let index = self.type_name().field_names().run_from(0).position(|field| field.says(name));
-            let slot = index.and_then(|index| self.nth_slot(index));
-            // Any other type may be freed, and its address used again.
-            if self.0.in_image() {
-                place.set((key, slot));
-            }
-            slot
-        })
+            (index.and_then(|index| self.nth_slot(index)), self.0.in_image())
+        };
+        KNOWN.with(|known| known.get(key[0] ^ key[1], key, look_up))
     }
 
     /// The declared type of a field.
@@ -452,12 +484,10 @@ impl<'h> Data<'h> {
 
     /// `slot` is one of this value's own type.
     fn read(self, slot: Slot) -> Option<Field<'h>> {
-        let address = self.address + slot.offset;
         if slot.is_reference {
-            // SAFETY: the layout says that a nullable reference is stored here.
-            let object = unsafe { Object::at((address as *const *const u8).read_volatile(), self.datatype.0.heap) };
-            return object.map(Field::Boxed);
+            return self.reference(slot).map(Field::Boxed);
         }
+        let address = self.address + slot.offset;
         let declared = self.datatype.field_type(slot)?;
         let datatype = declared.as_datatype().or_else(|| {
             // SAFETY: an inline union ends with the index of its active member. No member holds a reference.
@@ -467,9 +497,15 @@ impl<'h> Data<'h> {
         Some(Field::Inline(Self { address, datatype }))
     }
 
+    /// `slot` is one of this value's own type, and holds a reference.
+    fn reference(self, slot: Slot) -> Option<Object<'h>> {
+        // SAFETY: the layout says that a nullable reference is stored here.
+        unsafe { Object::at(((self.address + slot.offset) as *const *const u8).read_volatile(), self.datatype.0.heap) }
+    }
+
     /// The bits of a primitive value of up to 16 bytes.
     pub fn bits(self) -> Option<u128> {
-        let size = self.datatype.size().filter(|&size| self.datatype.is_primitive() && size <= 16)?;
+        let size = self.datatype.facts().primitive_bytes.filter(|&size| size <= 16)? as usize;
         let mut bytes = [0; 16];
         // SAFETY: the value is `size` bytes long.
         unsafe { bytes.as_mut_ptr().copy_from(self.address as *const u8, size) };
@@ -479,8 +515,8 @@ impl<'h> Data<'h> {
     /// Any integer, pointer or `Bool`.
     pub fn integer(self) -> Option<i64> {
         let bits = self.bits()? as i64;
-        let is_signed = self.datatype.type_name().name().bytes().starts_with(b"Int");
-        let unused = if is_signed { 64 - 8 * self.datatype.size()?.clamp(1, 8) } else { 0 };
+        let Facts { core_name, primitive_bytes, .. } = self.datatype.facts();
+        let unused = if core_name.starts_with(b"Int") { 64 - 8 * primitive_bytes?.clamp(1, 8) } else { 0 };
         Some(bits << unused >> unused)
     }
 

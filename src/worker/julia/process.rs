@@ -4,6 +4,8 @@
 
 use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::thread::JoinHandle;
 
 use jlrs::prelude::*;
 use jlrs::weak_handle_unchecked;
@@ -37,8 +39,8 @@ pub unsafe fn allow_title(argc: c_int, argv: *mut *mut c_char) {
     }
 }
 
-/// `arguments` are those of `julia`, its own name first.
-pub fn start(launch: &Launch, arguments: Vec<OsString>) {
+/// `arguments` are those of `julia`, its own name first. `meanwhile` gets the system image's path, on another thread.
+pub fn start(launch: &Launch, arguments: Vec<OsString>, meanwhile: fn(&Path)) {
     let mut argv: Vec<*mut c_char> = arguments.iter().map(|argument| leak(argument)).collect();
     let mut argc = argv.len() as c_int;
     argv.push(std::ptr::null_mut());
@@ -52,7 +54,12 @@ pub fn start(launch: &Launch, arguments: Vec<OsString>) {
         jl_parse_opts(&mut argc, &mut argv);
         let init: unsafe extern "C" fn(*const c_char, *const c_char) =
             Library::Internal.function(layout::INIT_FUNCTION).unwrap_or_else(|error| crate::fail(error));
-        init(leak(&launch.bindir), chosen_system_image());
+        let chosen = chosen_system_image();
+        let image = CStr::from_ptr(if chosen.is_null() { jl_get_default_sysimg_path() } else { chosen });
+        let image = Path::new(&launch.bindir).join(OsStr::from_bytes(image.to_bytes()));
+        let helper = without_signals(|| std::thread::Builder::new().spawn(move || meanwhile(&image)));
+        init(leak(&launch.bindir), chosen);
+        _ = helper.map(JoinHandle::join);
         jl_set_ARGS(argc, argv);
         match *ENABLE_COMPILE_COUNTER {
             Ok(enable) => enable(),
@@ -60,6 +67,19 @@ pub fn start(launch: &Launch, arguments: Vec<OsString>) {
         }
     }
     heap::install();
+}
+
+/// A thread that is started within `work` is given none of the signals that are meant for Julia.
+fn without_signals<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: signal sets are plain data, and the thread's own mask is put back.
+    unsafe {
+        let [mut all, mut before]: [libc::sigset_t; 2] = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let result = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        result
+    }
 }
 
 /// The image given with `-J`, or null. Embedding would resolve a relative path against Julia's own folder.

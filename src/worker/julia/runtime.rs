@@ -161,6 +161,11 @@ pub fn current_statement() -> Option<(&'static CStr, u32)> {
     }
 }
 
+/// Tells one top-level statement from another.
+pub fn statement_identity() -> Option<(usize, u32)> {
+    current_statement().map(|(file, line)| (file.as_ptr() as usize, line))
+}
+
 /// Runs `call`. If it throws a Julia exception, runs `on_throw` and lets the exception go on.
 ///
 /// The exception jumps over Rust frames, so the closures and the result are `Copy`: they have no destructors.

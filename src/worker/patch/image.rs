@@ -1,31 +1,20 @@
-//! The files behind loaded libraries: their symbols and, in ELF files, the places through which they call.
+//! The libraries that are loaded: their functions, and the places through which they call.
 
 use std::ffi::{CStr, OsStr, c_char};
-use std::fs::File;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use object::read::elf::ElfFile64;
-use object::{Object as _, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind};
-
+use super::elf::Elf;
 use crate::julia::library::Library;
 use crate::julia::runtime;
 
 pub struct Image {
     pub path: PathBuf,
-    base: usize,
     /// `None` where libraries are not ELF files.
-    file: Option<ElfFile64<'static>>,
+    file: Option<&'static Elf>,
     loaded: Range<usize>,
-    functions: OnceLock<Vec<Function>>,
-    ccall_slots: OnceLock<Vec<(&'static str, usize)>>,
-}
-
-struct Function {
-    code: Range<usize>,
-    symbol: object::SymbolIndex,
 }
 
 static IMAGES: Mutex<Vec<&'static Image>> = Mutex::new(Vec::new());
@@ -39,22 +28,12 @@ impl Image {
         }
         let place = ask_loader(address)?;
         let (path, base) = (Path::new(OsStr::from_bytes(place.file?.to_bytes())), place.base);
-        if let Some(image) = images.iter().find(|image| image.base == base) {
+        if let Some(image) = images.iter().find(|image| image.loaded.start == base) {
             return Some(image);
         }
-        let file = map(path).and_then(|bytes| ElfFile64::parse(bytes).ok());
-        let length =
-            file.iter().flat_map(|file| file.segments()).map(|segment| segment.address() + segment.size()).max();
-        let loaded = base..base + length.unwrap_or(0) as usize;
-        let image = Self {
-            path: path.to_owned(),
-            base,
-            file,
-            loaded,
-            functions: OnceLock::new(),
-            ccall_slots: OnceLock::new(),
-        };
-        images.push(Box::leak(Box::new(image)));
+        let file = Elf::open(path);
+        let loaded = base..base + file.map_or(0, Elf::loaded_bytes);
+        images.push(Box::leak(Box::new(Self { path: path.to_owned(), file, loaded })));
         images.last().copied()
     }
 
@@ -73,20 +52,13 @@ impl Image {
 
     /// The symbol of the function around an address.
     pub fn function_at(&self, address: usize) -> Option<&'static str> {
-        if self.file.is_none() {
-            // The loader of macOS knows every symbol of a Mach-O file. Linux's knows only those that are exported.
-            return ask_loader(address)?.symbol?.to_str().ok();
-        }
-        let functions = self.functions();
-        let before = functions.partition_point(|function| function.code.start <= address).checked_sub(1)?;
-        functions[before].code.contains(&address).then(|| self.name(&functions[before]))?
+        // The loader of macOS knows every symbol of a Mach-O file. Linux's knows only those that are exported.
+        let Some(file) = self.file else { return ask_loader(address)?.symbol?.to_str().ok() };
+        file.function_at(address.checked_sub(self.loaded.start)?)
     }
 
     pub fn function_named(&self, name: &str) -> Option<usize> {
-        self.functions()
-            .iter()
-            .find(|function| self.name(function).is_some_and(|symbol| stands_for(symbol, name)))
-            .map(|function| function.code.start)
+        self.functions().find(|(symbol, _)| stands_for(symbol, name)).map(|(_, code)| code.start)
     }
 
     /// The displacements of x86-64 `call`s to `target`, in the functions whose names start with `caller`.
@@ -94,10 +66,10 @@ impl Image {
         const CALL: u8 = 0xe8;
         let is_caller = |symbol: &str| symbol.trim_start_matches('i').starts_with(caller);
         let mut sites = Vec::new();
-        for function in self.functions().iter().filter(|function| self.name(function).is_some_and(is_caller)) {
+        for (_, function) in self.functions().filter(|(symbol, _)| is_caller(symbol)) {
             // SAFETY: the symbol table says that this is mapped code.
-            let code = unsafe { std::slice::from_raw_parts(function.code.start as *const u8, function.code.len()) };
-            for (at, bytes) in (function.code.start + 1..).zip(code.windows(5)) {
+            let code = unsafe { std::slice::from_raw_parts(function.start as *const u8, function.len()) };
+            for (at, bytes) in (function.start + 1..).zip(code.windows(5)) {
                 let displacement = i32::from_le_bytes([bytes[1], bytes[2], bytes[3], bytes[4]]);
                 // Other bytes would have to spell this exact 32-bit distance to be mistaken for a call.
                 if bytes[0] == CALL && (at + 4).wrapping_add_signed(displacement as isize) == target {
@@ -110,63 +82,32 @@ impl Image {
     }
 
     /// The entries of the global offset table that hold an imported function.
-    pub(super) fn import_slots(&self, name: &str) -> Vec<usize> {
-        let Some((relocations, symbols)) =
-            self.file.as_ref().and_then(|file| file.dynamic_relocations().zip(file.dynamic_symbol_table()))
-        else {
-            return Vec::new();
-        };
-        relocations
-            .filter(|(_, relocation)| match relocation.target() {
-                RelocationTarget::Symbol(index) => symbols
-                    .symbol_by_index(index)
-                    .and_then(|symbol| symbol.name())
-                    .is_ok_and(|symbol| stands_for(symbol, name)),
-                _ => false,
-            })
-            .map(|(offset, _)| self.base + offset as usize)
-            .collect()
+    pub(super) fn import_slots(&self, name: &str) -> impl Iterator<Item = usize> {
+        self.slots_among(Elf::import_slots, name)
     }
 
-    /// The pointers named `jlplt_<name>_<number>_got`, through which Julia code makes its `ccall`s.
+    /// The pointers through which Julia code makes its `ccall`s of a function.
     pub(super) fn ccall_slots(&self, name: &str) -> impl Iterator<Item = usize> {
-        let slots = self.ccall_slots.get_or_init(|| {
-            let symbols = self.file.iter().flat_map(|file| file.symbols());
-            symbols
-                .filter(|symbol| symbol.kind() == SymbolKind::Data && symbol.size() == size_of::<usize>() as u64)
-                .filter_map(|symbol| {
-                    let function =
-                        symbol.name().ok()?.strip_prefix("jlplt_")?.strip_suffix("_got")?.rsplit_once('_')?.0;
-                    Some((function.strip_prefix('i').unwrap_or(function), self.base + symbol.address() as usize))
-                })
-                .collect()
-        });
-        slots.iter().filter(move |(function, _)| *function == name).map(|&(_, slot)| slot)
+        self.slots_among(Elf::ccall_slots, name)
     }
 
-    fn functions(&self) -> &[Function] {
-        self.functions.get_or_init(|| {
-            let symbols = self.symbol_table().into_iter().flat_map(|table| table.symbols());
-            let mut functions: Vec<Function> = symbols
-                .filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0)
-                .map(|symbol| {
-                    let start = self.base + symbol.address() as usize;
-                    Function { code: start..start + symbol.size() as usize, symbol: symbol.index() }
-                })
-                .collect();
-            functions.sort_unstable_by_key(|function| function.code.start);
-            functions
-        })
+    fn slots_among(&self, table: fn(&Elf) -> &[(&'static str, usize)], name: &str) -> impl Iterator<Item = usize> {
+        let slots = self.file.into_iter().flat_map(table).filter(move |(symbol, _)| stands_for(symbol, name));
+        slots.map(|(_, offset)| self.loaded.start + offset)
     }
 
-    /// A stripped library still names what it exports.
-    fn symbol_table(&self) -> Option<object::read::elf::ElfSymbolTable64<'static, '_>> {
-        self.file.as_ref().and_then(|file| file.symbol_table().or_else(|| file.dynamic_symbol_table()))
+    fn functions(&self) -> impl Iterator<Item = (&'static str, Range<usize>)> {
+        let (functions, base) = (self.file.into_iter().flat_map(Elf::named_functions), self.loaded.start);
+        functions.map(move |(symbol, code)| (*symbol, base + code.start..base + code.end))
     }
+}
 
-    fn name(&self, function: &Function) -> Option<&'static str> {
-        self.symbol_table()?.symbol_by_index(function.symbol).ok()?.name().ok()
-    }
+/// Makes the tables that the probes will ask for. It needs no running Julia, so it can be done while that starts.
+pub fn read_tables(system_image: &Path) {
+    let [internal, codegen] = [Library::Internal, Library::Codegen].map(|library| Image::of(library).ok()?.file);
+    internal.inspect(|file| _ = (file.named_functions(), file.import_slots()));
+    codegen.inspect(|file| _ = (file.function_at(0), file.import_slots()));
+    Elf::open(system_image).inspect(|file| _ = (file.function_at(0), file.ccall_slots()));
 }
 
 /// What the dynamic loader knows of an address.
@@ -192,11 +133,4 @@ fn ask_loader(address: usize) -> Option<Loaded> {
 /// Julia defines most of `jl_*` as `ijl_*`.
 fn stands_for(symbol: &str, name: &str) -> bool {
     symbol == name || symbol.strip_prefix('i') == Some(name)
-}
-
-/// Maps a file for good. Only the pages that are read cost memory.
-fn map(path: &Path) -> Option<&'static [u8]> {
-    // SAFETY: the loader has this file mapped too, so the process depends already on nobody changing it.
-    let bytes = unsafe { memmap2::Mmap::map(&File::open(path).ok()?) }.ok()?;
-    Some(Box::leak(Box::new(bytes)))
 }

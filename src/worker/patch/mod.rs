@@ -2,6 +2,7 @@
 //!
 //! Each finds all its places before it changes any, so a probe that drops out leaves Julia untouched.
 
+mod elf;
 pub mod image;
 pub mod invoke;
 pub mod symbols;
@@ -84,7 +85,7 @@ impl Plan {
             }
             Calls::From(library) => {
                 let slots = Image::of(library)?.import_slots(name);
-                self.0.extend(slots.into_iter().map(|at| Change::Pointer { at, to, read_only: true }));
+                self.0.extend(slots.map(|at| Change::Pointer { at, to, read_only: true }));
                 library.address(name)?
             }
             Calls::Within(caller) => {

@@ -49,14 +49,12 @@ fn begin(instance: Rooted) -> Option<SpanId> {
 
 /// The call stack that asks for an instance to be compiled. Work that the compiler asks of itself has none.
 pub fn cause_of(code: Rooted) -> Option<StackId> {
-    if recorder::with(|recorder| Some(recorder.task()?.is_compiling()))?? {
-        return None;
-    }
+    let is_top_level = recorder::read(|recorder, heap| {
+        recorder.task().filter(|task| !task.is_compiling())?;
+        Some(methods::instance_of(code.get(heap)).and_then(methods::method_of).is_none())
+    })??;
     let stack = deep_stacks::current();
-    recorder::read(|recorder, heap| match methods::instance_of(code.get(heap)).and_then(methods::method_of) {
-        Some(_) => stack,
-        None => recorder.with_statement_frame(stack),
-    })?
+    if is_top_level { recorder::with(|recorder| recorder.with_statement_frame(stack))? } else { stack }
 }
 
 /// It allocates, so it runs outside the recorder's lock, and before a span rather than after: a result is not rooted.

@@ -3,11 +3,12 @@
 //! The inner end is cheap. The outer end has the user's line, and is reached only by unwinding everything. So it is
 //! remembered with the return addresses that it left on the stack, and used again as far as those are still there.
 
+use super::shallow_stacks;
 use super::stacks::{self, resolve_unknown};
 use crate::capture::launch::monotonic_now;
 use crate::capture::record::{Nanos, StackId};
 use crate::julia::backtrace::{self, Entry, Footprint, LiveStack};
-use crate::julia::runtime;
+use crate::julia::runtime::statement_identity;
 
 /// A stack up to this size is unwound in full. It has room for 4,096 frames at most.
 const SHALLOW_BYTES: usize = 64 << 10;
@@ -31,10 +32,15 @@ pub fn current() -> Option<StackId> {
     super::own_work(|| {
         let live = LiveStack::current();
         let may_be_deep = live.as_ref().is_none_or(|live| live.bytes() > SHALLOW_BYTES);
-        let inner = may_be_deep.then(|| backtrace::innermost(2 * END_FRAMES as u16)).flatten();
-        match inner.filter(|inner| inner.len() == 2 * END_FRAMES) {
-            Some(inner) => two_ends(&inner[..END_FRAMES], live.as_ref()),
-            None => backtrace::whole(|entries, _| stacks::record(None, entries, false))?,
+        match backtrace::innermost(2 * END_FRAMES as u16) {
+            Some(inner) if inner.len() == 2 * END_FRAMES && may_be_deep => {
+                two_ends(&inner[..END_FRAMES], live.as_ref())
+            }
+            native => {
+                let whole = native.filter(|native| native.len() < 2 * END_FRAMES).zip(live.as_ref());
+                let recalled = whole.and_then(|(native, live)| shallow_stacks::recalled(&native, live));
+                recalled.unwrap_or_else(|| shallow_stacks::unwound(live.as_ref()))
+            }
         }
     })
 }
@@ -43,10 +49,6 @@ fn two_ends(inner: &[Entry], live: Option<&LiveStack>) -> Option<StackId> {
     let can_afford = super::with(|recorder| recorder.stacks.deep_time < ALLOWANCE + recorder.now() / SHARE_OF_RUN)?;
     let outer = if can_afford { unwind_outer_end(live) } else { recall_outer_end(live) };
     stacks::record(super::with(|recorder| recorder.with_gap(outer)), inner, false)
-}
-
-fn statement() -> Option<(usize, u32)> {
-    runtime::current_statement().map(|(file, line)| (file.as_ptr() as usize, line))
 }
 
 fn unwind_outer_end(live: Option<&LiveStack>) -> Option<StackId> {
@@ -61,7 +63,8 @@ fn unwind_outer_end(live: Option<&LiveStack>) -> Option<StackId> {
                 calls.extend(live.filter(|live| live.has(footprint)).map(|_| (footprint, stack)));
             }
             let is_interpreted = entries[first..].iter().any(|entry| entry.address().is_none());
-            recorder.task()?.outer_end = Some(OuterEnd { calls, statement: statement().filter(|_| is_interpreted) });
+            recorder.task()?.outer_end =
+                Some(OuterEnd { calls, statement: statement_identity().filter(|_| is_interpreted) });
             recorder.stacks.deep_time += monotonic_now() - start;
             stack
         })?
@@ -72,7 +75,7 @@ fn unwind_outer_end(live: Option<&LiveStack>) -> Option<StackId> {
 fn recall_outer_end(live: Option<&LiveStack>) -> Option<StackId> {
     super::with(|recorder| {
         let known = recorder.task()?.outer_end.as_ref();
-        let known = known.filter(|known| known.statement.is_none_or(|then| statement() == Some(then)));
+        let known = known.filter(|known| known.statement.is_none_or(|then| statement_identity() == Some(then)));
         let calls = known.into_iter().flat_map(|known| &known.calls);
         match calls.take_while(|(footprint, _)| live.is_some_and(|live| live.has(*footprint))).last() {
             Some(&(_, stack)) => stack,

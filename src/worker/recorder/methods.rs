@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Recorder;
 use crate::capture::record::{InstanceId, Location, Measure, Method, MethodId, Record, TypeId};
 use crate::julia::methods::function_of;
-use crate::julia::{Heap, Kept, Object, layout, methods, types};
+use crate::julia::{Kept, Object, methods, types};
 
 /// Code from an image is measured only when its compressed source is at least this long: small bodies explain nothing.
 const LARGE_SOURCE_BYTES: usize = 2048;
@@ -21,7 +21,9 @@ pub struct Methods {
     instance_count: u32,
     /// The instances that the compiler has worked on.
     compiled: FxHashMap<InstanceId, Compiled>,
-    active_methods: FxHashSet<Kept>,
+    /// Their methods, each once.
+    active: Vec<Kept>,
+    is_active: FxHashSet<usize>,
     /// Methods whose source is still to be measured, which cannot be done under the lock.
     unmeasured: Vec<(Kept, InstanceId)>,
 }
@@ -104,13 +106,16 @@ impl Recorder {
         }
         let instance = methods::instance_of(code)?;
         let method = methods::method_of(instance);
-        self.methods.compiled.insert(id, Compiled { instance: method.map(|_| instance.keep()), returns: None });
+        // SAFETY: `instance_id` has kept every instance of a method.
+        let kept = method.and_then(|_| unsafe { Kept::at(instance.address()) });
+        self.methods.compiled.insert(id, Compiled { instance: kept, returns: None });
         self.write_layouts(types::parameters(instance.field("specTypes")?).objects());
-        if let Some((method, kept)) = method.map(|method| (method, method.keep()))
-            && self.methods.active_methods.insert(kept)
-            && (!method.in_image() || methods::source_bytes(method) >= LARGE_SOURCE_BYTES)
-        {
-            self.methods.unmeasured.push((kept, id));
+        if let Some(method) = method.filter(|method| self.methods.is_active.insert(method.address())) {
+            let kept = method.keep();
+            self.methods.active.push(kept);
+            if !method.in_image() || methods::source_bytes(method) >= LARGE_SOURCE_BYTES {
+                self.methods.unmeasured.push((kept, id));
+            }
         }
         Some(id)
     }
@@ -141,23 +146,13 @@ impl Recorder {
         std::mem::take(&mut self.methods.unmeasured)
     }
 
-    /// Writes every instance of the functions that the compiler worked on, or of all functions. It creates none.
-    pub fn list_instances(&mut self, heap: Heap, all: bool) {
-        let mut elsewhere: FxHashSet<Object> =
-            self.methods.active_methods.iter().map(|method| method.get(heap)).collect();
-        let functions: FxHashSet<Object> =
-            elsewhere.iter().filter_map(|&method| Some(function_of(method)?.0.object())).collect();
-        let mut wanted = methods::methods_under(layout::method_tables(heap, (!all).then_some(&functions)));
-        wanted.retain(|&method| all || function_of(method).is_some_and(|(name, _)| functions.contains(&name.object())));
-        // Opaque closures, overlays and Julia 1.10's keyword bodies are in none of those tables.
-        wanted.iter().for_each(|method| _ = elsewhere.remove(method));
-        let instances: Vec<Object> = wanted.into_iter().chain(elsewhere).flat_map(methods::instances).collect();
-        self.methods.instances.reserve(instances.len());
-        self.reserve_types(instances.len() * 3 / 2);
-        for batch in instances.chunks(256) {
-            methods::preload_signatures(batch);
-            batch.iter().for_each(|&instance| _ = self.instance_id(instance));
-        }
-        self.write(&Record::InstancesListed { all });
+    /// The methods that the compiler has worked on, in order.
+    pub(super) fn active_methods(&self) -> &[Kept] {
+        &self.methods.active
+    }
+
+    /// It does not look at the object.
+    pub(super) fn has_written(&self, instance: Object) -> bool {
+        self.methods.instances.contains_key(&instance.address())
     }
 }

@@ -4,8 +4,10 @@
 
 pub mod deep_stacks;
 mod layouts;
+pub mod listing;
 mod literals;
 mod methods;
+mod shallow_stacks;
 pub mod spans;
 pub mod stacks;
 mod types;
@@ -29,6 +31,7 @@ const SHORTEST_PAUSE: Nanos = 20_000;
 pub struct Recorder {
     writer: Writer<File>,
     origin: Nanos,
+    chunks_at_tick: u64,
     /// The sum of jlat's own pauses.
     probe_time: Nanos,
     names: FxHashMap<Box<str>, NameId>,
@@ -52,6 +55,7 @@ pub fn open(launch: &Launch) {
     *RECORDER.lock().unwrap_or_else(PoisonError::into_inner) = Some(Recorder {
         writer: Writer::new(file),
         origin: launch.origin,
+        chunks_at_tick: 0,
         probe_time: 0,
         names: FxHashMap::default(),
         types: Default::default(),
@@ -139,6 +143,7 @@ impl Recorder {
         };
         self.write(&Record::Tick { at: self.now(), counters });
         self.flush();
+        self.chunks_at_tick = self.writer.chunk_count();
     }
 
     pub fn name(&mut self, text: &str) -> NameId {

@@ -6,10 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::Recorder;
 use super::deep_stacks::OuterEnd;
+use super::shallow_stacks::Interpreted;
 use crate::capture::launch::Sabotage;
 use crate::capture::record::{Activity, InstanceId, NameId, Nanos, Place, Record, SpanId, StackId, Step};
 use crate::fault;
 use crate::julia::{Heap, Object, Returned, runtime};
+
+/// With more writes than this between two ticks, they cost a good part of what the compiler does.
+const BURST_CHUNKS: u64 = 200;
 
 #[derive(Default)]
 pub struct Spans {
@@ -27,6 +31,7 @@ pub struct Task {
     /// The spans and pauses that have ended directly inside the outermost entry into inference.
     pub within_entry: Vec<Range<Nanos>>,
     pub outer_end: Option<OuterEnd>,
+    pub interpreted: Option<Interpreted>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +40,8 @@ pub struct Open {
     pub activity: Activity,
     pub start: Nanos,
     pub stack: Option<StackId>,
+    /// How many chunks had been written before it began.
+    chunks_before: u64,
     /// The address of the object by which a later hook knows the span, or zero.
     #[cfg_attr(not(julia_minor = "12"), allow(dead_code, reason = "only Julia 1.12 has such hooks"))]
     pub key: usize,
@@ -90,10 +97,11 @@ impl Recorder {
             return None;
         }
         let (id, place, start) = (SpanId(self.spans.count), self.place()?, self.now());
-        self.task()?.open.push(Open { id, activity, start, stack, key });
+        let open = Open { id, activity, start, stack, chunks_before: self.writer.chunk_count(), key };
+        self.task()?.open.push(open);
         self.spans.count += 1;
         self.write(&Record::Begin { at: start, place, activity, stack });
-        self.flush_around(activity);
+        self.flush_around(open);
         Some(id)
     }
 
@@ -115,7 +123,7 @@ impl Recorder {
         }
         let size = size.map(|size| size.try_into().unwrap_or(u32::MAX));
         self.write(&Record::End { at, span: open.id, size });
-        self.flush_around(open.activity);
+        self.flush_around(open);
         Some(open)
     }
 
@@ -133,11 +141,16 @@ impl Recorder {
     }
 
     /// A crash must not leave the capture saying that Julia was compiling when it ran the script, or the reverse.
-    /// The many small spans within the compiler wait for the heartbeat.
-    fn flush_around(&mut self, activity: Activity) {
-        use Activity::{Emit, Infer, LlvmOptimize, Native, Optimize};
-        if !matches!(activity, Infer(_) | Optimize(_) | Emit(_) | LlvmOptimize(_) | Native(_)) {
-            self.flush();
+    /// The many small spans within the compiler wait for the heartbeat. In a burst of tiny compilations, so do those
+    /// whose beginning is not in the capture yet.
+    fn flush_around(&mut self, span: Open) {
+        use Activity::{Emit, Infer, InferenceEntry, Jit, LlvmOptimize, Native, Optimize};
+        let chunks = self.writer.chunk_count();
+        match span.activity {
+            Infer(_) | Optimize(_) | Emit(_) | LlvmOptimize(_) | Native(_) => {}
+            InferenceEntry(_) | Jit(_)
+                if chunks > self.chunks_at_tick + BURST_CHUNKS && chunks == span.chunks_before => {}
+            _ => self.flush(),
         }
     }
 

@@ -22,10 +22,8 @@ pub struct Stacks {
 
 /// Writes `entries`, which are innermost first, as called from `caller`.
 pub fn record(caller: Option<StackId>, entries: &[Entry], with_native: bool) -> Option<StackId> {
-    resolve_unknown(entries);
-    super::read(|recorder, heap| {
-        entries.iter().rev().fold(caller, |caller, entry| recorder.with_entry(heap, caller, entry, with_native))
-    })?
+    let record_known = || super::read(|recorder, heap| recorder.with_entries(heap, caller, entries, with_native))?;
+    record_known().or_else(|| resolve_unknown(entries).and_then(|()| record_known()))?
 }
 
 /// Finds the frames at the addresses that are new.
@@ -50,6 +48,19 @@ pub(super) fn resolve_unknown(entries: &[Entry]) -> Option<()> {
 }
 
 impl Recorder {
+    /// `None` if an address is yet to be resolved.
+    pub(super) fn with_entries(
+        &mut self,
+        heap: Heap,
+        caller: Option<StackId>,
+        entries: &[Entry],
+        with_native: bool,
+    ) -> Option<Option<StackId>> {
+        let is_known = entries.iter().filter_map(Entry::address).all(|at| self.stacks.by_address.contains_key(&at));
+        is_known
+            .then(|| entries.iter().rfold(caller, |caller, entry| self.with_entry(heap, caller, entry, with_native)))
+    }
+
     pub(super) fn with_entry(
         &mut self,
         heap: Heap,

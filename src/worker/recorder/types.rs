@@ -1,13 +1,13 @@
 //! Writes each type once, as a node that refers to its parameters by id.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Recorder;
 use super::literals::literal;
 use crate::capture::record::{NameId, Record, Type, TypeId, TypeKind, TypeName, TypeNameId};
 use crate::julia::object::{self, Data, Field, Module};
 use crate::julia::types::{data_type, parts_of};
-use crate::julia::{Kept, Object, layout, methods};
+use crate::julia::{Kept, Object, layout, methods, runtime};
 
 /// What lies deeper in a value that is a type parameter, or after this many of its parts, is recorded as `…`. Types
 /// themselves have no limit: each is written once, and Julia has paid more to make it.
@@ -26,6 +26,7 @@ pub struct Types {
     /// For each module that was searched, its exported aliases under the `TypeName` that they stand for.
     aliases: FxHashMap<usize, FxHashMap<usize, Vec<Alias>>>,
     unwritten_aliases: Vec<Alias>,
+    exports: FxHashMap<usize, FxHashSet<Box<[u8]>>>,
     /// The first module named `Base`, which holds the aliases of Core's types.
     base: Option<Kept>,
 }
@@ -39,10 +40,6 @@ struct Alias {
 impl Recorder {
     pub fn set_base_module(&mut self, base: Module) {
         self.types.base = Some(base.object().keep());
-    }
-
-    pub fn reserve_types(&mut self, count: usize) {
-        self.types.by_object.reserve(count);
     }
 
     pub fn type_id(&mut self, root: Object) -> TypeId {
@@ -145,8 +142,7 @@ impl Recorder {
             name: self.name(&type_name.name().text()),
             module: self.module_path(module),
             kind,
-            exported: module.name().says("Main")
-                || methods::binding(module, bound_name).is_some_and(layout::is_exported),
+            exported: module.name().says("Main") || self.is_exported(module, bound_name),
         };
         self.write(&Record::TypeName(record));
         let id = TypeNameId(self.types.names.len() as u32);
@@ -155,6 +151,18 @@ impl Recorder {
             self.queue_aliases(key, module);
         }
         id
+    }
+
+    fn is_exported(&mut self, module: Module, name: &[u8]) -> bool {
+        if runtime::current_place().is_some() {
+            return methods::binding(module, name).is_some_and(layout::is_exported);
+        }
+        // Only Julia's own threads can look a name up, so the others go through all of a module's bindings, once.
+        let exports = self.types.exports.entry(module.object().address()).or_insert_with(|| {
+            let exported = module.bindings().filter(|&binding| layout::is_exported(binding));
+            exported.filter_map(|binding| Some(methods::binding_name(binding)?.bytes()?.into())).collect()
+        });
+        exports.contains(name)
     }
 
     fn queue_aliases(&mut self, type_name: Object, module: Module) {

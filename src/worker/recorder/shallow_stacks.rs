@@ -1,0 +1,43 @@
+//! Call stacks that are unwound in full, at a price that a script with very many small instances can bear.
+//!
+//! Only Julia's unwinder knows the interpreter's frames, and it takes a thousand times as long as reading the return
+//! addresses. But those frames stay as they are for a whole top-level statement. So the stack up to the innermost of
+//! them is remembered, and only the native calls within it are looked at again.
+
+use super::stacks;
+use crate::capture::record::StackId;
+use crate::julia::backtrace::{self, Entry, InterpreterState, LiveStack};
+
+/// The part of a task's stack that ends in its innermost interpreted frame. It is empty if there is no such frame.
+pub struct Interpreted {
+    state: InterpreterState,
+    /// Those of its native frames, innermost first.
+    addresses: Vec<usize>,
+    stack: Option<StackId>,
+}
+
+/// `native` has all the native frames of the running task. `None` unless the interpreter is where it was last time.
+pub fn recalled(native: &[Entry], live: &LiveStack) -> Option<Option<StackId>> {
+    let state = live.interpreter_state();
+    let (stack, caller, inner) = super::read(|recorder, heap| {
+        let known = recorder.task()?.interpreted.as_ref().filter(|known| known.state == state)?;
+        let (inner, outer) = native.split_at(native.len().checked_sub(known.addresses.len())?);
+        let caller =
+            outer.iter().filter_map(Entry::address).eq(known.addresses.iter().copied()).then_some(known.stack)?;
+        Some((recorder.with_entries(heap, caller, inner, false), caller, inner))
+    })??;
+    Some(stack.unwrap_or_else(|| stacks::record(caller, inner, false)))
+}
+
+/// It may collect garbage.
+pub fn unwound(live: Option<&LiveStack>) -> Option<StackId> {
+    backtrace::whole(|entries, _| {
+        let first_interpreted = entries.iter().position(|entry| entry.address().is_none());
+        let (inner, outer) = entries.split_at(first_interpreted.unwrap_or(entries.len()));
+        let (stack, addresses) =
+            (stacks::record(None, outer, false), outer.iter().filter_map(Entry::address).collect());
+        let interpreted = live.map(|live| Interpreted { state: live.interpreter_state(), addresses, stack });
+        super::with(|recorder| recorder.task().map(|task| task.interpreted = interpreted));
+        stacks::record(stack, inner, false)
+    })?
+}
