@@ -27,7 +27,7 @@ pub struct Launch {
     pub origin: Nanos,
     /// The worker kills itself once this process is no longer its parent.
     pub parent_pid: u32,
-    /// `None` is `exact`.
+    /// The tier of probes to use. `None` means `exact`.
     pub tier: Option<Tier>,
     /// The probes to leave out.
     pub without: Vec<Probe>,
@@ -47,7 +47,7 @@ pub struct Launch {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Sabotage {
-    /// The probe says that it runs, and begins no span. So its time lands in the phase around it.
+    /// The probe reports that it is running but begins no span, so its time lands in the surrounding phase.
     WrongTimes,
     /// The probe reads unmapped memory when it first records something.
     Crash,

@@ -23,7 +23,8 @@ impl Ends {
         self.omitted_bytes += self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES)).len() as u64;
     }
 
-    /// The gap is widened to whole lines where there are any, so that it cuts no character or escape in two.
+    /// The kept bytes as plain text. The gap is widened to whole lines, if any, so that it splits no character or
+    /// escape.
     pub fn text(&self) -> Printed {
         let (head, tail) = (&self.head, Vec::from(self.tail.clone()));
         if self.omitted_bytes == 0 {
@@ -43,7 +44,7 @@ fn plain_bytes(bytes: &[u8]) -> String {
     plain(&String::from_utf8_lossy(bytes))
 }
 
-/// Without escapes and control characters, except line ends and tabs. Of a line that was redrawn, the last version stays.
+/// The text without escapes and control characters, except line ends and tabs. A redrawn line keeps its last version.
 pub fn plain(text: &str) -> String {
     let plain_line = |line: &str| {
         // The library drops tabs and carriage returns along with the escapes.

@@ -74,7 +74,8 @@ impl<R: Read> Reader<R> {
         self.pending.len() as u64
     }
 
-    /// Grows by what is really there, so a damaged length cannot cause a huge allocation.
+    /// Reads until `pending` has `length` bytes, and returns whether it has. The buffer grows only by the bytes that
+    /// are really there, so a damaged length cannot cause a huge allocation.
     fn fill_to(&mut self, length: usize) -> Result<bool> {
         let missing = length.saturating_sub(self.pending.len());
         self.source.by_ref().take(missing as u64).read_to_end(&mut self.pending)?;

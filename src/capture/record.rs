@@ -71,14 +71,14 @@ pub enum Record {
     Frame(Frame),
     Stack(Stack),
 
-    /// `stack` is the call stack that led to the span, where it is worth its cost.
+    /// Opens a span. `stack` is the call stack that led to it, taken only where it is worth its cost.
     Begin {
         at: Nanos,
         place: Place,
         activity: Activity,
         stack: Option<StackId>,
     },
-    /// Also ends the spans that the same task began since. `size` counts the expression nodes that a macro
+    /// Ends a span, and any that the same task has begun since. `size` counts the expression nodes that a macro
     /// returned, or the statements that lowering or a generator produced.
     End {
         at: Nanos,
@@ -109,7 +109,7 @@ pub enum Record {
         method: MethodId,
     },
     Invalidation(Invalidation),
-    /// The instances recorded so far are all there are, for each function that gained one or, with `all`, for any.
+    /// The instances recorded so far are complete for each function that gained one, or with `all` for every function.
     InstancesListed {
         all: bool,
     },
@@ -137,7 +137,7 @@ pub enum Record {
     Environment {
         path: String,
     },
-    /// What a package that was precompiled depends on, written by `jlat` from those files.
+    /// The dependencies of a precompiled package, which `jlat` reads from the `Environment` files.
     Requires {
         package: NameId,
         dependencies: Vec<NameId>,
@@ -151,7 +151,8 @@ pub enum Record {
         at: Nanos,
     },
 
-    /// Time that belongs to none of the spans that were open. It is written once it is over, and taken out of them.
+    /// Time that belongs to none of the open spans. The record is written once the pause is over, and the model takes
+    /// its time out of those spans.
     Pause {
         kind: PauseKind,
         start: Nanos,
@@ -190,7 +191,7 @@ pub enum Record {
     Threw {
         text: String,
     },
-    /// Written by `jlat` when the script's stdout and stderr led to it.
+    /// The script's stdout and stderr, written by `jlat` if it captured them.
     Printed(Printed),
     /// The script opened this file for reading, or looked for it. The path is absolute. Of several records for one
     /// path the last counts. `stamp` is absent if there was no such file.
@@ -309,7 +310,7 @@ pub struct Frame {
     pub function: NameId,
     /// Absent for native code and for Julia code in the system image, whose line tables are too slow to read.
     pub location: Option<Location>,
-    /// Absent for inlined frames and wherever `location` is.
+    /// Absent for inlined frames, and whenever `location` is absent.
     pub instance: Option<InstanceId>,
     pub kind: FrameKind,
 }

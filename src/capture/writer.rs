@@ -26,7 +26,7 @@ impl<W: Write> Writer<W> {
         Self { sink, chunk, chunk_count: 0 }
     }
 
-    /// How many chunks it has handed to the sink.
+    /// How many chunks have been handed to the sink.
     #[allow(dead_code, reason = "only the worker asks")]
     pub fn chunk_count(&self) -> u64 {
         self.chunk_count

@@ -1,4 +1,4 @@
-//! The terms that records and the model share. They hold no ids, so they mean the same in every format.
+//! The types that the records and the model share. They hold no ids, so they mean the same in every format.
 //!
 //! Their encoding is positional too: add enum variants at the end and change nothing else.
 
@@ -109,7 +109,7 @@ pub enum Probe {
     CallStacks,
     /// Julia's own count of its time in the compiler and in garbage collection.
     Counters,
-    /// The size of each method's source and optimised code. In the worker this is part of other probes.
+    /// The size of each method's source and optimised code. The worker records these within other probes.
     Sizes,
     /// The types of the values that compiled code passes. In the worker this is part of other probes.
     Layouts,
