@@ -30,7 +30,7 @@ impl Profile {
                 self.nodes[id.index()].stack = Some(mender.mended(self, stack, id));
             }
         }
-        // Samples and the portable probes have no statements. A line that the file does not have is still no line.
+        // Samples and the portable probes have no statements to take a line from, so a line past the end is dropped.
         for frame in frames {
             let location = &mut self.frames[frame.0 as usize].location;
             location.take_if(|at| mender.starts[&at.file].last().is_some_and(|&end| at.line >= end));
@@ -80,7 +80,7 @@ impl Mender {
         Self { doubtful, starts, statements, copies: FxHashMap::default() }
     }
 
-    /// The stack of `node` with true lines. It is the same stack where they were true already.
+    /// The stack of `node` with its borrowed lines corrected. A stack that has none is returned as it is.
     fn mended(&mut self, profile: &mut Profile, innermost: StackId, node: NodeId) -> StackId {
         let statement = self.statements[node.index()];
         let (mut pending, mut caller) = (Vec::new(), Some(innermost));

@@ -1,4 +1,4 @@
-//! Builds a `Profile` from events.
+//! Builds a `Profile` from events: fills its tables, and at the end has `timeline` and `sweep` make the tree of nodes.
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
@@ -8,7 +8,7 @@ use super::timeline::{Pause, Timeline};
 use super::*;
 use crate::capture::printed::{last_error, plain};
 
-/// About 52 days. It keeps sums over threads from overflowing.
+/// About 52 days. Later times are refused, so that sums over threads cannot overflow.
 const MAX_TIME: Nanos = 1 << 52;
 
 pub struct Builder {
@@ -27,12 +27,12 @@ impl Default for Builder {
 }
 
 impl Builder {
-    /// The tables so far. It has no nodes until `finish`.
+    /// The tables so far. The profile has no nodes until `finish`.
     pub fn profile(&self) -> &Profile {
         &self.profile
     }
 
-    /// The open spans, outermost first, of the task that began one last.
+    /// The open spans, outermost first, of the task whose innermost open span began most recently.
     pub fn in_progress(&self) -> impl DoubleEndedIterator<Item = &Node> {
         let latest = self.timeline.open().max_by_key(|open| open.last().copied());
         latest.unwrap_or_default().iter().map(|node| &self.timeline.nodes[node.index()])
@@ -77,7 +77,7 @@ impl Builder {
             Event::Work { place, stack, steps } => timeline.add_work(place, stack, &steps)?,
             Event::Inferred { instance, returns } => profile.instances[instance.0 as usize].returns = Some(returns),
             Event::Size { instance, measure, value } => {
-                // An instance's small wrappers are measured apart from its body.
+                // An instance's small wrappers are measured apart from its body, so the largest size is kept.
                 let size = &mut profile.instances[instance.0 as usize].sizes[measure as usize];
                 *size = (*size).max(Some(value.try_into().unwrap_or(u32::MAX)));
             }
@@ -146,7 +146,7 @@ impl Builder {
         let end = profile.outcome.and_then(|outcome| outcome.cut_at).map_or(last, |cut| cut.min(last));
         profile.settle_processes(end);
         let printed_error = || Some(last_error(profile.printed.as_ref()?)?.trim_end().to_owned());
-        // A script may display an error and go on, and an interrupt is displayed as one.
+        // Only a failed run keeps an error: a script may display one and go on, and an interrupt looks like one.
         profile.error = profile.error.take().or_else(printed_error).filter(|_| profile.status() == Status::Error);
         profile.children.retain(|child| child.start <= end);
         profile.children.iter_mut().for_each(|child| child.end = child.end.min(end));

@@ -138,7 +138,7 @@ pub struct Frame {
     pub function: NameId,
     /// Absent for native code and for Julia code in the system image, whose line tables are too slow to read.
     pub location: Option<Location>,
-    /// Absent for inlined frames and wherever `location` is.
+    /// Absent for inlined frames, and whenever `location` is absent.
     pub instance: Option<InstanceId>,
     pub kind: FrameKind,
 }

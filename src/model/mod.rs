@@ -64,9 +64,9 @@ pub struct Profile {
     pub error: Option<String>,
     /// Absent when the script's output went to the user's own terminal or files.
     pub printed: Option<Printed>,
-    /// Until the end of the run, or until it was cut short.
+    /// The time until the run ended or was cut short.
     pub wall: Nanos,
-    /// Those of the main process, with the compile time of the others added.
+    /// The counters of the main process, with the compile time of the other processes added.
     pub counters: Counters,
     /// The main process, and each other one that was recorded.
     pub processes: Vec<Process>,
@@ -87,30 +87,32 @@ pub struct Profile {
     pub instances: Vec<Instance>,
     pub frames: Vec<Frame>,
     pub stacks: Vec<Stack>,
-    /// Whether every instance of the functions that gained one is here (`false`), or of all functions (`true`).
+    /// Whether the instances are complete for the functions that gained one (`false`) or for all functions (`true`).
+    /// `None` if the recorder did not list them.
     pub instances_listed: Option<bool>,
 
-    /// Whether it is the work of one `@jlat` expression, and not of a whole script.
+    /// Whether the profile is of one `@jlat` expression rather than a whole script.
     pub is_expression: bool,
 
-    /// Each method that the run defined, with the node that was open. Of several processes, the first counts.
+    /// Each method that the run defined, with the node that was open. If several processes define it, the first counts.
     pub definitions: Vec<(MethodId, NodeId)>,
     pub invalidations: Vec<Invalidation>,
-    /// The process of each of them.
+    /// The process in which each of `invalidations` happened.
     pub invalidated_in: Vec<ProcessId>,
     pub children: Vec<Child>,
     pub passes: Vec<Passes>,
     /// The thread and its stack.
     pub samples: Vec<(u16, StackId)>,
     pub test_sets: Vec<TestSet>,
-    /// Among the packages that were precompiled.
+    /// The dependencies of each package that was precompiled.
     pub dependencies: FxHashMap<NameId, Vec<NameId>>,
     /// In the order of their loading.
     pub loaded: Vec<Loaded>,
     pub exports: FxHashMap<NameId, Vec<NameId>>,
     /// The files that the script opened for writing, where that was recorded.
     pub outputs: BTreeSet<String>,
-    /// The files that it tried to read, in order, each as it was then. Unless that was asked for, only packages' caches.
+    /// The files that the script tried to read, in order, each with its stamp at that time. Only packages' caches are
+    /// here unless the run recorded its inputs.
     pub sought: Vec<(String, Option<FileStamp>)>,
     pub layouts: FxHashMap<TypeId, Layout>,
 
@@ -127,7 +129,8 @@ pub struct Instance {
     pub in_image: bool,
     /// What inference found, if it ran in this session.
     pub returns: Option<TypeId>,
-    /// Whether its own native code was ever called, if that was watched. Code that is only inlined has none.
+    /// Whether its own native code was ever called, or `None` if that was not watched. Code that is only inlined has no
+    /// native code to watch.
     pub entered: Option<bool>,
     /// By `Measure`.
     sizes: [Option<u32>; 5],

@@ -19,7 +19,7 @@ pub struct Node {
     pub phase: Phase,
     /// The root is its own parent.
     pub parent: NodeId,
-    /// The instance that is charged for it, in the compile phases.
+    /// The instance that is charged for this work. Only nodes in the compile phases have one.
     pub instance: Option<InstanceId>,
     /// The call stack that asked for this work, where one was taken.
     pub stack: Option<StackId>,
@@ -35,7 +35,7 @@ pub struct Node {
     pub end: Nanos,
     /// Exclusive time.
     pub own: Nanos,
-    /// With its descendants'.
+    /// The time of the node and all its descendants.
     pub total: Nanos,
     /// The nodes of its subtree, itself among them.
     pub(super) count: u32,
@@ -93,8 +93,8 @@ impl Profile {
 
     /// Gives a line to the work of tasks that have none of the user's code on their stack.
     ///
-    /// It is the task's own function if that is the user's. A package's task goes to the line that the main task was
-    /// last seen on, in the statement that was running.
+    /// The line is that of the task's own function, if the user wrote it. A package's task gets the line on which the
+    /// main task was last seen, within the statement that was running.
     pub(super) fn place_tasks(&mut self) {
         let is_top = |id: &NodeId| self[*id].parent == NodeId::ROOT;
         let is_stray = |id: &NodeId| self[*id].line.is_none() && self[*id].instance.is_some();

@@ -73,7 +73,7 @@ impl Phase {
         }
     }
 
-    /// Whether Julia's own compile counter covers it.
+    /// Whether Julia's own compile counter covers this phase.
     pub fn is_compile(self) -> bool {
         (Self::Inference..=Self::CompileOther).contains(&self)
     }
@@ -86,7 +86,7 @@ impl Phase {
         (Self::Load..=Self::Init).contains(&self)
     }
 
-    /// Whether the script waits for it, apart from Julia's start and its own running.
+    /// Whether this phase is latency, as every phase but start-up and running is.
     pub fn is_latency(self) -> bool {
         !matches!(self, Self::Startup | Self::Run)
     }
@@ -128,7 +128,7 @@ impl Profile {
         self.runtime.as_ref().is_some_and(|runtime| runtime.tier == super::Tier::Guest)
     }
 
-    /// Whether a probe told this phase apart. The time of one that none did lies in another phase.
+    /// Whether a probe measured this phase. If none did, its time is counted in another phase.
     pub fn measures(&self, phase: Phase) -> bool {
         match phase {
             Phase::Startup => true,

@@ -15,7 +15,7 @@ const EXACT_DEPTH: usize = 200;
 const EXACT_WIDTH: usize = 20_000;
 
 impl Profile {
-    /// In at most `width` characters.
+    /// A type as text, in at most `width` characters.
     pub fn show_type(&self, of: TypeId, width: usize) -> String {
         self.fit(width, |printer, depth| printer.any(of, depth))
     }
@@ -25,14 +25,14 @@ impl Profile {
         self.fit(width, |printer, depth| printer.call(instance, depth))
     }
 
-    /// Whole and qualified, as `--trace-compile` writes it. `None` when it is too large.
+    /// A type in full and qualified, as `--trace-compile` writes it. `None` when it is too large.
     pub fn type_as_code(&self, of: TypeId) -> Option<String> {
         let mut printer = Printer::new(self, EXACT_WIDTH, usize::MAX);
         printer.exact = true;
         printer.any(of, EXACT_DEPTH).map(|()| printer.text)
     }
 
-    /// The name of a type without its parameters, and those parameters, after aliases.
+    /// The name and the parameters that Julia prints for a type, which are its alias's if it has one.
     pub fn apparent(&self, of: TypeId) -> Option<(Cow<'_, str>, Cow<'_, [TypeId]>)> {
         let Type::Data { name, parameters, .. } = &self[of] else { return None };
         Some(match self.alias_of(of) {
@@ -78,7 +78,7 @@ fn identifier(name: &str) -> Cow<'_, str> {
     if is_identifier(name) { name.into() } else { format!("var\"{}\"", name.replace('"', "\\\"")).into() }
 }
 
-/// Its methods return `None` once the text is too wide.
+/// One attempt at printing. Its methods return `None` once the text is too wide.
 struct Printer<'a> {
     profile: &'a Profile,
     text: String,

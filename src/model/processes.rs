@@ -6,7 +6,7 @@ use super::{Child, ChildKind, Counters, NameId, Nanos, ProcessId, ProcessKind, P
 pub struct Process {
     pub kind: ProcessKind,
     pub start: Nanos,
-    /// When it was last heard from, or the end of the run.
+    /// The time of its last record, or the end of the run.
     pub end: Nanos,
     pub counters: Counters,
 }
@@ -16,7 +16,9 @@ impl ProcessId {
 }
 
 impl Profile {
-    /// Once all processes are known. A recorder that cannot see its children start learns of them from their records.
+    /// Clips the processes to `end` and sums their compile counters, once all of them are known.
+    ///
+    /// If the recorder saw no child start, the children are derived from the processes that were recorded.
     pub(super) fn settle_processes(&mut self, end: Nanos) {
         self.processes[0].end = end;
         for process in &mut self.processes {

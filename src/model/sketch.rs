@@ -17,7 +17,7 @@ pub struct Sketch {
     names: FxHashMap<String, NameId>,
     type_names: FxHashMap<(String, String), TypeNameId>,
     types: FxHashMap<Type, TypeId>,
-    /// The record of each method.
+    /// The position in `records` of each method.
     methods: Vec<usize>,
     named_methods: FxHashMap<(String, String, u32), MethodId>,
     instances: FxHashMap<(Option<MethodId>, TypeId), InstanceId>,

@@ -4,14 +4,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{INLINE_FILE, InstanceId, Location, MethodId, NameId, Owner, Profile, TypeNameId};
 
-/// A file's name and its text may be recorded in either order.
+/// The texts and owners of files. A file's name and its text may be recorded in either order.
 #[derive(Default)]
 pub(super) struct Sources {
     names: FxHashMap<String, NameId>,
     unnamed: FxHashMap<String, String>,
     texts: FxHashMap<NameId, String>,
     file_owners: FxHashMap<NameId, Owner>,
-    /// By method.
+    /// The owner of each method, by its id.
     owners: Vec<Owner>,
     /// The packages under development.
     developed: FxHashSet<String>,
@@ -20,7 +20,7 @@ pub(super) struct Sources {
 impl Profile {
     pub(super) fn add_name(&mut self, name: String) {
         let id = NameId(self.names.len() as u32);
-        // Most names are those of functions and arguments, and need no index.
+        // Only names that could be paths are indexed. Most names are those of functions and arguments.
         if name.contains(['/', '\\', '[', '.']) || name == INLINE_FILE || name == self.run.script {
             self.sources.texts.extend(self.sources.unnamed.remove(&name).map(|text| (id, text)));
             self.sources.names.insert(name.clone(), id);
@@ -47,7 +47,7 @@ impl Profile {
         }
     }
 
-    /// A file of which nothing was recorded is Julia's own.
+    /// A file with no recorded owner is the user's if its text was recorded, and otherwise Julia's own.
     pub fn file_owner(&self, file: NameId) -> Owner {
         let unrecorded = || if self.sources.texts.contains_key(&file) { Owner::User } else { Owner::Base };
         self.sources.file_owners.get(&file).copied().unwrap_or_else(unrecorded)
@@ -73,7 +73,7 @@ impl Profile {
         self.sources.owners.get(method.0 as usize).copied().unwrap_or_else(|| self.find_owner(method))
     }
 
-    /// Once all the files are known. Analysis asks for each instance's owner, several times.
+    /// Works out each method's owner once all the files are known, since the analysis asks for owners many times.
     pub(super) fn settle_owners(&mut self) {
         self.sources.owners = (0..self.methods.len() as u32).map(|method| self.find_owner(MethodId(method))).collect();
         let methods = (0..self.methods.len() as u32).map(MethodId);
@@ -107,7 +107,7 @@ impl Profile {
         self[self[name].module].split('.').next().unwrap_or_default()
     }
 
-    /// Whether it is `Main`, or a package under development.
+    /// Whether a package is `Main` or is under development.
     pub fn is_users_package(&self, package: &str) -> bool {
         package == "Main" || self.sources.developed.contains(package)
     }

@@ -1,4 +1,4 @@
-//! Gives each moment of a run to the nodes that were at work in it.
+//! Divides a run's time among the nodes of a `Timeline`, and returns those nodes in pre-order with their times.
 //!
 //! ```text
 //! thread 0   statement ─ infer ──────── statement ─────────
@@ -41,7 +41,7 @@ enum Transition {
     Paused((ProcessId, PauseKind), bool),
 }
 
-/// Returns the time that threads waited for each other.
+/// Adds each moment up to `end` to the nodes at work in it. Returns the time that threads waited for each other.
 fn charge(timeline: &mut Timeline, children: &[Child], end: Nanos) -> Nanos {
     let switches = std::mem::take(&mut timeline.switches).into_iter();
     let mut events: Vec<_> =
@@ -88,7 +88,7 @@ struct Moment {
     working: Vec<(Thread, NodeId)>,
     precompiling: Vec<NameId>,
     pauses: Vec<(ProcessId, PauseKind)>,
-    /// The nodes that no record began, by their parent and what they stand for.
+    /// The nodes made here for collections, precompilation and jlat's own work, by their parent and activity.
     derived: FxHashMap<(NodeId, Activity), NodeId>,
     lock_wait: Nanos,
 }
@@ -118,7 +118,7 @@ impl Moment {
         }
     }
 
-    /// A thread that asks for code waits while another of its process compiles, or asked first.
+    /// Whether a thread that asks for code is waiting, because another of its process is compiling or asked first.
     fn waits_for_compiler(&self, nodes: &[Node], index: usize) -> bool {
         let asks_for_code = |id: NodeId| matches!(nodes[id.index()].activity, Activity::Jit(_));
         let ((process, _), id) = self.working[index];
@@ -130,7 +130,7 @@ impl Moment {
             })
     }
 
-    /// An import that waits for precompilation gets no time that a process started since then accounts for.
+    /// Whether an import is waiting for precompilation while a later process is charged for the same moment.
     fn waits_for_child(&self, nodes: &[Node], id: NodeId) -> bool {
         let node = &nodes[id.index()];
         let mut others = self.working.iter().map(|(_, other)| &nodes[other.index()]);
@@ -138,7 +138,9 @@ impl Moment {
             && others.any(|other| other.process > node.process && other.phase != Phase::Run)
     }
 
-    /// A node that waits while children precompile shares its time evenly between them.
+    /// Charges time to a node, or to a child of it that stands for a precompilation or a garbage collection.
+    ///
+    /// The wait for several precompilations is divided evenly between their packages.
     fn charge_node(&mut self, timeline: &mut Timeline, id: NodeId, start: Nanos, time: Nanos) {
         let Node { phase, process, .. } = timeline.nodes[id.index()];
         let count = self.precompiling.len() as Nanos;
@@ -164,7 +166,9 @@ impl Moment {
     }
 }
 
-/// Durations from another clock can exceed what the host took. They are scaled down, so that times still add up.
+/// Takes work that is known by duration only out of its host's own time.
+///
+/// The durations come from another clock and can exceed the host's. They are then scaled down, so that times add up.
 fn take_from_host(nodes: &mut [Node], work: &Work) {
     let wanted: u128 = nodes[work.nodes.clone()].iter().map(|node| u128::from(node.own)).sum();
     let available = u128::from(nodes[work.host.index()].own);
@@ -178,7 +182,7 @@ fn take_from_host(nodes: &mut [Node], work: &Work) {
     nodes[work.host.index()].own -= taken;
 }
 
-/// Also sums the totals, and drops what began after `end`.
+/// Puts the nodes in pre-order, sums their totals, and drops those that began after `end`. Also returns their new ids.
 fn into_pre_order(mut nodes: Vec<Node>, end: Nanos) -> (Vec<Node>, Vec<Option<NodeId>>) {
     let mut kept = vec![true; nodes.len()];
     for (index, node) in nodes.iter().enumerate().skip(1) {

@@ -1,4 +1,6 @@
 //! Turns begin and end events into nodes, with one stack of open spans for each task.
+//!
+//! The nodes have no durations yet. `sweep` works those out from the switches and pauses that are noted here.
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
@@ -31,9 +33,9 @@ pub(super) struct Timeline {
     pub switches: Vec<Switch>,
     pub work: Vec<Work>,
     pub pauses: Vec<Pause>,
-    /// The process whose events are coming. The spans, tasks and threads are its own.
+    /// The process whose events are being read. `spans`, `tasks` and `threads` describe that process alone.
     pub process: ProcessId,
-    /// The latest time in any of its events.
+    /// The latest time in any event of that process.
     pub now: Nanos,
     startup: NodeId,
     spans: Vec<(NodeId, u32)>,
@@ -78,7 +80,7 @@ impl Timeline {
         self.switches.push(Switch { at: start, process: self.process, thread: 0, node: Some(self.startup) });
     }
 
-    /// Returns when the process was last heard from. A child's work ends there, and the main one's goes on to the end.
+    /// Returns the time of the process's last event. A child's open spans end there, and the main process's stay open.
     pub fn end_process(&mut self) -> Nanos {
         let (tasks, threads) = (std::mem::take(&mut self.tasks), std::mem::take(&mut self.threads));
         self.spans.clear();
@@ -137,14 +139,14 @@ impl Timeline {
     }
 
     pub fn add_work(&mut self, place: Place, stack: Option<StackId>, steps: &[Step]) -> Result<()> {
-        // LLVM's time is learnt late. It was spent right after the entry into inference returned.
+        // LLVM's time is recorded late, so it is placed right after the task's last entry into inference returned.
         let is_llvm = matches!(steps.first(), Some(Step { activity: Activity::Jit(_), .. }));
         let entry = self.tasks.get(&place.task).and_then(|task| task.last_entry).filter(|_| is_llvm);
         let (host, start) = match entry.map(|entry| &self.nodes[entry.index()]) {
             Some(entry) => (entry.parent, entry.end),
             None => (self.innermost(place.task), self.now),
         };
-        // Another process's running is charged to no node, so there is nothing to take this work out of.
+        // A child process has no node for its plain running, so there is no host to take this work out of.
         if self.nodes[host.index()].process != self.process {
             return Ok(());
         }
@@ -174,7 +176,7 @@ impl Timeline {
         }
     }
 
-    /// Gives a span to LLVM's work at `end`, if it was at work then and no probe gave it one.
+    /// Adds a span for LLVM's work if the run was cut short at `end` during that work, and no probe gave it a span.
     pub fn add_unfinished_native(&mut self, end: Nanos) {
         let natives = self.natives.iter().map(|&(entry, done)| (&self.nodes[entry.index()], done));
         let Some((entry, _)) = natives.rev().find(|&(entry, done)| entry.end <= end && end < done) else { return };

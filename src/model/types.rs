@@ -38,7 +38,7 @@ impl Profile {
         }
     }
 
-    /// Whether it is Core's type of that name, such as `Tuple`.
+    /// Whether a type is Core's type of that name, such as `Tuple`.
     pub fn is_core(&self, of: TypeId, name: &str) -> bool {
         self.head(of).is_some_and(|head| self[self[head].name] == *name && self[self[head].module] == *"Core")
     }
@@ -47,7 +47,7 @@ impl Profile {
         self.head(of).is_some_and(|head| matches!(self[head].kind, TypeKind::Function | TypeKind::Closure))
     }
 
-    /// Whether a value of it needs no dispatch at run time. `Type{T}` and `Union{}` count.
+    /// Whether a value of this type needs no dispatch at run time. `Type{T}` and `Union{}` count as concrete.
     pub fn is_concrete(&self, of: TypeId) -> bool {
         match &self[of] {
             Type::Data { concrete, .. } => *concrete || self.is_core(of, "Type"),
@@ -67,7 +67,7 @@ impl Profile {
         let after = |count: usize| arguments.get(count..).unwrap_or_default();
         match self.method_of(instance).map(|method| (method.role, method)) {
             Some((Role::KeywordSorter, _)) => (after(2), arguments.first().copied()),
-            // The function itself is the first argument without a name.
+            // The positional arguments follow the function itself, which comes after the keywords' values.
             Some((Role::KeywordBody, method)) => {
                 let function = arguments.iter().position(|&argument| {
                     let called = if self.is_core(argument, "Type") { self.parameters(argument) } else { &[argument] };
@@ -84,7 +84,7 @@ impl Profile {
         self.parameters(self[instance].signature).iter().copied().chain(self[instance].returns)
     }
 
-    /// A figure for each type, from the type and the figures of its parts. Parts are defined first, so one pass does.
+    /// Computes a value for each type from the values of its parts. Parts are defined first, so one pass is enough.
     pub fn fold_types<T: Copy>(&self, fold: impl Fn(TypeId, &mut dyn Iterator<Item = T>) -> T) -> Vec<T> {
         let mut figures: Vec<T> = Vec::with_capacity(self.types.len());
         for of in (0..self.types.len() as u32).map(TypeId) {
@@ -96,7 +96,7 @@ impl Profile {
 
     pub(super) fn add_alias(&mut self, name: NameId, of: TypeId) {
         if let Some(head) = self.head(of) {
-            // Each process records the aliases that it met.
+            // Each process records the aliases that it met, so the same alias can arrive several times.
             let aliases = self.aliases.entry(head).or_default();
             if aliases.iter().all(|&alias| alias != (name, of)) {
                 aliases.push((name, of));
@@ -109,7 +109,7 @@ impl Profile {
         let mut matches = self.aliases.get(&self.head(of)?)?.iter().filter_map(|&(name, mut pattern)| {
             let mut bound = Vec::new();
             while let Type::UnionAll { var, body } = self[pattern] {
-                // Checking a bound would take subtyping.
+                // An alias with a bounded variable is skipped, because checking the bound would need subtyping.
                 self.is_unbounded(var).then(|| bound.push((var, None)))?;
                 pattern = body;
             }

@@ -1,4 +1,4 @@
-//! The decoder of format 1.
+//! Decodes records of format 1 into events for the builder, with the ids of all processes merged into the model's.
 
 mod renumbering;
 
@@ -27,7 +27,7 @@ impl Decoder {
             Event::Type(node) => (&mut ids.types, profile.types.len(), shared.types.claim(node)),
             Event::Method(it) => (&mut ids.methods, profile.methods.len(), shared.methods.claim(&method_key(it))),
             &Event::Instance { method, signature, .. } => {
-                // Top-level code has no identity beyond its process.
+                // Top-level code has no method to be recognised by, so processes never share its instances.
                 let known = method.and_then(|_| shared.instances.claim(&(method, signature)));
                 (&mut ids.instances, profile.instances.len(), known)
             }
@@ -48,7 +48,8 @@ impl Decoder {
         if known.is_some() { Ok(()) } else { builder.add(event) }
     }
 
-    /// A capture has no owners if jlat was killed, or if an early release wrote it. Its paths are all there is to go by.
+    /// Guesses from their paths which files belong to packages, if the capture records no owners. That happens when
+    /// jlat was killed or an early release wrote the capture.
     pub fn finish(&self, builder: &mut Builder) -> Result<()> {
         let profile = builder.profile();
         let names = (0..).map(NameId).zip(&profile.names).filter(|_| !self.has_owners);
@@ -60,7 +61,7 @@ impl Decoder {
     }
 }
 
-/// Whether it lies in `packages/NAME/SLUG/src` or `ext` of a depot.
+/// Whether a path lies in `packages/NAME/SLUG/src` or `ext` of a depot.
 fn is_installed(path: &str) -> bool {
     let parts: Vec<&str> = path.split('/').collect();
     parts.windows(4).any(|parts| matches!(parts, ["packages", _, slug, "src" | "ext"] if slug.len() == 5))

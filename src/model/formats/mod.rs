@@ -13,7 +13,7 @@ use crate::capture::reader::Reader;
 /// A capture that is being read, and may still be growing.
 pub struct Reading<R> {
     reader: Reader<R>,
-    /// `Reader` refuses every other version.
+    /// Format 1 is the only one, and `Reader` refuses every other version.
     decoder: format_1::Decoder,
     builder: Builder,
 }
@@ -28,12 +28,12 @@ impl<R: Read> Reading<R> {
         self.reader.read_available(|record| self.decoder.decode(record, &mut self.builder))
     }
 
-    /// The tables so far. It has no nodes until `finish`.
+    /// The tables so far. The profile has no nodes until `finish`.
     pub fn profile(&self) -> &Profile {
         self.builder.profile()
     }
 
-    /// The open spans, outermost first, of the task that began one last.
+    /// The open spans, outermost first, of the task whose innermost open span began most recently.
     pub fn in_progress(&self) -> impl DoubleEndedIterator<Item = &Node> {
         self.builder.in_progress()
     }

@@ -1,4 +1,4 @@
-//! Finds what a process defines among the things that earlier processes defined.
+//! Recognises the names, types, methods and instances that an earlier process has defined, so that they share an id.
 //!
 //! Eight workers that compile one method then give one method with eight times the cost, and so one finding.
 
@@ -39,8 +39,8 @@ pub struct Known<K> {
     process: usize,
 }
 
-/// A process can define several things that look alike, as `eval` in a loop does. They stay apart: its first is
-/// another process's first, and so on.
+/// The ids of things that have equal content, as `eval` in a loop defines. They stay distinct: one process's first is
+/// matched with another's first, its second with the second, and so on.
 #[derive(Default)]
 struct Alike {
     ids: Vec<u32>,

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use crate::capture::record::{self, Record};
 use crate::model::*;
 
-/// For each id of the process being read, the model's.
+/// The model's id for each id of the process that is being read.
 #[derive(Default)]
 pub struct Ids {
     pub names: Vec<u32>,
