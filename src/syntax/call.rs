@@ -7,9 +7,9 @@ pub struct Call {
     pub callee: Node,
     /// Without its module or type parameters: `Dict` for `Base.Dict{K, V}()`.
     pub name: String,
-    /// The positional ones.
+    /// The positional arguments.
     pub arguments: Vec<Node>,
-    /// Those after `;`, and those with a name.
+    /// The keyword arguments, whether they stand before or after the `;`.
     pub keywords: Vec<Node>,
 }
 
@@ -19,7 +19,7 @@ impl Call {
             return None;
         }
         let list = node.children().filter(|child| child.kind() == Kind::ARG_LIST).last()?;
-        // An operator is a token, so the call stands in for it.
+        // An operator is a token and has no node, so the call's own node stands in as the callee.
         let callee = node.first_child().filter(|first| *first != list).unwrap_or_else(|| node.clone());
         let written = if callee == *node { node.first_token()?.to_string() } else { callee.to_string() };
         let (mut arguments, mut keywords) = (Vec::new(), Vec::new());
@@ -50,7 +50,7 @@ fn bare_name(written: &str) -> String {
     unparameterized.rsplit('.').next().unwrap_or_default().trim_matches([':', '(', ')']).to_owned()
 }
 
-/// `eval(code)`, `@eval code`, `include(file)` and their like.
+/// Whether a node evaluates code, as `eval(code)`, `@eval code` and `include(file)` do.
 pub fn evaluates(node: &Node) -> bool {
     Call::of(node).is_some_and(|call| ["eval", "include", "include_string", "evalfile"].contains(&call.name.as_str()))
         || macro_name(node).is_some_and(|name| name == "@eval")

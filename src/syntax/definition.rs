@@ -40,7 +40,7 @@ impl Definition {
         arguments
     }
 
-    /// Empty for an argument that has a type but no name.
+    /// The names of the positional arguments. An argument that has only a type gets an empty name.
     pub fn argument_names(&self) -> Vec<String> {
         let name = |argument: &Node| {
             let first = argument.descendants().find(|node| node.kind() == Kind::NAME)?;
@@ -58,7 +58,7 @@ impl Definition {
     }
 }
 
-/// `@inline f(x)`, as opposed to `@inline f(x) = …`.
+/// Whether a node is `@inline f(x)`, as opposed to `@inline f(x) = …`.
 pub fn inlines_a_call(node: &Node) -> bool {
     macro_name(node).is_some_and(|name| name == "@inline")
         && node.children().nth(1).is_some_and(|inner| Definition::of(&inner).is_none())

@@ -1,4 +1,4 @@
-//! From a recorded method to its definition.
+//! Finds the definition in the source of a recorded method, from its line and its function's name.
 
 use super::{Definition, Parsed};
 

@@ -40,7 +40,7 @@ impl Parsed {
         self.unread.len()
     }
 
-    /// Whether no statement that these bytes touch has a parse error. Nothing else may be edited.
+    /// Whether every statement that these bytes touch was parsed without error. Only such code may be edited.
     pub fn is_sound(&self, bytes: &Range<usize>) -> bool {
         self.unread.iter().all(|unread| bytes.end < unread.start || unread.end < bytes.start)
     }
@@ -116,7 +116,9 @@ fn node_over(root: &Node, bytes: &Range<usize>) -> Option<Node> {
     root.text_range().contains_range(range).then(|| root.covering_element(range))?.ancestors().next()
 }
 
-/// An error outside any statement is a stray `end` or bracket. What it belongs to was misread, and lies before it.
+/// The bytes that a parse error puts in doubt, which are normally those of its top-level statement.
+///
+/// An error outside any statement is a stray `end` or bracket, whose opening may be anywhere before it.
 fn statement_around(root: &Node, error: Range<usize>) -> Range<usize> {
     let last_byte = error.start.min(span(root).end.saturating_sub(1));
     let statement = node_over(root, &(last_byte..last_byte + 1)).and_then(|node| top_level_statement(&node));
@@ -133,7 +135,7 @@ pub fn top_level_statement(node: &Node) -> Option<Node> {
     node.ancestors().find(|node| node.parent().is_some_and(holds_statements))
 }
 
-/// Its bytes in the text.
+/// The bytes of a node in the text.
 pub fn span(node: &Node) -> Range<usize> {
     node.text_range().into()
 }
@@ -143,7 +145,7 @@ pub fn items(list: &Node) -> Vec<Node> {
     list.children().filter_map(|item| if item.kind() == Kind::ARG { item.first_child() } else { Some(item) }).collect()
 }
 
-/// Whether it is a loop of top-level code, and in no other loop. One inside a function is compiled with that.
+/// Whether a node is a top-level loop that is in no other loop. A loop in a function is compiled with the function.
 pub fn is_outermost_loop(node: &Node) -> bool {
     let is_loop = |node: &Node| matches!(node.kind(), Kind::FOR_EXPR | Kind::WHILE_EXPR);
     let is_function = |node: &Node| {

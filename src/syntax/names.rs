@@ -27,7 +27,7 @@ fn is_variable(name: &Node) -> bool {
     }
 }
 
-/// The parser takes the `a = 1` of `(a = 1; a)` for a keyword argument.
+/// Whether a keyword argument is really an assignment. The parser misreads the `a = 1` of `(a = 1; a)` as one.
 fn assigns(keyword: &Node) -> bool {
     keyword
         .ancestors()
@@ -36,7 +36,7 @@ fn assigns(keyword: &Node) -> bool {
         .is_some_and(|it| it.kind() == Kind::PAREN_BLOCK)
 }
 
-/// Whether it is part of the head of a function's definition.
+/// Whether a node is part of the head of a function's definition.
 pub fn is_in_a_signature(node: &Node) -> bool {
     let mut definitions = node.ancestors().filter_map(|outer| super::Definition::of(&outer));
     definitions.next().is_some_and(|definition| !definition.body.text_range().contains_range(node.text_range()))

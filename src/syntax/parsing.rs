@@ -8,11 +8,11 @@ use fatou_parser::parser::{ParseOutput, parse};
 use fatou_parser::syntax::{SyntaxKind as Kind, SyntaxNode as Node};
 use rowan::{GreenNode, TextSize, WalkEvent};
 
-/// Findings in a larger file have a line, but no underline.
+/// A larger file is not parsed, so findings in it have a line but no underline.
 const MAX_BYTES: usize = 4 << 20;
-/// Freeing a tree recurses.
+/// A deeper tree is refused, because freeing a tree recurses and could overflow the stack.
 const MAX_DEPTH: usize = 2000;
-/// So does the parser. This is enough for all nesting that Julia's own parser accepts.
+/// The parser recurses too, so it gets its own stack. This is enough for all nesting that Julia's parser accepts.
 const PARSER_STACK_BYTES: usize = 1 << 29;
 
 /// The tree, and the bytes of each error. `None` for a text that is too large or nested too deeply.
@@ -30,7 +30,7 @@ pub fn tree_of(text: &str) -> Option<(GreenNode, Vec<Range<usize>>)> {
             .descendants()
             .filter(|node| node.kind() == Kind::ERROR || lacks_a_comma(node))
             .map(|node| node.text_range().into());
-        // It wrongly objects to a `const` field with a docstring, and builds the right tree anyway.
+        // The parser wrongly objects to a `const` field with a docstring, but builds the right tree anyway.
         let reported = output.diagnostics.iter().filter(|error| !error.message.ends_with("after `const`"));
         let errors = reported.map(|error| error.start..error.end).chain(skipped).collect();
         (depth(&output.cst) <= MAX_DEPTH).then(|| (output.cst.green().to_owned(), errors))
@@ -41,7 +41,8 @@ pub fn tree_of(text: &str) -> Option<(GreenNode, Vec<Range<usize>>)> {
 
 /// Julia takes a byte order mark and any Unicode space, such as the no-break one, for white space.
 ///
-/// Those outside strings and comments become as many plain spaces as they have bytes, so no offset moves.
+/// Such characters outside strings and comments become as many plain spaces as they have bytes, so no offset moves.
+/// Returns `None` if there are none.
 fn with_plain_spaces(text: &str, output: &ParseOutput) -> Option<String> {
     let is_odd_space = |c: char| c == '\u{feff}' || c.is_whitespace() && !c.is_ascii();
     let mut blanked = None;
@@ -55,7 +56,7 @@ fn with_plain_spaces(text: &str, output: &ParseOutput) -> Option<String> {
     blanked
 }
 
-/// The parser lets `f(a b)` pass.
+/// Whether an argument follows another without a comma. The parser reports no error for `f(a b)`.
 fn lacks_a_comma(node: &Node) -> bool {
     let mut before = std::iter::successors(node.prev_sibling_or_token(), |element| element.prev_sibling_or_token());
     node.kind() == Kind::ARG

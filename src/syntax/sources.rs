@@ -26,7 +26,7 @@ impl<'p> Sources<'p> {
         Self { profile, parsed: RefCell::default() }
     }
 
-    /// `None` if it is not the user's, or too large or too deeply nested to parse.
+    /// `None` if the file is not the user's, or is too large or too deeply nested to parse.
     pub fn file(&self, id: NameId) -> Option<File> {
         let parse = || Parsed::new(self.profile.source(id)?).map(Rc::new);
         Some(File { id, parsed: self.parsed.borrow_mut().entry(id).or_insert_with(parse).clone()? })

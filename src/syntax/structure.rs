@@ -27,12 +27,12 @@ impl Struct {
         self.node.first_token().is_some_and(|first| first.text() == "mutable")
     }
 
-    /// Each as it is declared, with its bound.
+    /// The type parameters as they are declared, with their bounds.
     pub fn parameters(&self) -> Vec<Node> {
         self.head.last_child().filter(|_| self.head.kind() == Kind::CURLY_EXPR).map_or_else(Vec::new, |it| items(&it))
     }
 
-    /// Each without its docstring, and with any default value.
+    /// The fields, each without its docstring and with any default value.
     pub fn fields(&self) -> Vec<Node> {
         let is_field = |node: &Node| {
             matches!(node.kind(), Kind::NAME | Kind::TYPE_ANNOTATION | Kind::ASSIGNMENT_EXPR | Kind::CONST_STMT)
