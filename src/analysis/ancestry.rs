@@ -25,7 +25,7 @@ pub struct Ancestry<'a> {
 pub struct Cohort {
     pub costliest: InstanceId,
     pub instances: Vec<InstanceId>,
-    /// With callees.
+    /// The time of the instances and their callees.
     pub total: Nanos,
 }
 
@@ -47,10 +47,10 @@ impl<'a> Ancestry<'a> {
 
     /// The selected instances by the chain that led to them, costliest first.
     ///
-    /// One that was reached through another selected instance goes with that one, so no time is counted twice.
+    /// An instance that was reached through another selected one joins that one's chain, so no time is counted twice.
     pub fn chains(&self, selection: &Selection) -> Vec<Cohort> {
         let (analysis, profile) = (self.analysis, self.analysis.profile);
-        // Equal numbers stand for equal paths. A step that repeats the one before, as recursion does, adds nothing.
+        // Each distinct path gets a number. A step that repeats the one before, as recursion does, adds nothing.
         let mut frame_paths = Paths::default();
         let mut stacks: Vec<usize> = Vec::with_capacity(profile.stacks.len());
         for stack in &profile.stacks {
@@ -89,7 +89,7 @@ impl<'a> Ancestry<'a> {
             is_below[instance.0 as usize] = caller.is_some_and(|it| is_selected(it) || is_below[it.0 as usize]);
             outermost.extend((is_selected(instance) && !is_below[instance.0 as usize]).then_some(instance));
         }
-        // The callees that are the selected function again are passed over, as recursion is further down.
+        // A callee that is itself selected is skipped, and its own callees take its place.
         let mut roots = Vec::new();
         while let Some(caller) = outermost.pop() {
             self.callees_of(caller).for_each(|it| if is_selected(it) { outermost.push(it) } else { roots.push(it) });
@@ -107,7 +107,7 @@ impl<'a> Ancestry<'a> {
         calls.iter().take_while(move |&&(other, _)| other == caller).map(|&(_, callee)| callee)
     }
 
-    /// Each group also gets the instances that its method reached by calling itself.
+    /// Groups instances by method. Each group also gets the instances that its method reached by calling itself.
     fn by_method(&self, instances: Vec<InstanceId>) -> Vec<Cohort> {
         let method = |instance: InstanceId| self.analysis.profile[instance].method;
         let mut members: Vec<_> = instances.into_iter().map(|instance| (method(instance), instance, true)).collect();
@@ -119,7 +119,7 @@ impl<'a> Ancestry<'a> {
         self.grouped(members)
     }
 
-    /// Each member has its group's key, and whether its cost is its own to add or lies within another member's.
+    /// Each member has its group's key, and a flag that is false if its cost is already within another member's.
     fn grouped<K: Hash + Eq>(&self, members: Vec<(K, InstanceId, bool)>) -> Vec<Cohort> {
         let cost = |instance: InstanceId| self.with_callees[instance.0 as usize];
         let mut groups: FxHashMap<K, Cohort> = FxHashMap::default();

@@ -84,7 +84,7 @@ pub struct CallTree {
     calls: Vec<Call>,
     links: Vec<CallLinks>,
     unscanned: FxHashMap<(u32, Label), u32>,
-    /// By node, the call that has its own time, or `ROOT`. A sampled tree has none.
+    /// For each node, the call that is charged with its own time, or `ROOT`. Empty in a sampled tree.
     pub(super) homes: Vec<u32>,
 }
 
@@ -93,7 +93,7 @@ impl CallTree {
         self.call(ROOT).total
     }
 
-    /// With one frame for all the instances of a method that have the same callers.
+    /// The tree with one frame for all the instances of a method that have the same callers.
     pub fn by_method(&self, profile: &Profile) -> Self {
         self.relabelled(|_, label| match label {
             Label::Instance(instance) => Some(Label::Method(profile[instance].method)),
@@ -101,7 +101,7 @@ impl CallTree {
         })
     }
 
-    /// With the time of each phase counted as its instance's own.
+    /// The tree with the time of each phase counted as its instance's own.
     pub fn without_phases(&self) -> Self {
         self.relabelled(|parent, label| match (parent, label) {
             (Label::Instance(_) | Label::Method(_), Label::Phase(_)) => None,
@@ -109,7 +109,7 @@ impl CallTree {
         })
     }
 
-    /// Rooted at where time was spent, with callers as children. A frame under `least` does not get its callers.
+    /// The tree rooted where time was spent, with callers as children. A frame under `least` is not given its callers.
     pub fn inverted(&self, least: u64) -> Self {
         let mut tree = Self::empty();
         tree.charge(ROOT, self.call(ROOT).own);
@@ -139,7 +139,7 @@ impl CallTree {
         self.folded(limit, least).0
     }
 
-    /// The same frames, and which of them hold what work.
+    /// The same as `frames`, with a lookup from nodes to the frames that show them.
     pub fn frames_with_holders<'p>(&self, profile: &'p Profile, limit: usize, least: u64) -> (Vec<Call>, Holders<'p>) {
         let (frames, mut places) = self.folded(limit, least);
         for call in 1..places.len() {
@@ -219,7 +219,7 @@ impl CallTree {
         self.path(call).find(|(_, call)| call.label == label).map(|(call, _)| call)
     }
 
-    /// A line that calls itself again is shown once.
+    /// Like `child`, but reuses a caller that has the same label, so that a recursive line is shown once.
     pub(super) fn caller_or_child(&mut self, call: u32, like: Call) -> u32 {
         self.find_caller(call, like.label).unwrap_or_else(|| self.child(call, like))
     }

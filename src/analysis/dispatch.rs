@@ -25,7 +25,7 @@ pub struct DispatchSite<'p> {
     pub line: Option<Location>,
     /// Instances of one function.
     pub callees: Vec<InstanceId>,
-    /// With the callees' callees.
+    /// The time of the callees and all that they led to.
     pub total: Nanos,
 }
 
@@ -44,7 +44,7 @@ impl Entry {
 }
 
 impl<'p> Analysis<'p> {
-    /// Costliest first. With a selection, only the calls to it and those made while it was running.
+    /// The sites, costliest first. With a selection, only the calls to a selected method or from within one count.
     pub fn dispatch_sites(&self, selection: Option<&Selection>) -> Vec<DispatchSite<'p>> {
         let profile = self.profile;
         let running = selection.map(|selection| stacks_through(profile, selection)).unwrap_or_default();

@@ -18,7 +18,7 @@ pub struct Entry {
     pub start: Nanos,
     /// With all callees.
     pub total: Nanos,
-    /// Inference and then native code are asked for separately.
+    /// The entry's top nodes. Julia asks separately for inference and then for native code, so there can be two.
     pub roots: (NodeId, Option<NodeId>),
 }
 

@@ -11,7 +11,7 @@ pub struct FunctionCost<'a> {
     /// `None` for all top-level code together.
     pub function: Option<TypeNameId>,
     pub name: String,
-    /// That of the function, which may have methods in others.
+    /// The module that defines the function. Its methods may be in other modules.
     pub module: &'a str,
     /// Costliest first.
     pub methods: Vec<&'a MethodCost>,

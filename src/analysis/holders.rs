@@ -1,4 +1,4 @@
-//! Which shapes of a chart stand for some work. A chart has no shape for each node: it merges some, and folds others.
+//! Maps nodes to the shapes of a chart that show them. Charts merge and fold nodes, so a node has no shape of its own.
 
 use std::cmp::Reverse;
 
@@ -8,9 +8,9 @@ use crate::model::{Nanos, NodeId, Profile};
 
 pub struct Holders<'p> {
     profile: &'p Profile,
-    /// By node, the shape whose width has that node's own time.
+    /// For each node, the shape whose width includes that node's own time.
     shapes: Vec<Option<u32>>,
-    /// By shape.
+    /// For each shape, the own time of all the nodes that it shows.
     held: FxHashMap<u32, Nanos>,
 }
 
@@ -21,7 +21,7 @@ impl<'p> Holders<'p> {
         holders
     }
 
-    /// The shapes that are mostly this work, or else the one that has most of it. Those with most of it come first.
+    /// The shapes that show these nodes: the one with most of their time, and then any that they fill at least half of.
     pub fn of(&self, nodes: &[NodeId]) -> Vec<u32> {
         let mut times: Vec<_> = self.times(nodes.iter().copied()).into_iter().collect();
         times.sort_unstable_by_key(|&(shape, time)| (Reverse(time), shape));

@@ -1,4 +1,4 @@
-//! What a profile's time adds up to: by phase, instance, method, function and line.
+//! Takes a `Profile` and adds up its time by phase, instance, method, function and line.
 
 pub mod accounts;
 pub mod ancestry;
@@ -52,9 +52,9 @@ pub struct Analysis<'p> {
 pub struct InstanceCost {
     /// Exclusive, over all compile phases.
     pub total: Nanos,
-    /// Whether it was inferred or compiled, which is what makes it count as a specialization.
+    /// Whether the instance was inferred or compiled, which makes it a specialization.
     pub compiled: bool,
-    /// The instance whose inference first led to it. Following callers always ends.
+    /// The instance whose inference first led to this one. The chain of callers has no cycles.
     pub caller: Option<InstanceId>,
     /// The entry that first worked on it.
     pub entry: Option<EntryId>,
@@ -69,7 +69,7 @@ pub struct MethodCost {
     pub total: Nanos,
     /// The instances that were inferred or compiled in this run, in the order in which Julia met them.
     pub specializations: Vec<InstanceId>,
-    /// After macros and before inlining. Small methods from an image are not measured.
+    /// The method's size after macros and before inlining. Small methods from an image are not measured.
     pub source_statements: Option<u32>,
 }
 
@@ -78,9 +78,9 @@ pub struct LineCost {
     pub line: Location,
     /// In the compile phases.
     pub compile: Nanos,
-    /// With macros, lowering and package loading too.
+    /// The compile phases together with macros, lowering and package loading.
     pub total: Nanos,
-    /// How often it entered the compiler.
+    /// How often the line entered the compiler.
     pub entries: usize,
 }
 
@@ -113,7 +113,7 @@ impl<'p> Analysis<'p> {
         Phase::ALL.into_iter().filter_map(|phase| Some((phase, self.phase(phase)?)))
     }
 
-    /// The sum of the compile phases. Unlike Julia's counter, it has unfinished work and no waiting for locks.
+    /// The sum of the compile phases. Unlike Julia's counter, it includes unfinished work and excludes waits for locks.
     pub fn compile_time(&self) -> Nanos {
         self.phases().filter(|(phase, _)| phase.is_compile()).map(|(_, time)| time).sum()
     }

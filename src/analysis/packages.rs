@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Analysis;
 use crate::model::{Activity, Location, Nanos, Phase};
 
-/// Without the time of the packages that it depends on.
+/// The cost of one package, without the time of the packages that it depends on.
 #[derive(Debug, Clone, Default)]
 pub struct PackageCost<'p> {
     pub name: &'p str,
@@ -18,7 +18,7 @@ pub struct PackageCost<'p> {
     pub init: Nanos,
     /// What loading it and its `__init__` made Julia compile.
     pub compile: Nanos,
-    /// With any parsing, macros and lowering too.
+    /// All of the above, and any parsing, macro expansion and lowering.
     pub total: Nanos,
 }
 

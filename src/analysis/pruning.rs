@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// The `limit` heaviest nodes that hang together, in pre-order with heavier siblings first, each with its depth.
+/// The `limit` heaviest nodes that are connected to a root, in pre-order with heavier siblings first and with depths.
 ///
 /// `children` is asked only about those nodes.
 pub fn heaviest<T, W: Ord>(

@@ -65,7 +65,7 @@ impl<'p> Analysis<'p> {
 
         let mut by_victim: FxHashMap<(usize, InstanceId), Nanos> = FxHashMap::default();
         for entry in self.entries.iter().filter(|_| !invalidated.is_empty()) {
-            // An image keeps no inferred code for most callees, so a victim's are inferred again with it.
+            // An image keeps no inferred code for most callees, so a victim is charged for its callees too.
             let mut charged_to: FxHashMap<InstanceId, Option<(usize, InstanceId)>> = FxHashMap::default();
             for id in entry.nodes(profile) {
                 let node = &profile[id];

@@ -12,12 +12,12 @@ const COMPILER_ENTRIES: [&str; 5] =
 #[derive(Clone, Copy, Default)]
 struct SamplePosition {
     call: u32,
-    /// The innermost Julia frame, or the way into the compiler. The runtime's frames between two of these are noise.
+    /// The innermost Julia frame, or the entry into the compiler. Runtime frames between two of these are dropped.
     anchor: u32,
 }
 
 impl CallTree {
-    /// Of the threads that were ever seen in Julia code or in the compiler.
+    /// The tree of the samples from every thread that was ever seen in Julia code or in the compiler.
     ///
     /// Its unit is one sample. Frames inside the compiler have a compile phase, and the others have `Phase::Run`.
     pub fn of_samples(profile: &Profile) -> Self {
@@ -42,7 +42,8 @@ impl CallTree {
             let call = tree.recursion(parent, like.label).unwrap_or_else(|| tree.child(parent, like));
             positions.push(SamplePosition { call, anchor: if is_anchor { call } else { anchor } });
         }
-        // The collector's threads count as awake while they wait, and a collection is on the thread that asked for it.
+        // The collector's threads are left out: they look awake while they wait, and a collection shows on the thread
+        // that asked for it.
         let samples = || profile.samples.iter().map(|&(thread, stack)| (thread, positions[stack.0 as usize]));
         let working: FxHashSet<_> = samples().filter(|(_, at)| at.anchor != ROOT).map(|(thread, _)| thread).collect();
         samples().filter(|(thread, _)| working.contains(thread)).for_each(|(_, at)| tree.charge(at.call, 1));
@@ -67,7 +68,7 @@ fn owner(profile: &Profile, frame: &Frame) -> Option<Owner> {
         (FrameKind::Native | FrameKind::Splat, ..) => None,
         (_, Some(location), _) if profile.is_user_line(location) => Some(Owner::User),
         (_, _, Some(instance)) => Some(profile.owner(instance)),
-        // Base names its files by relative paths.
+        // An inlined frame has no instance, so its file decides.
         (_, Some(location), _) if profile.file_owner(location.file) != Owner::Base => Some(Owner::Package),
         _ => Some(Owner::Base),
     }

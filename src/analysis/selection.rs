@@ -10,7 +10,7 @@ pub struct Selection<'p> {
 
 impl<'p> Selection<'p> {
     /// `name` is a function as jlat prints it, perhaps after its module, or the `FILE:LINE` of a method.
-    /// `module` holds the methods, itself or in a submodule.
+    /// `module` limits the selection to methods in that module or its submodules.
     pub fn new(profile: &'p Profile, name: Option<&str>, module: Option<&str>) -> Self {
         let is_selected = |method: MethodId| {
             module.is_none_or(|module| is_within(&profile[profile[method].module], module))

@@ -13,7 +13,7 @@ pub struct TestSetCost<'p> {
     pub line: Option<Location>,
     /// Earlier than the set's own start when its block was expanded and compiled first.
     pub start: Nanos,
-    /// With the sets inside it, as are `code` and `packages`.
+    /// The time of the set and of the sets inside it. `code` and `packages` include those sets too.
     pub total: Nanos,
     /// Without the sets inside it.
     pub own: Nanos,
@@ -106,7 +106,8 @@ struct SetStatement {
     claimed: bool,
 }
 
-/// By their start. Julia lowers a statement either just before it evaluates it, or as the first step of that.
+/// The statements that hold a `@testset`, by their start. Julia lowers a statement either just before it evaluates it,
+/// or as the first step of that.
 fn blocks(profile: &Profile) -> Vec<SetStatement> {
     let mut blocks: Vec<SetStatement> = Vec::new();
     let mut last = NodeId::ROOT;
@@ -134,9 +135,9 @@ fn test_set_macros(profile: &Profile) -> impl Iterator<Item = (NodeId, Option<Lo
     })
 }
 
-/// The Test library keeps no line, so it is found by the name written on it.
+/// The lines of the `@testset` calls. The Test library records no line, so a set is found by the name written there.
 struct SetLines<'p> {
-    /// In order, by the text before any interpolation and whether there is one.
+    /// The lines in order, keyed by the name's text before any interpolation and by whether it has one.
     by_name: FxHashMap<(&'p str, bool), Vec<Location>>,
 }
 
@@ -160,8 +161,8 @@ impl<'p> SetLines<'p> {
         Self { by_name }
     }
 
-    /// Names recur, but sets run in the order of the source. So it is the first line with that name in the running
-    /// `statement`, after the set before it and the set around it. A loop runs the same line again.
+    /// The line of a set. Names recur, but sets run in source order, so this is the first line with that name in the
+    /// running `statement` that follows the set's `sibling` and `parent`. A loop may run the same line again.
     fn find(
         &self,
         name: &str,

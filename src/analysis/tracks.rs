@@ -9,7 +9,7 @@ use super::holders::Holders;
 use super::test_sets;
 use crate::model::{Activity, ChildKind, Location, Nanos, Node, NodeId, Phase, ProcessId, Profile};
 
-/// In multiples of the shortest span that is kept.
+/// How long a row of folded spans may grow, in multiples of the shortest span that is kept.
 const LONGEST_FOLD: Nanos = 10;
 
 /// In the order in which they are drawn.
@@ -42,7 +42,7 @@ pub struct Track {
     pub kind: TrackKind,
     /// Spans that overlap without nesting, as those of two tasks can, go on further lanes.
     pub lane: usize,
-    /// By start. Each lies within the last one before it that is less deep.
+    /// The spans by their start. Each lies within the last one before it that is less deep.
     pub spans: Vec<Span>,
 }
 
@@ -57,7 +57,7 @@ pub struct Span {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum SpanSubject {
     Node(NodeId),
-    /// From the start of the work of compiling its block.
+    /// A test set, whose span starts when Julia began to prepare its block.
     TestSet {
         /// Into `Profile::test_sets`.
         index: usize,
@@ -116,7 +116,7 @@ pub fn spans(profile: &Profile) -> impl Iterator<Item = (TrackKind, Span)> {
     )
 }
 
-/// Of the work that is known by duration only, just LLVM's has a known start: right after its inference.
+/// Whether a node has a known start. Of the work known by duration only, just LLVM's has: it follows its inference.
 fn has_place(node: &Node) -> bool {
     node.timed || matches!(node.activity, Activity::Jit(_))
 }
@@ -131,7 +131,7 @@ pub fn tracks(profile: &Profile, least: Nanos) -> Vec<Track> {
     by_kind.into_iter().flat_map(|(kind, spans)| into_lanes(kind, spans)).collect()
 }
 
-/// Which of the spans of `tracks`, counted through all of them, hold what work.
+/// The lookup from nodes to the spans that show them. Spans are numbered through all of `tracks`.
 pub fn holders<'p>(profile: &'p Profile, tracks: &[Track]) -> Holders<'p> {
     let mut shapes: Vec<Option<u32>> = vec![None; profile.nodes.len()];
     let mut precompiling = FxHashMap::default();

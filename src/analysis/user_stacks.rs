@@ -9,9 +9,9 @@ pub(super) struct UserStacks<'p> {
     profile: &'p Profile,
     /// The call stacks, with only the user's lines left in them.
     tree: CallTree,
-    /// By stack.
+    /// For each stack, its innermost call in `tree`.
     positions: Vec<u32>,
-    /// The callers of the `include` that each statement of an included file was run by.
+    /// For each statement of an included file, the call in `tree` that ran the `include`.
     includers: FxHashMap<NodeId, u32>,
 }
 
@@ -50,7 +50,7 @@ impl<'p> UserStacks<'p> {
         self.profile[node].stack.map(|stack| self.positions[stack.0 as usize])
     }
 
-    /// No stack is recorded for a statement. But any that is recorded within it passes through the `include`.
+    /// Finds the callers of each `include`. A statement has no stack, but those within it show the `include`.
     fn inclusions(&self) -> Vec<Inclusion> {
         let profile = self.profile;
         let mut inclusions: Vec<Inclusion> = Vec::new();

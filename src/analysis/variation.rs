@@ -18,7 +18,7 @@ pub struct Variation {
     pub place: Argument,
     /// The different types in that place. Empty for `Argument::Count`.
     pub types: Vec<TypeId>,
-    /// How many forms it takes.
+    /// How many different types, or argument counts, occur in that place.
     pub forms: usize,
     /// What most of the types share, such as `SMatrix{3, N}`.
     pub pattern: String,
@@ -60,7 +60,7 @@ pub enum Kind {
     Types,
 }
 
-/// With the most forms first.
+/// The ways in which these instances differ, those with the most forms first.
 pub fn variations(profile: &Profile, instances: &[InstanceId]) -> Vec<Variation> {
     let written: Vec<_> = instances.iter().map(|&instance| profile.written_arguments(instance)).collect();
     let mut found = Vec::new();
@@ -159,13 +159,14 @@ fn generalize(
     name
 }
 
-/// One place in which types differ, by the way down to it: each type around it, with the parameter that leads on.
+/// One place in which types differ. `path` leads down to it, by each enclosing type and the index of its parameter.
 pub struct Difference {
     pub path: Vec<(TypeNameId, usize)>,
     pub values: Vec<TypeId>,
 }
 
-/// With the most values first. Unlike a `Variation`, it counts parameters as they are declared, whatever the alias.
+/// The places in which these types differ, those with the most values first. Unlike in a `Variation`, parameters are
+/// counted as they are declared, whatever the alias.
 pub fn differences(profile: &Profile, types: &[TypeId]) -> Vec<Difference> {
     let (mut found, mut pending) = (Vec::new(), vec![Difference { path: Vec::new(), values: types.to_vec() }]);
     pending.retain(|all| all.values.len() > 1);

@@ -11,10 +11,10 @@ pub struct Victim {
     pub instance: InstanceId,
     /// It calls the nearest victim before it that is less deep.
     pub depth: usize,
-    /// What compiling it again cost. A victim that stands in several trees has it in the first.
+    /// What compiling it again cost. A victim that is in several trees is charged only in the first.
     pub paid: Nanos,
     pub paid_with_callers: Nanos,
-    /// The victims below it.
+    /// How many victims are below it in the tree, which are its direct and indirect callers.
     pub callers: usize,
 }
 

@@ -15,7 +15,7 @@ use super::call_tree::{Call, CallTree, Label, ROOT, Scope};
 use super::user_stacks::UserStacks;
 use crate::model::*;
 
-/// A line of the user's with all that hangs from it, the lines that it calls among that.
+/// A line of the user's code with all the work below it, including that of the lines which it calls.
 pub struct LineWork {
     pub line: Location,
     pub total: Nanos,
@@ -87,7 +87,7 @@ impl CallTree {
         tree.summed()
     }
 
-    /// Costliest first. No line is its own caller, so none is counted twice.
+    /// The work under each line, costliest first. No line is its own caller in the tree, so none is counted twice.
     pub fn lines(&self) -> Vec<LineWork> {
         let mut totals: FxHashMap<Location, Nanos> = FxHashMap::default();
         let mut callees: FxHashMap<Location, FxHashMap<Label, Nanos>> = FxHashMap::default();
@@ -110,7 +110,7 @@ impl CallTree {
     }
 }
 
-/// Inside a generator these are charged to its instance, but they are not work on that instance's code.
+/// Whether it is front-end work. In a generator such work is charged to the instance, but is not on its code.
 fn is_front_end(activity: Activity) -> bool {
     use Activity::*;
     matches!(activity, Statement(_) | Eval | Parse { .. } | Lower { .. } | Macro { .. })

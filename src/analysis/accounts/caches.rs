@@ -15,7 +15,7 @@ pub fn are_bypassed(options: &JuliaOptions) -> bool {
     options.no_compiled_modules || options.no_pkgimages || options.coverage || options.allocation_tracking
 }
 
-/// It comes before all other evidence, which would blame the packages' code for this work.
+/// This suspect claims work first, since any other evidence would blame the packages' code for it.
 pub(super) fn find<'p>(clues: &Clues<'p>) -> Vec<Suspect<'p>> {
     let profile = clues.profile;
     let mut nodes: Vec<NodeId> = profile.node_ids().filter(|&id| profile[id].phase == Phase::Precompile).collect();

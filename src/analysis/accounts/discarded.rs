@@ -1,4 +1,4 @@
-//! Code that was compiled again after an invalidation, by who can prevent that.
+//! Groups the invalidations that made code compile again by who can prevent them: the user, or packages.
 
 use super::{Evidence, Suspect};
 use crate::analysis::clues::Clues;
@@ -23,12 +23,12 @@ pub enum Culprit {
     Packages,
 }
 
-/// The user's own causes, and those in packages.
+/// Returns the suspects that the user's code caused, and then those that packages caused.
 pub(super) fn find<'p>(clues: &Clues<'p>, causes: Vec<Recompilation<'p>>) -> (Vec<Suspect<'p>>, Vec<Suspect<'p>>) {
     let mut groups: Vec<Invalidations> = Vec::new();
     for cause in causes.into_iter().filter(|cause| cause.paid > 0) {
         let (culprit, was_compiled_here) = (culprit_of(clues, &cause), was_compiled_here(clues, &cause));
-        // Methods that take turns to invalidate the same code have one cure, and so have all packages.
+        // The user's methods that invalidate the same code have one cure. So do all the causes in packages.
         let costliest = cause.recompiled.first().map(|&(victim, _)| victim);
         let hit_the_same = |group: &Invalidations| {
             group.causes[0].recompiled.iter().take(SHORTLIST).any(|&(victim, _)| Some(victim) == costliest)
@@ -54,7 +54,7 @@ pub(super) fn find<'p>(clues: &Clues<'p>, causes: Vec<Recompilation<'p>>) -> (Ve
 fn culprit_of(clues: &Clues, cause: &Recompilation) -> Culprit {
     let is_users = match (cause.cause, cause.method()) {
         (Cause::Unknown, _) => false,
-        // A package under development adds its methods like any other, and only piracy is a fault of its author's.
+        // A package under development counts as any other package, unless its method is type piracy.
         (_, Some(method)) if clues.is_users(method) => clues.is_scripts(method) || is_piracy(clues.profile, method),
         (Cause::Inserted(_), _) => false,
         _ => {
@@ -75,7 +75,7 @@ fn is_in_import(clues: &Clues, cause: &Recompilation) -> bool {
 fn was_compiled_here(clues: &Clues, cause: &Recompilation) -> bool {
     let at = cause.invalidations.last().map_or(0, |last| last.at);
     let earlier = cause.recompiled.iter().filter(|&&(victim, _)| {
-        // Julia's own loading code is compiled between one package and the next, whatever their order.
+        // Code compiled during loading is left out, since no order of the imports would spare it.
         clues
             .analysis
             .entry_of(victim)
@@ -84,7 +84,7 @@ fn was_compiled_here(clues: &Clues, cause: &Recompilation) -> bool {
     2 * earlier.map(|&(_, time)| time).sum::<Nanos>() > cause.paid
 }
 
-/// Whether it can be called with neither a function nor a type that its own package defines.
+/// Whether a method is type piracy: it can be called with no function or type that its own package defines.
 pub fn is_piracy(profile: &Profile, method: MethodId) -> bool {
     let package = profile.package_of(method);
     !profile.parameters(profile[method].signature).iter().any(|&of| is_own(profile, package, of, NESTING_REACH))

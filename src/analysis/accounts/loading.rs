@@ -16,15 +16,15 @@ use crate::model::{Activity, InstanceId, Location, Nanos, NodeId, Phase, Profile
 pub struct Import {
     pub package: String,
     pub line: Option<Location>,
-    /// The time that the run would not have spent loading without it. Where the profile does not say which package
-    /// needs which, it is all that was loaded at that point.
+    /// The loading time that the run would save without this import. If the profile does not say which package needs
+    /// which, this is the time of everything that the import loaded.
     pub alone: Nanos,
-    /// The other packages that only it needs.
+    /// How many other packages only this import needs.
     pub dependencies: usize,
-    /// The slowest `__init__` among them all.
+    /// The slowest `__init__` among the package and those dependencies.
     pub slowest_init: Option<NodeId>,
     pub added_methods: u32,
-    /// The instances that their methods invalidated.
+    /// How many instances the methods of these packages invalidated.
     pub victims: usize,
 }
 
@@ -42,13 +42,13 @@ pub(super) fn inits<'p>(clues: &Clues<'p>) -> Vec<Suspect<'p>> {
         }
         _ => false,
     };
-    // What it compiles is compilation like any other, and a cache removes it.
+    // Only the running of `__init__` counts. What it compiles is ordinary compilation, which a cache removes.
     let running = |id: NodeId| profile.subtree(id).filter(|&inner| profile[inner].phase == Phase::Init).collect();
     let inits = profile.node_ids().filter(is_users_init);
     inits.map(|id| Suspect { evidence: Evidence::Init(id), nodes: running(id) }).collect()
 }
 
-/// The imports that the run had no use for, and then all loading.
+/// Returns the suspect for imports that the run had no use for, and then the suspect for all loading.
 pub(super) fn imports<'p>(
     clues: &Clues<'p>,
     dead_calls: &[DeadCall],
@@ -125,7 +125,7 @@ fn packages_in_use<'p>(clues: &Clues<'p>, dead_calls: &[DeadCall]) -> FxHashSet<
     let dead: FxHashSet<InstanceId> = dead_calls.iter().flat_map(|call| &call.instances).copied().collect();
     let (mut packages, mut seen, mut pending) = (FxHashSet::default(), FxHashSet::default(), Vec::<TypeId>::new());
     for &instance in clues.lineage.order.iter().filter(|instance| !dead.contains(instance)) {
-        // Loading compiles a package's own start-up code, and inference visits any method that might match a call.
+        // Neither shows use: loading compiles a package's start-up code, and inference visits any possible match.
         let is_loading = clues.analysis.entry_of(instance).is_some_and(|entry| profile[entry.host].phase.is_loading());
         if is_loading || !profile.parameters(profile[instance].signature).iter().all(|&of| profile.is_concrete(of)) {
             continue;
@@ -152,7 +152,7 @@ struct Loads<'p> {
     asked: Vec<(&'p str, NodeId)>,
     /// The work of loading each package, without that for its dependencies.
     work: FxHashMap<&'p str, Vec<NodeId>>,
-    /// By node of `asked`: the packages that were loaded within it.
+    /// For each import in `asked`, the packages that were loaded during it.
     within: FxHashMap<NodeId, FxHashSet<&'p str>>,
 }
 
@@ -167,7 +167,7 @@ impl<'p> Loads<'p> {
                 Activity::Import { package } | Activity::LoadImage { package } | Activity::Precompile { package } => {
                     Some(package)
                 }
-                // A module of the script's is no package.
+                // An `__init__` outside any load belongs to a module of the script, which is not a package.
                 Activity::Init { module } if !open.is_empty() => Some(module),
                 _ => None,
             };

@@ -77,7 +77,7 @@ impl Evidence<'_> {
         }
     }
 
-    /// Whether its work is still its own when another suspect has taken most of what it would explain.
+    /// Whether the evidence still holds for what is left after other suspects have taken most of its work.
     fn is_a_sum(&self) -> bool {
         matches!(self, Self::Invalidations(_) | Self::Imports(_) | Self::Init(_) | Self::IdleImports(_))
     }
@@ -103,7 +103,7 @@ impl<'p> Accounts<'p> {
         let profile = clues.profile;
         let mut ledger = Ledger { profile, accounts: vec![None; profile.nodes.len()] };
         let mut suspects = Vec::new();
-        // A small suspect waits, so that it takes nothing from a large one that comes later.
+        // Small suspects are entered last, so that they take no work from a large one that comes later.
         let mut small = Vec::new();
         for (rank, mut suspect) in candidates(clues).into_iter().enumerate() {
             suspect.nodes.sort_unstable();
@@ -113,7 +113,7 @@ impl<'p> Accounts<'p> {
             if is_large { suspects.push((rank, ledger.enter(suspect))) } else { small.push((rank, suspect, whole)) }
         }
         for (rank, mut suspect, whole) in small {
-            // What is left when others have taken most of it would not fit the evidence.
+            // A suspect that has lost most of its work to others no longer fits its evidence, and is dropped.
             let least = if suspect.evidence.is_a_sum() { 1 } else { (whole / 2).max(1) };
             if ledger.narrow(&mut suspect) >= least {
                 suspects.push((rank, ledger.enter(suspect)));
@@ -125,8 +125,8 @@ impl<'p> Accounts<'p> {
     }
 }
 
-/// Work goes to the first that explains it, so causes come before what they look like further on: a macro that
-/// doubles its body makes a giant function, and a splat makes long tuples.
+/// Every suspect, in the order in which they may claim work. Causes come before their symptoms: a macro that doubles
+/// its body makes a giant function, and a splat makes long tuples.
 fn candidates<'p>(clues: &Clues<'p>) -> Vec<Suspect<'p>> {
     let recompilations = clues.analysis.recompilations();
     let dead_calls = unused::find(clues);
@@ -162,12 +162,12 @@ fn candidates<'p>(clues: &Clues<'p>) -> Vec<Suspect<'p>> {
 
 struct Ledger<'p> {
     profile: &'p Profile,
-    /// By node.
+    /// The account of each node that a suspect has claimed.
     accounts: Vec<Option<Account>>,
 }
 
 impl Ledger<'_> {
-    /// Takes out the work that another suspect has or that is in no account, and sums the rest.
+    /// Removes from a suspect the nodes that are claimed already or belong to no account. Returns the time of the rest.
     fn narrow(&self, suspect: &mut Suspect) -> Nanos {
         let profile = self.profile;
         suspect.nodes.retain(|&id| {
@@ -199,7 +199,7 @@ impl Ledger<'_> {
     }
 }
 
-/// Whether it is LLVM's work, or the emission of IR for it.
+/// Whether a phase is LLVM's work, or the emission of IR for it.
 pub fn is_llvm(phase: Phase) -> bool {
     (Phase::Codegen..=Phase::CompileOther).contains(&phase)
 }

@@ -6,7 +6,7 @@
 //!                                    └─ string (ran elsewhere)     ordinary
 //! ```
 //!
-//! Half of a healthy script's native code never runs, so only what hangs from such a call counts.
+//! Half of a healthy script's native code never runs, so only the code below such a call is counted.
 
 use std::cmp::Reverse;
 
@@ -29,7 +29,7 @@ pub struct DeadCall {
 enum Fate {
     /// It ran, or was inlined into something that did.
     Ran,
-    /// It hangs from the dead call with this number.
+    /// It was compiled for the dead call with this index.
     Unused(usize),
     /// It never ran, but that is up to the library that calls it.
     Spare,
@@ -51,7 +51,8 @@ pub(super) fn find(clues: &Clues) -> Vec<DeadCall> {
         .collect();
     let never_happened = |caller: InstanceId, callee: InstanceId| {
         let Below { any_ran, never_ran } = below[callee.0 as usize];
-        // An inlined function has no code of its own to watch. The user's is judged call by call instead.
+        // An inlined callee has no code of its own to watch. A library's is judged by its callees, and the user's is
+        // left for its own calls to be judged one by one.
         let is_dead = profile[callee].entered == Some(false)
             || !any_ran && never_ran >= MANY_UNCALLED && profile.owner(callee) != Owner::User;
         // Julia also infers distant callees right under the entry, when their cached code is missing.
@@ -95,7 +96,7 @@ pub(super) fn find(clues: &Clues) -> Vec<DeadCall> {
 
 pub(super) fn suspects<'p>(clues: &Clues<'p>, mut calls: Vec<DeadCall>) -> Vec<Suspect<'p>> {
     calls.retain(|call| {
-        // A package has rare branches everywhere, so in one that is under development they do not add up.
+        // A package under development has rare branches everywhere, so each of its calls must be costly by itself.
         let caller = clues.analysis.cost(call.callee).caller.and_then(|caller| clues.profile[caller].method);
         let is_in_script = caller.is_none_or(|method| clues.is_scripts(method));
         call.cost >= if is_in_script { clues.floor / POOLED } else { 2 * clues.floor }
@@ -112,7 +113,7 @@ struct Below {
 }
 
 impl Below {
-    /// By instance.
+    /// The counts for each instance, indexed by its id.
     fn count(clues: &Clues) -> Vec<Self> {
         let mut below = vec![Self::default(); clues.profile.instances.len()];
         for &instance in clues.lineage.order.iter().rev() {

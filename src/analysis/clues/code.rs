@@ -1,4 +1,4 @@
-//! Finds expressions in the user's files. Measurements say where to look, and what for.
+//! Finds expressions in the user's files, starting from the lines that the measurements point at.
 
 use std::cell::OnceCell;
 use std::collections::VecDeque;
@@ -15,7 +15,7 @@ pub struct Code<'p> {
     profile: &'p Profile,
     sources: Sources<'p>,
     by_name: OnceCell<FxHashMap<String, Vec<Spot>>>,
-    /// Where the methods that this run compiled are defined. A package has many more, which made none of its values.
+    /// Where the methods that this run compiled are defined. Searches skip the rest, which made no values.
     compiled: FxHashSet<Location>,
     /// The user's files that belong to a package under development.
     in_packages: FxHashSet<NameId>,
@@ -26,7 +26,7 @@ pub struct Code<'p> {
 pub struct Spot {
     pub node: Node,
     file: File,
-    /// The line from which it was found, if a measurement gave one.
+    /// The measured line from which the search for this expression began, if there was one.
     measured: Option<Location>,
 }
 
@@ -48,20 +48,20 @@ impl Spot {
         line.file == self.file.id && (self.location().line..=self.file.last_line(&self.node)).contains(&line.line)
     }
 
-    /// Underlines all of it.
+    /// A place that underlines the whole expression.
     pub fn place(&self, label: impl Into<String>) -> Place {
         let (location, span) = (self.location(), Some(syntax::span(&self.node)));
         Place { location, span, label: label.into(), is_searched: self.measured != Some(location) }
     }
 
-    /// Underlines its first line.
+    /// A place that underlines the expression's first line.
     pub fn opening(&self, label: impl Into<String>) -> Place {
         let (text, start) = (self.node.text(), syntax::span(&self.node).start);
         let first = text.find_char('\n').map_or(text.clone(), |end| text.slice(..end)).to_string();
         Place { span: Some(start..start + first.trim_end().len()), ..self.place(label) }
     }
 
-    /// The expressions in it, outer ones first. What a signature declares is no expression.
+    /// The matching expressions within this one, outer ones first. A definition's signature is not taken for a call.
     pub fn find_all(&self, test: impl Fn(&Node) -> bool) -> impl Iterator<Item = Self> {
         self.node.descendants().filter(move |node| test(node) && !is_signature(node)).map(|node| self.at(node))
     }
@@ -102,12 +102,12 @@ impl<'p> Code<'p> {
         self.profile.source(file).is_some() && !self.in_packages.contains(&file)
     }
 
-    /// `None` if any of them is too large to search.
+    /// The root of each of the script's files, or `None` if any of them is too large to search.
     pub(super) fn script_files(&self) -> Option<Vec<Spot>> {
         self.profile.user_files().into_iter().filter(|&file| self.is_script(file)).map(|file| self.file(file)).collect()
     }
 
-    /// Whether it is top-level code, or in a function that this run compiled.
+    /// Whether an expression is top-level code, or is in a function that this run compiled.
     pub(super) fn ran(&self, spot: &Spot) -> bool {
         let mut around = spot.node.ancestors().filter(|outer| Definition::of(outer).is_some()).peekable();
         around.peek().is_none() || around.any(|outer| self.compiled.contains(&spot.at(outer).location()))
@@ -156,7 +156,7 @@ impl<'p> Code<'p> {
         })
     }
 
-    /// A match that Julia would report on this line. It gives a long expression's first line for all of it.
+    /// A match that Julia would report on this line. Julia reports all of a long expression on its first line.
     pub fn on_line(&self, line: Location, test: impl Fn(&Node) -> bool) -> Option<Spot> {
         let statement = self.statement(line)?;
         let in_its_own_block = |found: &Spot| {
@@ -167,7 +167,7 @@ impl<'p> Code<'p> {
         Some(Spot { measured: Some(found.location()), ..found })
     }
 
-    /// The user's definitions that a scope calls by name, directly or not, nearest first. It is the first itself.
+    /// The scope itself, and then the user's definitions that it calls by name, directly or not, nearest first.
     pub fn reachable(&self, scope: Spot) -> Vec<Spot> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name: FxHashMap<String, Vec<Spot>> = FxHashMap::default();
@@ -188,9 +188,9 @@ impl<'p> Code<'p> {
         found
     }
 
-    /// The match that most likely made a value which was seen on the first of these lines, a call stack.
+    /// The match that most likely made a value. `lines` is the call stack at which the value was seen, innermost first.
     ///
-    /// From a line of the script's, the search does not go into packages under development.
+    /// If all the lines are in the script, the search does not go into packages under development.
     pub fn origin(&self, lines: &[Location], test: impl Fn(&Node) -> bool) -> Option<Spot> {
         let is_from_script = lines.iter().all(|line| self.is_script(line.file));
         let is_wanted = |spot: &Spot| !is_from_script || self.is_script(spot.file.id);

@@ -20,7 +20,7 @@ pub struct Clues<'a> {
     pub analysis: &'a Analysis<'a>,
     pub code: Code<'a>,
     pub lineage: Lineage,
-    /// A cause that costs less is of interest only together with others of its kind.
+    /// The least cost at which a cause matters by itself. Cheaper ones matter only with others of their kind.
     pub floor: Nanos,
     defined_in: FxHashMap<MethodId, NodeId>,
     lowerings: FxHashMap<NodeId, NodeId>,
@@ -88,7 +88,7 @@ impl<'a> Clues<'a> {
         self.profile.method_owner(method) == Owner::User
     }
 
-    /// Whether it is the user's and not in a package under development.
+    /// Whether a method is the script's own: the user's, and not in a package under development.
     pub fn is_scripts(&self, method: MethodId) -> bool {
         self.profile.package_of(method) == "Main"
     }
@@ -107,7 +107,7 @@ impl<'a> Clues<'a> {
             return true;
         }
         let frames = profile.frames_of(self.analysis.entry_of(instance).and_then(|entry| entry.stack));
-        // Base's files have relative paths.
+        // Base's frames are skipped, since Base is neither the script nor a package.
         let mut files =
             frames.filter_map(|frame| frame.location).filter(|at| profile.file_owner(at.file) != Owner::Base);
         files.next().is_none_or(|at| !self.code.is_script(at.file))
@@ -150,7 +150,7 @@ impl<'a> Clues<'a> {
         names.next().map_or_else(|| profile.instance_name(callee.unwrap_or(instance)), str::to_owned)
     }
 
-    /// Its statements after inlining, where the probes saw them. A statement is about two LLVM instructions.
+    /// An instance's statements after inlining, if they were measured. A statement is about two LLVM instructions.
     pub fn inlined_size(&self, instance: InstanceId) -> Option<u32> {
         let instance = &self.profile[instance];
         instance.size(Measure::IrStatements).or(instance.size(Measure::LlvmInstructions).map(|size| size / 2))
@@ -179,7 +179,8 @@ impl<'a> Clues<'a> {
         Some(self.code.call_on(self.analysis.entry_of(instance)?.line?, &self.users_name_for(instance), label))
     }
 
-    /// The definition if it is the user's. Otherwise the user's call, with the package's line beside it.
+    /// The place to show for an instance, and any related places. That is its definition if the user wrote it, and
+    /// otherwise the user's call with the package's line as a related place.
     pub fn blame(&self, instance: InstanceId, label: &str) -> (Option<Place>, Vec<Place>) {
         let Some(method) = self.profile[instance].method else { return (self.call_of(instance, label), Vec::new()) };
         if let Some(place) = self.definition_of(method, label) {
@@ -223,7 +224,7 @@ impl<'a> Clues<'a> {
             let callers = self.analysis.callers(instance).take_while(|&caller| seen.insert(caller));
             swollen.extend(callers.filter(|&caller| self.profile.owner(caller) == Owner::User).filter(|&caller| {
                 let source = self.profile[caller].size(Measure::SourceStatements).unwrap_or(0);
-                // An inlined caller has no code of its own, and without the probe none has.
+                // A caller of unknown size counts too: it was inlined itself, or no probe measured sizes.
                 self.inlined_size(caller)
                     .is_none_or(|size| size >= LARGE_BODY.max(source.saturating_mul(SWOLLEN_GROWTH)))
             }));
@@ -232,7 +233,7 @@ impl<'a> Clues<'a> {
     }
 }
 
-/// By the node that runs the result. A file's statement is lowered just before its span, and an `eval` within it.
+/// Maps each statement or `eval` to its lowering. A statement is lowered just before its span, and an `eval` within it.
 fn lowerings(profile: &Profile) -> FxHashMap<NodeId, NodeId> {
     let mut lowerings = FxHashMap::default();
     for id in profile.node_ids().filter(|&id| matches!(profile[id].activity, Activity::Lower { .. })) {

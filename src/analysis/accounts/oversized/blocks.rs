@@ -14,7 +14,7 @@ pub struct Block {
     pub statements: Option<u32>,
 }
 
-/// They have one cure and may matter only together, so they are one suspect, with the costliest first.
+/// All large blocks form one suspect, costliest first, because they have one cure and may matter only together.
 pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues) -> Vec<Suspect<'p>> {
     let mut blocks: Vec<Block> = clues.analysis.entries.iter().filter_map(|entry| block(clues, entry)).collect();
     blocks.sort_by_key(|block| Reverse(clues.analysis.cost(block.instance).total));

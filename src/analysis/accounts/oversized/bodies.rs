@@ -24,14 +24,14 @@ pub enum Excess {
     /// Its generator returned a long body.
     Generated,
     SlowGenerator,
-    /// It is generated, and no probe told the generator's time from the compiler's.
+    /// The method is `@generated`, and no probe separated the generator's time from the compiler's.
     Unmeasured,
     Long,
-    /// The user's `@inline` on these methods, or on that call, made it large.
+    /// The user's `@inline` made the body large, either on these methods or at this call.
     Forced(Vec<MethodId>, Option<Spot>),
     /// Julia's own inlining made it large.
     Swollen,
-    /// A package's function that inlining made large, for a number in this type that the caller chose.
+    /// Inlining made a package's function large, because of a number that the caller chose. Holds the type and number.
     Unrolled(TypeId, i64),
     /// LLVM took this many times as long on each statement as in the rest of the run.
     SlowInLlvm(Option<f64>),
@@ -56,7 +56,7 @@ pub(in crate::analysis::accounts) fn generators<'p>(clues: &Clues, widths: &Widt
     let profile = clues.profile;
     each(clues, |method, cost, instance| {
         let is_for_few = cost.specializations.len() <= FEW_GENERATED;
-        // A package's generator that is given a wide value or many types only shows a fault of those.
+        // A package's generator is not to blame when it is given a wide value or many types. Those are the cause.
         let is_its_own_fault = clues.is_scripts(method) || is_for_few && widths.of_instance(profile, instance) == 0;
         if !profile[method].generated || !is_its_own_fault {
             return None;
@@ -94,7 +94,7 @@ pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues) -> Vec<Suspect<'p>>
 
 fn long(clues: &Clues, method: MethodId, cost: &MethodCost) -> Found {
     let large = match clues.is_users(method) {
-        // Wide number types make each statement many, and then a shorter body is too long already.
+        // A wide number type inlines each statement into many, so a body of half the usual length is already too long.
         true if clues.dominates(cost.total)
             && clues.costliest(&cost.specializations).and_then(|it| clues.inlined_size(it))
                 >= Some(UNFORCED_GROWTH.1) =>
@@ -118,11 +118,11 @@ fn forced(clues: &Clues, method: MethodId, cost: &MethodCost, instance: Instance
     if size.is_some_and(|size| !has_grown(cost, size, FORCED_GROWTH)) {
         return None;
     }
-    // A package's arithmetic is inlined on purpose, so its annotations are to blame only within that package.
+    // A package inlines its arithmetic on purpose, so its `@inline` is blamed only for that package's own methods.
     let is_forced = |other: MethodId| {
         profile[other].forced_inline && clues.is_users(other) && (clues.is_scripts(other) || !clues.is_scripts(method))
     };
-    // Only what was inlined is in this body, and that has no code of its own unless something else called it.
+    // A callee counts as inlined if it is forced or has no code of its own. Only inlined callees are in this body.
     let is_inlined = |callee: InstanceId| {
         clues.analysis.cost(callee).caller.is_some()
             && (profile[callee].method.is_some_and(is_forced) || clues.inlined_size(callee).is_none())
@@ -130,7 +130,7 @@ fn forced(clues: &Clues, method: MethodId, cost: &MethodCost, instance: Instance
     let mut inlined = clues.lineage.offspring(&cost.specializations, is_inlined);
     inlined.retain(|&callee| profile[callee].method.is_some_and(|own| own == method || is_forced(own)));
     let mut forced: Vec<MethodId> = inlined.iter().filter_map(|&callee| profile[callee].method).collect();
-    // A callee that was inferred earlier is not among the offspring.
+    // A callee that was inferred earlier is not among the offspring, so the source is searched for it too.
     let reachable =
         clues.code.scope(profile[method].location).map_or_else(Vec::new, |scope| clues.code.reachable(scope));
     let compiled = clues.analysis.methods.iter().filter_map(|cost| cost.method).filter(|&other| is_forced(other));
@@ -167,7 +167,7 @@ fn unrolled(clues: &Clues, method: MethodId, instance: InstanceId) -> Found {
     (time >= LONG_TIME && clues.dominates(time)).then_some((Excess::Unrolled(of, size), nodes))
 }
 
-/// LLVM's time for these instances, and their statements.
+/// The total time that LLVM spent on these instances, and their total number of statements.
 fn llvm_work(clues: &Clues, instances: impl Iterator<Item = InstanceId>) -> (Nanos, u64) {
     let sized = instances.filter_map(|one| Some((clues.analysis.time_in(one, is_llvm), clues.inlined_size(one)?)));
     sized.fold((0, 0), |(time, size), (more, larger)| (time + more, size + u64::from(larger)))
@@ -194,17 +194,17 @@ fn slow_in_llvm(clues: &Clues, method: MethodId, cost: &MethodCost, instance: In
     is_hot.then_some((Excess::SlowInLlvm(slower), nodes))
 }
 
-/// Methods and statements that take long, whatever the reason. It comes last, for what no other evidence explains.
+/// Methods and statements that take long for any reason. They claim work last, when no other evidence explains it.
 pub(in crate::analysis::accounts) fn hotspots<'p>(clues: &Clues) -> Vec<Suspect<'p>> {
     let profile = clues.profile;
     let is_long = |time: Nanos| time >= LONG_TIME.max(4 * clues.floor);
     let mut found = each(clues, |method, cost, instance| {
-        // No line of the user's leads to what Julia compiles to display an error, or to exit.
+        // What Julia compiles to display an error or to exit is skipped, since no line of the user's leads to it.
         let entry = clues.analysis.entry_of(instance)?;
         let is_placed = clues.host_of(instance).is_some()
             || entry.line.is_some()
             || matches!(profile[entry.host].activity, Activity::Parse { .. });
-        // A library's function has many uses, which are no one thing.
+        // A library's method has many unrelated uses, so only its costliest instance is judged.
         let time = if clues.is_users(method) { cost.total } else { clues.analysis.cost(instance).total };
         (is_placed && is_long(time)).then(|| (Excess::Heavy, clues.work_on(cost.specializations.iter().copied())))
     });

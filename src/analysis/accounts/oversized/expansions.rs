@@ -13,14 +13,14 @@ pub struct Expansion {
     /// The macro.
     pub method: MethodId,
     pub growth: Growth,
-    /// Its largest call, or else the statement.
+    /// The line of the macro's largest call, or else that of the statement.
     pub call: Option<Location>,
     pub expansions: usize,
     /// The expression nodes that all its expansions returned.
     pub returned: u64,
-    /// The statement's nodes of syntax.
+    /// How many syntax nodes the statement has in the source.
     pub written: u64,
-    /// The statements that those were lowered to.
+    /// How many statements it was lowered to.
     pub lowered: u64,
 }
 
@@ -28,9 +28,9 @@ pub enum Growth {
     /// Nested calls are expanded up to this many times.
     Copies(usize),
     Unrolls,
-    /// It is called many times, and pastes a template into each call.
+    /// The macro is called many times, and pastes a template into each call.
     Pastes,
-    /// It makes little, and takes long over it.
+    /// The macro itself is slow to run.
     Slow,
 }
 
@@ -122,7 +122,7 @@ fn suspect<'p>(
         (Some(found @ (_, used)), _) if used.largest.0 >= LARGE_EXPANSION + MACRO_GROWTH * written => {
             (found, Growth::Unrolls)
         }
-        // The many small macros of a test set are a matter of its being one block.
+        // Many small macros in top-level code, as in a test set, are left to `blocks` unless the macro is the user's.
         (Some(found @ (_, used)), _) if used.expansions >= MACRO_COPIES && (function.is_some() || own.is_some()) => {
             (found, Growth::Pastes)
         }

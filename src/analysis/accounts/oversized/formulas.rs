@@ -10,16 +10,16 @@ use crate::analysis::thresholds::{LONG_FORMULA, SHORTLIST};
 use crate::model::{InstanceId, Location, Owner, TypeNameId};
 
 pub struct Formula {
-    /// A line of the function or statement that it is in.
+    /// A line of the function or statement that holds the formula.
     pub line: Location,
     pub operations: u32,
-    /// The instance that takes most of it.
+    /// The instance whose types hold the most operations of the formula.
     pub sample: InstanceId,
-    /// How many take it or its parts.
+    /// How many instances take the formula or its parts.
     pub instances: usize,
 }
 
-/// Several have one cure and may matter only together, so they are one suspect, with the costliest first.
+/// All formulas form one suspect, costliest first, because they have one cure and may matter only together.
 pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues) -> Vec<Suspect<'p>> {
     let profile = clues.profile;
     let is_broadcast = |head: TypeNameId| {
@@ -48,7 +48,7 @@ pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues) -> Vec<Suspect<'p>>
     }
     let mut lines: Vec<_> = by_line.into_iter().collect();
     lines.sort_by_key(|(line, instances)| (Reverse(instances.len()), *line));
-    // A function's callees and its dispatches at run time come from the same formula.
+    // Lines in one function are merged, since its callees and its runtime dispatches come from the same formula.
     let mut scopes: Vec<(Location, Option<Spot>, Vec<InstanceId>)> = Vec::new();
     for (line, instances) in lines.into_iter().take(SHORTLIST) {
         match scopes.iter_mut().find(|(_, scope, _)| scope.as_ref().is_some_and(|scope| scope.holds(line))) {

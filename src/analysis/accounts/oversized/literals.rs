@@ -11,7 +11,7 @@ use crate::model::{Activity, Location, NodeId};
 use crate::syntax::{Definition, Kind, Node, span};
 
 pub struct Literal {
-    /// The function or statement that it is in.
+    /// The function or statement that holds the table.
     pub scope: Spot,
     pub table: Spot,
     pub elements: usize,
@@ -39,7 +39,7 @@ pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues) -> Vec<Suspect<'p>>
     for id in profile.node_ids() {
         let node = &profile[id];
         let written = node.instance.and_then(|instance| profile.method_of(instance)).filter(|method| {
-            // The closures in a table have to be compiled however they are made.
+            // Only the function around the table counts. Closures in the table have to be compiled in any case.
             scopes.iter().any(|scope| scope.location() == method.location && Definition::of(&scope.node).is_some())
         });
         let line = match node.activity {
@@ -63,7 +63,7 @@ fn table_in(scope: &Spot) -> Option<Spot> {
     scope.find(|node| is_most(node) && elements(node) >= MANY_ELEMENTS)
 }
 
-/// With those of the rows or literals in it.
+/// How many elements a literal has, counting those of the rows or literals within it.
 fn elements(node: &Node) -> usize {
     let items = match node.kind() {
         Kind::VECT_EXPR | Kind::MATRIX_EXPR | Kind::MATRIX_ROW | Kind::TUPLE_EXPR => node.clone(),

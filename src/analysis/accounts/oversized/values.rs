@@ -10,27 +10,27 @@ use crate::analysis::thresholds::*;
 use crate::model::{InstanceId, Measure, Nanos, Owner, Profile, Role, Type, TypeId};
 
 pub struct LargeValue {
-    /// The instances that take or return one, in the order of compilation.
+    /// The instances that take or return such a value, in the order of compilation.
     pub holders: Vec<InstanceId>,
-    /// The costliest instance that is charged to it, which may only have inlined a holder.
+    /// The costliest instance that is blamed on the value. It may only have inlined one of the holders.
     pub costliest: InstanceId,
     /// From the type of an argument or result down to the innermost type that is large by itself.
     pub path: Vec<TypeId>,
-    /// The other large types that much of the cost is for, costliest first.
+    /// The large types that the script handles or that much of the cost is for, the likeliest cause first.
     pub others: Vec<TypeId>,
-    /// Its inline fields, however deeply they nest.
+    /// How many inline fields the value has, however deeply they nest.
     pub width: u64,
     /// Whether it is a struct of the user's, as opposed to a tuple or a type that is sized by its parameters.
     pub is_users_struct: bool,
-    /// Whether it is under the size at which any tuple is a fault, and its elements are all alike.
+    /// Whether the value is narrower than `HUGE_VALUE` and its elements are all of one type, which makes it a note.
     pub is_moderate: bool,
 }
 
 /// For each type, the inline fields of the largest value that it is or that its parameters name.
 pub struct Widths {
-    /// Of tuples, and of types that their parameters size, as a static array is. The caller chooses those.
+    /// The widths of tuples and of types sized by their parameters, such as static arrays. The caller chooses these.
     sized: Vec<u64>,
-    /// Of immutable structs whose size is in their declaration.
+    /// The widths of the user's immutable structs, whose size is fixed by their declaration.
     declared: Vec<u64>,
 }
 
@@ -41,7 +41,7 @@ impl Widths {
             |of: TypeId| profile.layouts.get(&of).filter(|layout| !layout.mutable).map_or(0, |layout| layout.leaves);
         let sized = profile.fold_types(|of, parts| {
             let length = if let Type::Data { parameters, .. } = &profile[of] { parameters.len() as u64 } else { 0 };
-            // Nested small arrays and dual numbers multiply, and at a few dozen numbers that is how they are meant.
+            // Small arrays and dual numbers are meant to nest up to a few dozen numbers, so only huge ones count.
             let nested =
                 if has_size(profile, of) { Some(inline(of)).filter(|&leaves| leaves >= HUGE_VALUE) } else { None };
             let own = length.max(nested.or(wrappers.get(&of).copied()).unwrap_or(0));
@@ -64,7 +64,8 @@ fn has_size(profile: &Profile, of: TypeId) -> bool {
     profile.parameters(of).iter().any(|&part| matches!(profile[part], Type::Int(2..)))
 }
 
-/// Without a layout, a type such as a static array shows what it holds when it is made from a long tuple.
+/// The type that a constructor makes from a long tuple, and the tuple's length. This gives the width of a type such as
+/// a static array when no layout was recorded.
 fn wrapper(profile: &Profile, instance: InstanceId) -> Option<(TypeId, u64)> {
     let ([tuple], Some(made)) = (profile.arguments(instance), profile[instance].returns) else { return None };
     let length = Some(profile.parameters(*tuple).len() as u64).filter(|&length| length >= WIDE_VALUE)?;
@@ -110,7 +111,7 @@ fn tuples<'p>(clues: &Clues, widths: &[u64], least: u64) -> Option<Suspect<'p>> 
     (!value.is_moderate || clues.dominates(clues.time_of(&found.nodes))).then_some(found)
 }
 
-/// One call of the user's on a modest sized value, which a package answers with generated code that is most of the run.
+/// Finds a call of the user's on a modest sized value, for which a package generates most of the run's code.
 fn unrolled_call<'p>(clues: &Clues) -> Option<Suspect<'p>> {
     let (profile, analysis) = (clues.profile, clues.analysis);
     // By instance: the script's call that first led to it, and whether a generated method lies on the way.
@@ -145,7 +146,7 @@ fn unrolled_call<'p>(clues: &Clues) -> Option<Suspect<'p>> {
         .then(|| Suspect { evidence: Evidence::Value(value), nodes: clues.work_on(instances) })
 }
 
-/// A function that only reads a field of a large struct is ordinary, so only those count that grew by copying it.
+/// Blames large structs only for the functions that grew by copying them. Reading a field of one is ordinary.
 fn structs<'p>(clues: &Clues, widths: &[u64]) -> Option<Suspect<'p>> {
     let profile = clues.profile;
     let holders = holders(clues, widths, HUGE_VALUE);
@@ -174,7 +175,7 @@ fn suspect<'p>(
     // A long tuple that is only passed around, such as a table of constants, unrolls nothing.
     let costliest = clues.costliest(&affected).filter(|_| clues.time_of(&nodes) >= clues.floor / POOLED)?;
 
-    // The type that the user's own code handles says most, and else the one that costs most.
+    // The type to report is one that the user's own code handles, or else the one that costs most.
     let mut costs: FxHashMap<TypeId, (bool, u64)> = FxHashMap::default();
     for &holder in &holders {
         let cost = costs.entry(widest(profile, widths, holder)?).or_default();

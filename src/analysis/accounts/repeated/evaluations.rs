@@ -59,7 +59,7 @@ fn sites(clues: &Clues) -> FxHashMap<Location, EvaluatingLine> {
         within[id.index()] = within[node.parent.index()];
         let (line, is_round) = match node.activity {
             _ if within[id.index()].is_some() || profile[node.parent].phase != Phase::Run => continue,
-            // Only the first few hundred have a stack.
+            // Only the first few hundred `eval`s have a stack, so a later one takes the line of the last that had.
             Activity::Eval if node.stack.is_none() => (last_eval.get(&node.parent).copied().or(node.line), true),
             Activity::Eval => (node.line.inspect(|&line| _ = last_eval.insert(node.parent, line)), true),
             Activity::Parse { file } if is_repeated(node, file) => (profile[node.parent].line, true),
@@ -121,7 +121,7 @@ fn suspect<'p>(clues: &Clues, line: Location, site: &EvaluatingLine, causes: &[R
     };
     let new: Vec<InstanceId> = clues.lineage.order.iter().copied().filter(is_new).collect();
     nodes.extend(clues.work_on(new.iter().copied()));
-    // What evaluated code merely calls would be compiled anyway.
+    // Methods that the evaluated code merely calls are left out, since they would be compiled anyway.
     let is_overhead = |node: &Node| {
         node.phase.is_front_end() || node.instance.is_some_and(|instance| profile[instance].method.is_none())
     };
@@ -140,7 +140,7 @@ fn recompiled(clues: &Clues, site: &EvaluatingLine, causes: &[Recompilation]) ->
     let mut spans: Vec<(Nanos, Nanos)> =
         site.spans.iter().map(|&span| (profile[span].start, profile[span].end)).collect();
     spans.sort_unstable();
-    // The log is read soon after the cause, so a constant's turn comes between the first span and just past the last.
+    // The invalidation log is read soon after the cause, so a constant's entry is in the spans or just after.
     let during = spans.first().zip(spans.last()).map(|(first, last)| first.0..=last.1.saturating_add(MILLISECOND));
     let is_ours = |invalidation: &Invalidation| match invalidation.cause {
         Cause::Inserted(method) | Cause::Removed(method) => defined.contains(&method),

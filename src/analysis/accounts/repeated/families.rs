@@ -1,4 +1,4 @@
-//! Joins the groups that have one cause.
+//! Joins the groups that have one cause into a family.
 //!
 //! `hcat` compiled for 39 counts makes 39 matrix types, and `sum` is then compiled for each. A group follows another
 //! when its instances are called by that one's, or take types that first appeared there. The group that follows no
@@ -16,11 +16,11 @@ use crate::model::{InstanceId, MethodId, Nanos, Profile, Type, TypeId};
 
 pub struct Family {
     pub shape: Shape,
-    /// The origin first. Each has the cost of its repeats and of their callees.
+    /// The groups, with the origin first. Each comes with the cost of its repeats and of their callees.
     pub groups: Vec<(Group, Nanos)>,
     /// What would not be compiled if each group had one instance.
     pub repeats: Vec<InstanceId>,
-    /// Whether it counts for what each variant costs, and not for their number.
+    /// Whether the family is reported for the cost of each variant rather than for their number.
     pub is_few: bool,
 }
 
@@ -65,7 +65,7 @@ impl Family {
     }
 }
 
-/// Costliest first, and without the instances that are `taken`.
+/// The families among the instances that are not `taken`, costliest first.
 pub(super) fn find(clues: &Clues, sieve: Sieve, taken: &[InstanceId]) -> Vec<Family> {
     let groups = groups::find(clues, sieve, taken);
     if groups.iter().all(|group| group.shape.is_none()) {
@@ -76,7 +76,7 @@ pub(super) fn find(clues: &Clues, sieve: Sieve, taken: &[InstanceId]) -> Vec<Fam
         (0..groups.len()).map(|index| links.upstream(clues, &groups, index, sieve)).collect();
     let origin_of = |index: usize| {
         let path: Vec<usize> = std::iter::successors(Some(index), |&at| upstream[at]).take(2 * groups.len()).collect();
-        // The nodes of one tree make each other's types, so the path may end in a cycle.
+        // A tree's node types lead to each other, so the path may end in a cycle. Its first group is the origin.
         let cycle = path.get(groups.len()..).and_then(|cycle| cycle.iter().min());
         *cycle.or(path.last()).unwrap_or(&index)
     };
@@ -98,7 +98,7 @@ fn family(clues: &Clues, groups: Vec<Group>) -> Option<Family> {
     let group_of: FxHashMap<InstanceId, usize> = (groups.iter().enumerate())
         .flat_map(|(index, group)| group.instances.iter().map(move |&instance| (instance, index)))
         .collect();
-    // What a passed function does by itself has to be compiled whatever its caller does.
+    // The work of a passed function itself is no repeat, since it has to be compiled whatever its caller does.
     let holes = groups[0].variation.holes.iter().flat_map(|hole| &hole.values);
     let functions: FxHashSet<TypeId> = holes.copied().filter(|&of| profile.is_function(of)).collect();
     let varies = |instance: InstanceId| {
@@ -115,7 +115,7 @@ fn family(clues: &Clues, groups: Vec<Group>) -> Option<Family> {
         let callees = clues.lineage.offspring(&later, |callee| !group_of.contains_key(&callee) && varies(callee));
         found.extend(callees.into_iter().map(|instance| (instance, index)));
     }
-    // A callee that only one variant needs is that variant's own work. A closure is one with the method around it.
+    // A callee that few variants need is their own work, not a repeat.
     let mut counts: FxHashMap<Option<MethodId>, usize> = FxHashMap::default();
     found.iter().for_each(|&(instance, _)| *counts.entry(profile[instance].method).or_default() += 1);
     let least = MIN_REPEATS.min(groups[0].instances.len() - 1).max(FEW_VARIANTS - 1);
@@ -146,11 +146,12 @@ fn parts<'a>(profile: &'a Profile, types: &[TypeId]) -> impl Iterator<Item = Typ
 type Member = (InstanceId, usize);
 
 struct Kinship {
-    /// By instance: itself if it is a member, or else the nearest member that led to it.
+    /// For each instance, the nearest member among itself and the instances that led to it.
     nearest: Vec<Option<Member>>,
-    /// By type: the first instance that took or returned it.
+    /// For each type, the first instance that took or returned it.
     first_use: Vec<Option<InstanceId>>,
-    /// Inference may meet a type long before the call that makes it, so what an entry returns is a link too.
+    /// For each type, the first member that returned it from an entry. `first_use` is not enough, because inference may
+    /// meet a type long before the call that makes it.
     returned_by: FxHashMap<TypeId, Member>,
 }
 
@@ -196,12 +197,12 @@ impl Kinship {
             return Some(first);
         }
         let callers = group.instances.iter().filter_map(|&instance| self.above(clues, instance));
-        // Unrelated types share their numbers.
+        // Values such as the `3` of `Val{3}` are no link, because unrelated types share them.
         let types = group.variation.types.iter().flat_map(|&of| parts(profile, &[of]));
         let types = types.filter(|&of| matches!(profile[of], Type::Data { .. }));
         let first_user = |of: TypeId| self.nearest[self.first_use[of.0 as usize]?.0 as usize];
         let returned = group.variation.types.iter().filter_map(|of| self.returned_by.get(of).copied());
-        // A few plain types turn up everywhere, so where they first did says nothing.
+        // Only the clear sieve links by types. Plain types turn up everywhere, so their first use says nothing.
         let makers = types.filter_map(first_user).chain(returned).filter(|_| sieve == Sieve::Clear);
         let sources: FxHashSet<Member> = callers.chain(makers).filter(|&(_, other)| other != index).collect();
         let mut counts = vec![0; groups.len()];
@@ -209,7 +210,7 @@ impl Kinship {
         let is_linked = |&other: &usize| {
             let (theirs, ours) = (groups[other].instances.len(), group.instances.len());
 
-            // A generic function has other uses too, so most of them have to come from the one cause.
+            // A generic function has other uses too, so a larger share of its instances must come from the other group.
             let needed =
                 if group.shape.is_some_and(|shape| shape != Shape::Types) { theirs.min(ours) / 4 } else { ours / 2 };
             counts[other] >= MIN_REPEATS.max(needed) && !groups[other].shares_a_splat(group)

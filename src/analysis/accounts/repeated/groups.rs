@@ -1,4 +1,4 @@
-//! Methods that the user's code had compiled many times.
+//! Collects the instances of each method that was compiled many times into a `Group`, and says how they differ.
 
 use std::cmp::Reverse;
 
@@ -14,17 +14,17 @@ use crate::model::{InstanceId, Location, MethodId, Nanos, Owner};
 /// Which methods are grouped. The clear causes are sought first, so that the weaker signs do not blur them.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sieve {
-    /// Those with many instances, of which only the ones that differ in more than plain types get a shape.
+    /// Methods with many instances. A group gets a shape only if its instances differ in more than plain types.
     Clear,
-    /// Those with a few, whatever they differ in. A library's are grouped line by line.
+    /// Methods with even a few instances, whatever they differ in. A library's are grouped by calling line.
     Fine,
 }
 
 pub struct Group {
     pub method: MethodId,
-    /// The one that is needed anyway, and then the others in the order of compilation.
+    /// The instance that would be needed anyway, and then the others in the order of compilation.
     pub instances: Vec<InstanceId>,
-    /// `None` when they differ in plain types, as the uses of any generic function do.
+    /// `None` when the instances differ in plain types, as the uses of any generic function do.
     pub shape: Option<Shape>,
     /// The argument that shows the shape best.
     pub variation: Variation,
@@ -35,7 +35,7 @@ pub struct Group {
 }
 
 impl Group {
-    /// One from the middle, since the first ones are often special cases.
+    /// An instance from the middle, since the first ones are often special cases.
     pub fn typical(&self) -> InstanceId {
         self.instances[self.instances.len() / 2]
     }
@@ -55,7 +55,7 @@ impl Group {
         splat: Option<Splat>,
         sieve: Sieve,
     ) -> Option<Self> {
-        // Inference also visits a method with abstract types, before the run shows which it gets. That is no variant.
+        // Instances with abstract types are not variants. Inference makes them before the run shows the real types.
         let is_variant =
             |&one: &InstanceId| clues.profile.arguments(one).iter().all(|&of| clues.profile.is_concrete(of));
         let variants = instances.iter().filter(|one| is_variant(one)).count();
@@ -63,7 +63,7 @@ impl Group {
             instances.retain(is_variant);
         }
         if sieve == Sieve::Fine {
-            // Among a few, one may cost far more than the rest. That one is needed, so it is not among the repeats.
+            // One of a few instances may cost far more than the rest. It goes first, so as not to count as a repeat.
             let costliest = (0..instances.len()).max_by_key(|&at| with_callees(clues, instances[at]));
             let costliest = costliest.filter(|_| instances.len() >= FEW_VARIANTS)?;
             instances[..=costliest].rotate_right(1);
@@ -81,7 +81,8 @@ impl Group {
             let caller = clues.analysis.cost(instance).caller.map(|caller| clues.profile[caller].method);
             *sites.entry((clues.analysis.entry_of(instance).and_then(|entry| entry.line), caller)).or_default() += 1;
         }
-        // What a library's function is given by inference comes from as many calls in the source, or from its recursion.
+        // The plain types that inference gives a library's function come from separate calls or from its own recursion,
+        // so they do not count as one site.
         let is_site = |caller: Option<_>| caller.is_none() || clues.is_scripts(method) || shape != Some(Shape::Types);
         let counts = sites.into_iter().filter(|&((line, caller), _)| line.is_some() && is_site(caller));
         let from_one_site = counts.map(|(_, count)| count).max().unwrap_or(0);
@@ -116,7 +117,7 @@ pub(super) fn find(clues: &Clues, sieve: Sieve, taken: &[InstanceId]) -> Vec<Gro
     let spread = shortlist(clues, spread, sieve);
     let spread = spread.filter_map(|((method, splat), all)| Group::new(clues, method, all, Some(splat), sieve));
     let mut groups: Vec<Group> = spread.filter(|group| group.shape.is_some()).collect();
-    // The call that is nearest to a splat speaks for it.
+    // Of the groups that share a splat, the call nearest to it comes first and so becomes the origin.
     let stack = |group: &Group| analysis.entry_of(group.typical()).and_then(|entry| entry.stack);
     groups.sort_by_cached_key(|group| {
         let is_count = matches!(group.variation.place, Argument::Count(_));
@@ -129,7 +130,7 @@ pub(super) fn find(clues: &Clues, sieve: Sieve, taken: &[InstanceId]) -> Vec<Gro
     groups
 }
 
-/// The costliest of those with enough instances.
+/// The costliest sets of instances, among those that are large enough for the sieve.
 fn shortlist<K: Ord + Copy>(
     clues: &Clues,
     all: FxHashMap<K, Vec<InstanceId>>,
@@ -143,7 +144,7 @@ fn shortlist<K: Ord + Copy>(
     many.into_iter().take(MAX_GROUPS)
 }
 
-/// The callees' time is known without a walk only for an instance that running code asked for.
+/// An instance's cost, with that of its callees if it began an entry. For any other instance that would take a walk.
 fn with_callees(clues: &Clues, instance: InstanceId) -> Nanos {
     match clues.analysis.entry_of(instance) {
         Some(entry) if entry.instance == instance => entry.total,

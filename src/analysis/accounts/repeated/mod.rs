@@ -22,7 +22,8 @@ use groups::Sieve;
 
 type Suspects<'p> = Vec<Suspect<'p>>;
 
-/// The families that come from splats, from recursion, from other things in types, and from plain or few variants.
+/// Returns four lists of families, which claim work at different ranks: those from splats, those from recursion, those
+/// from other differences in types, and those with plain types or few variants.
 pub(super) fn families<'p>(
     clues: &Clues<'p>,
     widths: &Widths,
@@ -33,7 +34,7 @@ pub(super) fn families<'p>(
     let clear = joined(clear, |first, other| follows_from_a_splat(clues, first, other));
     let taken: Vec<InstanceId> =
         clear.iter().flat_map(|family| family.members().chain(family.repeats.iter().copied())).collect();
-    // A package answers one call with several dispatches, each of which is then compiled for every variant.
+    // A package answers one call with several dispatches, so its families from the same line are joined.
     let line = |family: &Family| {
         let typical = Some(family.origin().typical()).filter(|_| !clues.is_scripts(family.origin().method))?;
         clues.analysis.entry_of(typical)?.line
@@ -66,7 +67,7 @@ fn joined(families: Vec<Family>, have_one_cause: impl Fn(&Family, &Family) -> bo
     joined
 }
 
-/// A library's function that meets a new length of tuple each time that a splat has a new count gets it from that.
+/// Whether `other` is a library's function that gets a new length of tuple for each new argument count of `splat`.
 fn follows_from_a_splat(clues: &Clues, splat: &Family, other: &Family) -> bool {
     let (ours, theirs) = (&splat.origin().instances, &other.origin().instances);
     let start = |instance: InstanceId| clues.analysis.entry_of(instance).map_or(0, |entry| entry.start);
@@ -77,19 +78,19 @@ fn follows_from_a_splat(clues: &Clues, splat: &Family, other: &Family) -> bool {
         && 2 * theirs.iter().filter(|&&one| during.contains(&start(one))).count() > theirs.len()
 }
 
-/// Whether it has more variants than ordinary code of its shape does.
+/// Whether a family has more variants than ordinary code of its shape does.
 fn is_many(clues: &Clues, family: &Family) -> bool {
     let (profile, origin) = (clues.profile, family.origin());
     let count = origin.instances.len();
     match family.shape {
-        // A package builds its code from a few small sizes, and their combinations are no choice of its user's.
+        // A package combines a few small sizes by itself, so one size alone has to take many values.
         Shape::Lengths | Shape::Values if clues.is_deep_in_a_package(origin.typical()) => {
             let holes = [&origin.variation].into_iter().chain(&origin.also).flat_map(|variation| &variation.holes);
             count >= MANY_VARIANTS && holes.map(|hole| hole.sizes(profile)).max() >= Some(MANY_VARIANTS)
         }
         Shape::Arity(_) | Shape::Recursion | Shape::Lengths | Shape::Values => count >= MANY_VARIANTS,
         Shape::Keys => origin.variation.forms >= MANY_KEY_SETS,
-        // A formula nests its operations, which is a matter of its size.
+        // Nested broadcasts are left to `oversized::formulas`, since their cost comes from their size.
         Shape::Nesting(head) => {
             family.most_variants() >= MANY_NESTINGS && profile[profile[head].module] != *"Base.Broadcast"
         }
@@ -110,13 +111,13 @@ fn is_many(clues: &Clues, family: &Family) -> bool {
     }
 }
 
-/// A few variants matter when each is costly, and together they stand out.
+/// Whether a family's few variants still matter, because each is costly and together they stand out.
 fn is_costly(clues: &Clues, family: &Family) -> bool {
     let repeats = family.origin().instances.len() as Nanos - 1;
     family.cost() >= COSTLY_VARIANT * repeats && COSTLY_VARIANTS_SHARE * family.cost() >= clues.analysis.code_time()
 }
 
-/// A library walks over any tuple that it is given, and then the fault is the tuple's and not the walk's.
+/// Whether a family only comes from a library walking over a wide value. The value is then the cause, not the walk.
 fn follows_from_a_wide_value(clues: &Clues, widths: &Widths, family: &Family) -> bool {
     let profile = clues.profile;
     let widest = |group: &Group| group.instances.iter().map(|&one| widths.of_instance(profile, one)).max().unwrap_or(0);

@@ -53,7 +53,7 @@ pub(super) fn classify(
 
     if let Some(splat) = splat {
         let peels = recurses && is_users && sized.is_some() && starts < MANY_VARIANTS;
-        // Julia stops counting arguments after a few, and then the count shows only in the types that they build.
+        // Julia stops specializing on the argument count after a few, so it then shows only in the types built.
         let takes_any_number = [method].into_iter().chain(splat.receiver).any(|callee| profile[callee].vararg);
         let builds = valued.filter(|_| takes_any_number && (splat.is_direct || splat.inside.is_some()));
         return Some((Shape::Arity(splat), sized.or(builds).filter(|_| !peels)?));
@@ -69,13 +69,13 @@ pub(super) fn classify(
     }
 }
 
-/// For instances in which `classify` saw no clear cause.
+/// Like `classify`, for instances in which it saw no clear cause.
 pub(super) fn classify_finely(
     clues: &Clues,
     instances: &[InstanceId],
     variations: &[Variation],
 ) -> Option<(Shape, usize)> {
-    // A method that calls itself makes its own variants, and a count of arguments is the splat's matter.
+    // Argument counts are left to the search for splats, and a method that mostly calls itself gets no shape.
     let position = variations.iter().position(|found| !matches!(found.place, Argument::Count(_)))?;
     if 2 * called_by_themselves(clues, instances) > instances.len() {
         return None;
@@ -101,7 +101,7 @@ fn by_types(profile: &Profile, instances: usize, variations: &[Variation]) -> Op
     let explains = |forms: usize| 2 * forms >= instances;
     let candidates = holes().filter_map(|(position, hole)| {
         let shape = shape_of(hole)?;
-        // A size shows in several places of a signature, and those move together. Only the rest multiply.
+        // One size can show in several places of a signature, so combinations are capped by the forms seen.
         let combined_in = |found: &Variation| {
             let alike = found.holes.iter().filter(|other| shape_of(other) == Some(shape));
             alike.fold(1, |product: usize, other| product.saturating_mul(other.values.len())).min(found.forms)
@@ -114,7 +114,7 @@ fn by_types(profile: &Profile, instances: usize, variations: &[Variation]) -> Op
     });
     let best = candidates.min_by_key(|&(forms, ..)| std::cmp::Reverse(forms));
     best.map(|(_, shape, position)| (shape, position)).or_else(|| {
-        // The same keys, with fields that are `missing` or of other types in ever new combinations.
+        // Named tuples with the same keys count too if their field types, such as `Missing`, combine in many ways.
         let are_records = |found: &Variation| {
             found.forms >= MANY_COMBINATIONS
                 && explains(found.forms)

@@ -14,7 +14,7 @@ pub struct Splat {
     pub line: Location,
     /// Whether the splat is on that line itself.
     pub is_direct: bool,
-    /// The splat, when it is in a package.
+    /// The line of the splat, when it is in a package.
     pub inside: Option<Location>,
     /// The method that got the arguments, when it was already running and is not in the system image.
     pub receiver: Option<MethodId>,
@@ -27,7 +27,7 @@ pub(super) struct Splats {
 }
 
 impl Splats {
-    /// A function that takes `args...` only passes the count on, so the search goes on to its caller.
+    /// The splat that led to an entry. A function that takes `args...` only passes the count on, so its caller counts.
     pub fn behind(&mut self, clues: &Clues, entry: &Entry) -> Option<Splat> {
         let profile = clues.profile;
         let mut passes_on = |line: Location| *self.passes_on.entry(line).or_insert_with(|| passes_on(clues, line));
@@ -45,7 +45,7 @@ impl Splats {
                 last = frame.instance.and_then(|instance| profile[instance].method);
                 let Some(line) = frame.location.filter(|&line| profile.is_user_line(line)) else { continue };
                 if let Some(at) = spread_at.take() {
-                    // Base's files have relative paths.
+                    // A splat in Base is not shown, only one in a package.
                     let inside = at.filter(|at| !spreads && profile.file_owner(at.file) != Owner::Base);
                     found = Some(Splat { line, is_direct: spreads, inside, receiver });
                 }
@@ -58,7 +58,8 @@ impl Splats {
     }
 }
 
-/// Whether a line works on the `args...` of its function. In a loop over something else, it varies with that.
+/// Whether a line only passes on the `args...` of its function. A line in a loop over something else does not, since
+/// its count can vary with that loop.
 fn passes_on(clues: &Clues, line: Location) -> bool {
     let Some((function, definition)) = clues.code.definition(line) else { return false };
     let last = definition.signature.arguments.last().map(ToString::to_string).unwrap_or_default();
