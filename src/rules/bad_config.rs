@@ -117,7 +117,8 @@ pub(super) fn of_caches(profile: &Profile, caches: &Caches) -> Finding {
     })
 }
 
-/// Settings that make all compilation slower by a share that one run cannot show. They take it from ordinary work.
+/// The findings for settings that slow all compilation, by a share that one run cannot show. The finding for settings
+/// that add code takes LLVM's work out of `ordinary` as its cost.
 pub(super) fn of_instrumentation(profile: &Profile, ordinary: &mut Vec<NodeId>) -> Vec<Finding> {
     let settings = settings_of(profile);
     let (costly, mild): (Vec<_>, Vec<_>) = settings

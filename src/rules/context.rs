@@ -12,7 +12,7 @@ pub struct Context<'a> {
     pub program: Program,
 }
 
-/// What was profiled, since a cure for a script is none for a test suite.
+/// What was profiled. The advice depends on it, since a cure for a script may not suit a test suite.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Program {
     Script,
@@ -43,7 +43,7 @@ impl Program {
 impl Context<'_> {
     /// The user's call or macro call by one of these names that most likely made a value seen on these lines.
     ///
-    /// Earlier names are the more telling, so among the calls in one function they go first.
+    /// Earlier entries of `names` are stronger signs, so they are preferred among the calls in one function.
     pub fn maker(&self, lines: &[Location], names: &[String]) -> Option<Spot> {
         let rank = |node: &Node| callee_name(node).and_then(|name| names.iter().position(|known| *known == name));
         let found = self.clues.code.origin(lines, |node| rank(node).is_some())?;
@@ -57,7 +57,7 @@ impl Context<'_> {
         Some(better.unwrap_or(found))
     }
 
-    /// Takes the cure from what is known of a function that the finding's lines call. Says whether there was one.
+    /// Takes the cure from what is known of a function that the finding's lines call. Returns whether one was found.
     pub fn cure_by_call(&self, finding: &mut Finding, trouble: Trouble) -> bool {
         let lines = finding.place.iter().chain(&finding.related).take(2);
         let statements = lines.filter_map(|place| self.clues.code.statement(place.location));
@@ -71,7 +71,7 @@ impl Context<'_> {
         found.map(|(known, cure)| finding.take_cure(cure, known.source.as_deref())).is_some()
     }
 
-    /// Whether it belongs to an installed package or a standard library, and so cannot be edited.
+    /// Whether a type belongs to an installed package or a standard library, and so cannot be edited.
     pub fn is_foreign(&self, head: TypeNameId) -> bool {
         let profile = self.clues.profile;
         !profile.is_users_type(head) && !["Base", "Core"].contains(&profile.package_of_type(head))
@@ -96,7 +96,7 @@ pub fn callee_name(node: &Node) -> Option<String> {
     Call::of(node).map(|call| call.name).or_else(|| syntax::macro_name(node))
 }
 
-/// Whether a call's arguments or type parameters name anything. One made of literals gives the same type each time.
+/// Whether a call's arguments or type parameters name a variable. A call of literals gives the same type each time.
 pub fn takes_a_variable(node: &Node) -> bool {
     Call::of(node).is_none_or(|call| {
         let parameters = call.callee.children().filter(|_| call.callee.kind() == syntax::Kind::CURLY_EXPR).skip(1);

@@ -75,7 +75,7 @@ impl Finding {
     }
 }
 
-/// What `rewrite` needs to know beside the finding's place, which is the subject of a cure that names none.
+/// An edit for `rewrite` to try. A cure that names no target applies to the finding's place.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cure {
     /// Put one of these texts, best first, in place of the span of the finding's place.
@@ -110,7 +110,7 @@ pub enum Cure {
     /// Broadcast a formula as one function.
     Scalarize,
     EvaluateOnce,
-    /// Keep this method from applying to the types of others.
+    /// Restrict this method to the user's own types.
     Restrict(MethodId),
     /// Hide these calls from inference.
     Barrier(Vec<(Place, InstanceId)>),

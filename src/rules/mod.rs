@@ -100,7 +100,7 @@ fn finding_for(context: &Context, suspect: Suspect) -> Option<Finding> {
 }
 
 impl Rule {
-    /// Whether its findings only say where time goes that every run has, and so are no news in a comparison.
+    /// Whether the rule only reports time that every run spends, so that a diff leaves its findings out.
     pub fn is_background(&self) -> bool {
         [ordinary::RULE.name, loading::package_load::RULE.name].contains(&self.name)
     }

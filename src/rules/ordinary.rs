@@ -123,8 +123,8 @@ pub(super) fn advice(context: &Context, accounts: &[Nanos; Account::ALL.len()]) 
     format!("Of the latency, {}.", large.iter().map(part).collect::<Vec<_>>().join(", and "))
 }
 
-/// The compilation of methods, but for those that are compiled anew in each run: what loading needs, and what the script
-/// defines through `eval`, as a generator, or in a module of its own.
+/// An estimate of the time that `jlat cache` would save. It leaves out what is compiled anew in each run: the code that
+/// loading needs, and what the script defines through `eval`, as a generator, or in a module of its own.
 pub(super) fn cache_gain(analysis: &Analysis) -> Nanos {
     let profile = analysis.profile;
     let mut in_eval = vec![false; profile.nodes.len()];

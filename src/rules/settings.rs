@@ -21,7 +21,7 @@ pub struct Settings {
     pub calls: Vec<KnownCall>,
     /// The budgets of `jlat check`, which reads them itself.
     pub check: toml::Table,
-    /// The file that they were read from.
+    /// The file that these settings were read from.
     #[serde(skip)]
     pub path: Option<PathBuf>,
 }
@@ -30,9 +30,9 @@ pub struct Settings {
 #[serde(default, deny_unknown_fields)]
 pub struct Findings {
     pub ignore: Vec<String>,
-    /// A warning costs at least this many seconds,
+    /// A warning costs at least this many seconds.
     pub min_cost_s: f64,
-    /// and at least this share of the time before and in the compiler.
+    /// A warning also costs at least this share of the time in the front end and the compiler.
     pub min_share: f64,
     /// `min_cost_s` for single rules.
     pub min_cost_s_by_rule: BTreeMap<String, f64>,

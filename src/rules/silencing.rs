@@ -4,7 +4,7 @@ use super::settings::Findings;
 use super::{Finding, Place};
 use crate::model::Profile;
 
-/// Causes that were once reported under another rule. Whoever silenced that one does not want to hear of them either.
+/// Each rule with the rules that once reported its causes. Silencing a former name silences the new rule too.
 const FORMER_NAMES: &[(&str, &[&str])] = &[
     ("argument-types", &["unexplained-hotspot"]),
     ("oversized-code", &["unexplained-hotspot"]),

@@ -19,7 +19,7 @@ reached. That costs one dispatch for each call. If the caller uses the result, a
 };
 
 const SHOWN: usize = 5;
-/// A call is rewritten if it has one part in so many of the cost.
+/// A call is rewritten only if it has at least one part in this many of the finding's cost.
 const WORTH_HIDING: Nanos = 50;
 
 pub(super) fn finding(clues: &Clues, calls: &[DeadCall]) -> Option<Finding> {

@@ -15,14 +15,14 @@ use crate::analysis::accounts::{Account, Accounts};
 use crate::analysis::clues::Clues;
 use crate::model::{Activity, Location, Measure, Nanos, Phase, ProcessId, ProcessKind, Profile, Status, seconds};
 
-/// So many of the causes that were added up keep their lines.
+/// When small causes are added up into one finding, this many of them are shown as related lines.
 const SHOWN_IN_A_SUM: usize = 4;
 
 #[derive(Debug, Clone, Default)]
 pub struct Diagnosis {
     /// Warnings first, and then the costliest first.
     pub findings: Vec<Finding>,
-    /// By `Account`. They sum to the phases other than start-up and running.
+    /// The time in each `Account`. Together they make up the latency.
     pub accounts: [Nanos; Account::ALL.len()],
     /// How many findings `jlat.toml` or a comment silenced.
     pub silenced: usize,
@@ -100,7 +100,8 @@ impl WarningCosts<'_> {
     }
 }
 
-/// One rule's findings at one line are one cause, and so is a symptom on the line of a cause. The first speaks for it.
+/// Merges the findings that have one cause into the first of them: those of one rule on one line, and a symptom on the
+/// line of its cause.
 fn merged(proposed: impl Iterator<Item = Finding>) -> Vec<Finding> {
     let symptoms =
         [&large::huge_tuple::RULE, &large::large_value::RULE, &large::llvm_hotspot::RULE].map(|rule| rule.name);
@@ -190,8 +191,8 @@ fn tidy_places(clues: &Clues, finding: &mut Finding) {
     finding.related.retain(|place| lines.insert(place.location));
 }
 
-/// A busy machine stretches some times more than others. So among the warnings that cost nearly the most, the one
-/// with most code goes first, and that is the same in every run.
+/// Sorts by severity and cost. Among the warnings that cost nearly the most, the one with the most code goes first,
+/// because times vary on a busy machine and the amount of code does not.
 fn rank(profile: &Profile, findings: &mut [Finding]) {
     findings.sort_by_key(|finding| (finding.severity, Reverse(finding.cost)));
     let Some(&Finding { cost, .. }) = findings.first() else { return };
@@ -201,7 +202,7 @@ fn rank(profile: &Profile, findings: &mut [Finding]) {
     findings[..=first.unwrap_or(0)].rotate_right(1);
 }
 
-/// Roughly in LLVM instructions.
+/// The amount of code behind a finding, roughly in LLVM instructions.
 fn amount_of_code(profile: &Profile, finding: &Finding) -> u64 {
     const INSTRUCTIONS_FOR_A_STEP: u64 = 20;
     let sizes = finding.nodes.iter().map(|&node| &profile[node]).map(|node| match node.activity {

@@ -1,4 +1,4 @@
-//! Time that goes before the compiler, or that is decided there.
+//! The rules for costs that arise before the compiler: in macros, generators and large literals.
 
 pub mod expensive_generated;
 pub mod giant_literal;

@@ -11,7 +11,7 @@ use crate::model::{Profile, TypeNameId};
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KnownType {
-    /// The top-level module that defines them.
+    /// The top-level module that defines the types in `names`.
     pub package: String,
     pub names: Vec<String>,
     /// What goes before a parameter's meaning in a sentence: `static array` for "each static array size".

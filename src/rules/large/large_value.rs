@@ -141,7 +141,8 @@ fn of_sized_type(clues: &Clues, value: &LargeValue) -> Finding {
     }
 }
 
-/// The type may be on the way down to the large value, or be what the costliest code makes the value from.
+/// Takes the cure from what is known of a package's type, and returns whether one was found. The type may be on the
+/// path to the large value, or be one that the costliest code makes the value from.
 fn by_known_type(context: &Context, value: &LargeValue, finding: &mut Finding) -> bool {
     let (clues, profile) = (context.clues, context.clues.profile);
     let known = |of: TypeId| context.knowledge.of_type(profile, profile.head(of)?).find(|known| known.large.is_some());
@@ -158,7 +159,8 @@ fn by_known_type(context: &Context, value: &LargeValue, finding: &mut Finding) -
     true
 }
 
-/// Code that is large for a package's wide type shrinks with that type, so its cure takes the place of the second one.
+/// If the instance takes a package's wide type, replaces all but the first advice in `help` with that type's cure,
+/// since the code shrinks with the type.
 pub(super) fn add_known_cure(context: &Context, instance: InstanceId, finding: &mut Finding) {
     let profile = context.clues.profile;
     let types = profile.arguments(instance).iter().flat_map(|&of| profile.parameters(of).iter().copied().chain([of]));

@@ -1,4 +1,4 @@
-//! One thing that is too big.
+//! The rules for the `oversized` account, in which one function, value or block is too big.
 
 pub mod broadcast_fusion;
 pub mod giant_function;

@@ -70,7 +70,7 @@ pub(super) fn in_a_package(clues: &Clues, body: &Body, sized: TypeId, size: i64)
     }
 }
 
-/// An instance of each function that has no code of its own, by the time of inferring it and what it inlined in turn.
+/// The functions inlined into an instance, one instance of each, ranked by their time with what they inlined in turn.
 fn inlined_callees(clues: &Clues, instance: InstanceId) -> Vec<InstanceId> {
     let is_inlined =
         |one: InstanceId| clues.analysis.cost(one).caller.is_some() && clues.analysis.time_in(one, is_llvm) == 0;

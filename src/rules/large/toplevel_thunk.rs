@@ -19,7 +19,7 @@ Move the loop into a function, or into a small top-level block of its own. The r
              @test all(n -> parse_roman(roman(n)) == n, 1:100)\nend",
 };
 
-/// So many other blocks, and so many loops, are marked. The evidence lists the lines of all the loops.
+/// How many blocks, and how many loops, are marked. The evidence lists the lines of all the loops.
 const SHOWN: usize = 3;
 
 pub(in crate::rules) fn finding(clues: &Clues, blocks: &[Block]) -> Option<Finding> {

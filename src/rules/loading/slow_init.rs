@@ -24,7 +24,7 @@ pub(in crate::rules) fn finding(clues: &Clues, init: NodeId) -> Option<Finding> 
     let mut methods = (0..profile.methods.len() as u32).map(MethodId);
     let method =
         methods.rfind(|&method| profile[method].module == module && profile[profile[method].name] == *"__init__");
-    // An `__init__` that comes compiled from a cache may be no method that the run has met.
+    // An `__init__` that comes compiled from a cache may have no recorded method, so the source is searched for it.
     let written =
         || clues.code.anywhere_at_all(|node| Definition::of(node).is_some_and(|found| found.name == "__init__"));
     let defined =

@@ -20,7 +20,7 @@ and keep only the loop that must be fast in a small function of its own.",
              for a in plain, b in plain\n    compare(a, b)\nend",
 };
 
-/// So many arguments are named.
+/// How many arguments the advice names.
 const SHOWN: usize = 3;
 
 pub(super) fn finding(clues: &Clues, family: &Family) -> Finding {
@@ -55,7 +55,7 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Finding {
     finding
 }
 
-/// `@nospecialize` stops the copies of the function itself, while its callees still specialize.
+/// The advice. `@nospecialize` is offered only if much of the cost is the function's own, as callees still specialize.
 fn cure(clues: &Clues, group: &Group, varying: &[&Variation], is_mostly_its_own: bool) -> String {
     let profile = clues.profile;
     let is_users_struct = |&of: &TypeId| profile.head(of).is_some_and(|head| profile.is_users_type(head));

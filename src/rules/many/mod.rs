@@ -1,4 +1,4 @@
-//! Too many specializations.
+//! The rules for too many specializations. A `Family` goes in, and the first rule that fits its shape words it.
 
 pub mod argument_types;
 pub mod closure_specialization;
@@ -49,7 +49,7 @@ pub(super) fn finding(context: &Context, family: &Family) -> Finding {
     finding
 }
 
-/// Takes the parameters in which a group's instances differ out of the outermost of the user's structs that has any.
+/// The cure that drops the varying parameters of the user's outermost struct in which a group's instances differ.
 fn dropping_parameters(clues: &Clues, group: &Group) -> Option<Cure> {
     let profile = clues.profile;
     let paths = differences(profile, &group.variation.types).into_iter().map(|difference| difference.path);
@@ -57,7 +57,7 @@ fn dropping_parameters(clues: &Clues, group: &Group) -> Option<Cure> {
     dropping_parameters_of(clues, of)
 }
 
-/// Takes out each parameter that has several values in the run.
+/// The cure that drops each parameter of this struct that has several values in the run.
 fn dropping_parameters_of(clues: &Clues, of: TypeNameId) -> Option<Cure> {
     let profile = clues.profile;
     let is_made = |&id: &TypeId| profile.head(id) == Some(of) && profile.is_concrete(id);
@@ -83,7 +83,7 @@ fn about(clues: &Clues, family: &Family, rule: &'static Rule, subject: &Group) -
     let name = |group: &Group| profile.function_name(group.method);
     let describe =
         |group: &Group| format!("`{}` × {}: {}", name(group), group.instances.len(), group.variation.describe(profile));
-    // The callees of a group say nothing more than it does.
+    // A group that is only a callee of another adds nothing to the evidence.
     let is_called_directly = |group: &Group| {
         let caller = clues.analysis.cost(group.typical()).caller.and_then(|caller| profile[caller].method);
         !family.groups.iter().any(|(other, _)| Some(other.method) == caller)

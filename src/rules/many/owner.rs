@@ -98,7 +98,7 @@ fn takes_part(clues: &Clues, family: &Family, head: TypeNameId) -> bool {
     3 * cost >= family.cost()
 }
 
-/// Nobody can move a package's parameter into a field, but anyone can stop varying it.
+/// The advice for a package's type that `knowledge` lacks. The user cannot change the type, but can stop varying it.
 fn without_an_entry(context: &Context, family: &Family, finding: &mut Finding) {
     let (clues, profile) = (context.clues, context.clues.profile);
     let found = differences_of(clues, family.origin());

@@ -57,7 +57,7 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
 
 const WHY: &str = "which is compiled once for all lengths";
 
-/// The length of a tuple is known to the compiler, so its splat leaves no frame.
+/// Finds a splat of tuples in the source. The compiler knows a tuple's length, so such a splat leaves no stack frame.
 fn splat_of_tuples(clues: &Clues, family: &Family) -> Option<Spot> {
     let origin = family.origin();
     let in_callee = clues.code.definition(clues.profile[origin.method].location).and_then(|(spot, definition)| {
