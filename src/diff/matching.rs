@@ -1,4 +1,4 @@
-//! Finds each method and finding of one run in the other, by the surest sign first.
+//! Pairs each method and finding of one run with its counterpart in the other, trying the most reliable keys first.
 
 use std::hash::Hash;
 
@@ -14,7 +14,7 @@ pub fn methods<'a>(old: &'a [MethodSnapshot], new: &'a [MethodSnapshot]) -> Vec<
     matching.pair_by(|row| Some((name(row), row.anchor.context)), Multiplicity::Any);
     matching.pair_by(|row| Some((name(row), row.anchor.line)), Multiplicity::Any);
     matching.pair_by(|row| Some((name(row), row.signature.as_ref()?)), Multiplicity::Any);
-    // What is left of the user's methods had its first line edited.
+    // A user's method that is still unpaired had its first line edited, so only its name is left to go by.
     matching.pair_by(|row| row.anchor.has_text.then(|| name(row)), Multiplicity::Equal);
     matching.finish()
 }

@@ -1,4 +1,4 @@
-//! What changed between two runs.
+//! Compares the `Snapshot`s of two runs, and gives the changes in their totals, phases, methods and findings.
 
 mod matching;
 mod setup;
@@ -33,7 +33,7 @@ pub struct Diff {
     pub longest_compile_s: Change<f64>,
     pub native_bytes: Change<u64>,
     pub peak_memory_bytes: Change<u64>,
-    /// Those that either run measured.
+    /// The phases that either run measured.
     #[serde(serialize_with = "as_map")]
     pub phases: Vec<(Phase, Change<f64>)>,
     /// The largest change in time first.
@@ -56,7 +56,7 @@ pub struct Side {
 pub struct Change<T> {
     pub old: Option<T>,
     pub new: Option<T>,
-    /// `None` too when it grew from zero.
+    /// `None` if a side is missing, or if the value grew from zero.
     pub percent: Option<f64>,
 }
 
@@ -86,7 +86,7 @@ pub enum Presence {
     Changed,
 }
 
-/// Its place is the one in the new run, unless it vanished.
+/// How one method changed. Its file and line are those of the new run, unless it vanished.
 #[derive(Debug, Clone, Serialize)]
 pub struct MethodChange {
     pub change: Presence,
@@ -105,7 +105,7 @@ pub struct MethodChange {
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct FindingChanges {
     pub resolved: Vec<FindingSnapshot>,
-    /// Those that the new run lacks when it did not succeed. It may have stopped before their lines.
+    /// The findings that a failed new run lacks. They are not resolved, since it may have stopped before their lines.
     pub unreached: Vec<FindingSnapshot>,
     pub new: Vec<FindingSnapshot>,
     pub remaining: Vec<LastingFinding>,

@@ -1,4 +1,4 @@
-//! The little of a run that a diff needs, so that two large profiles need not be open at once.
+//! The small part of a run that a diff needs, so that two large profiles need not be open at once.
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -9,7 +9,7 @@ use crate::model::{Location, Measure, NameId, Phase, Probe, Profile, TOP_LEVEL, 
 use crate::rules::{Finding, Severity};
 
 const SIGNATURE_WIDTH: usize = 300;
-/// The lines after a definition's first that tell it from another that starts alike.
+/// How many lines after a definition's first are used to tell it from another that starts alike.
 const CONTEXT_LINES: usize = 3;
 
 #[derive(Debug, Clone)]
@@ -69,7 +69,7 @@ pub struct FindingSnapshot {
     pub(super) anchor: Anchor,
 }
 
-/// Checksums that recognise a line after it has moved. Without its text, they are of its file and number.
+/// Checksums that recognise a line after it has moved. If its text is unknown, they cover its file name and number.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Anchor {
     pub line: u32,
@@ -138,7 +138,7 @@ impl Snapshot {
 fn method_rows(analysis: &Analysis, lines: &LineChecksums) -> Vec<MethodSnapshot> {
     let profile = analysis.profile;
     let mut costs: Vec<_> = analysis.methods.iter().collect();
-    // Unlike the order of cost, this one is the same in every run.
+    // Methods are ordered by line because, unlike their order by cost, that is the same in every run.
     costs.sort_by_key(|cost| cost.method.map(|id| (profile[id].location.line, id)));
     let mut positions = FxHashMap::default();
     let mut rows = Vec::new();
