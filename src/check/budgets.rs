@@ -11,7 +11,7 @@ use serde::Deserialize;
 pub struct Budgets {
     pub max_specializations: Option<u64>,
     pub max_specializations_per_function: Option<u64>,
-    /// Specializations for single functions, as `name` or `Module.name`. These have no other limit.
+    /// Limits on the specializations of single functions, by `name` or `Module.name`. These get no other limit.
     pub functions: BTreeMap<String, u64>,
     pub max_invalidations: Option<u64>,
     pub max_llvm_instructions: Option<u64>,
@@ -22,9 +22,9 @@ pub struct Budgets {
 
     /// Relative to `jlat.toml`.
     pub baseline: Option<PathBuf>,
-    /// A count may pass its baseline by this many percent,
+    /// A count may exceed its baseline by this many percent.
     pub max_growth_percent: f64,
-    /// or by this many, if that is more.
+    /// A count may always exceed its baseline by this many, even where the percentage allows less.
     pub growth_slack: u64,
     pub max_compile_growth_percent: Option<f64>,
 }

@@ -21,7 +21,7 @@ pub fn of_specializations(
         return Some(format!("`{name}` has most, {}", count(made.len())));
     }
 
-    // Dropped directives add an instance or two to many functions, all beneath calls that a package could cache.
+    // When a package loses its precompile directives, many functions gain an instance or two, all under calls into it.
     let total: usize = functions.iter().map(growth).sum();
     let new = functions.iter().flat_map(|function| function.1.iter().rev().take(growth(function)));
     let (calls, mut beneath) = (package_calls(analysis), BTreeMap::<&str, Vec<InstanceId>>::new());

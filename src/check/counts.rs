@@ -33,7 +33,7 @@ pub fn invalidations(profile: &Profile) -> Option<u64> {
     profile.ran(Probe::Invalidations).then_some(distinct.len() as u64)
 }
 
-/// The line that each instance is put down to: that of the finding which explains it, or else the one that called.
+/// The line that each instance is blamed on: that of the finding which explains it, or else that of its entry.
 pub struct Blame<'a> {
     analysis: &'a Analysis<'a>,
     explained: FxHashMap<InstanceId, Location>,
@@ -49,7 +49,7 @@ impl<'a> Blame<'a> {
         Self { analysis, explained }
     }
 
-    /// The line with the most of their time.
+    /// The line that is blamed for the most time of these instances.
     pub fn line(&self, instances: impl IntoIterator<Item = InstanceId>) -> Option<Location> {
         let mut times: FxHashMap<Location, Nanos> = FxHashMap::default();
         for instance in instances {

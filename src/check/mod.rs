@@ -1,4 +1,4 @@
-//! Holds a run against budgets and a baseline.
+//! Checks a run against budgets and a baseline, and reports each limit with whether the run kept to it.
 
 mod baseline;
 mod budgets;
@@ -26,7 +26,7 @@ pub struct Check {
     pub passed: bool,
     /// A run that did not succeed fails, since it may have stopped before the costly part.
     pub status: Status,
-    /// Breaches first. Of a limit on every function, it has the breaches, or else the function nearest to one.
+    /// The limits, breaches first. A per-function limit lists its breaches, or else the function nearest to a breach.
     pub limits: Vec<Limit>,
     pub warnings: Vec<String>,
 }
@@ -93,7 +93,7 @@ impl Check {
     }
 }
 
-/// The LLVM instructions of a small specialization, by which the slack for counts serves for code size too.
+/// The LLVM instructions of a small specialization. It converts `growth_slack` from a count to a code size.
 const INSTRUCTIONS_EACH: u64 = 50;
 
 /// A limit, and the baseline that it was derived from.
@@ -178,7 +178,7 @@ impl Checker<'_> {
                 .max(total.saturating_add(budgets.growth_slack.saturating_mul(INSTRUCTIONS_EACH)));
             self.code_size(&sizes, before, (allowed as f64, Some(total as f64)));
         }
-        // One package can take longer to load than all the rest, so a new one has no slack, even if another went.
+        // Any new package is a breach, even if another went, since one can take longer to load than all the rest.
         if let Some((loaded, before)) = size::packages(profile).zip(baseline.packages.as_ref()) {
             self.packages(&loaded, before, (before.intersection(&loaded).count() as f64, Some(before.len() as f64)));
         }
