@@ -1,7 +1,8 @@
-//! Owns up to the worker's own crashes, and breaks a probe when a test asks for that.
+//! Records the worker's own crashes in the capture, so that the script is not blamed. Tests can break a probe here.
 //!
 //! Julia takes fatal signals in its ordinary work, for safepoints and stack overflows, and a script may crash it. So a
-//! signal is jlat's fault only when the processor raised it while this thread was recording, and all go on to Julia.
+//! signal is jlat's fault only when the processor raised it while this thread was recording, and every other signal
+//! goes on to Julia's handler.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -16,7 +17,7 @@ use crate::capture::writer::Writer;
 const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 const MESSAGE_BYTES: usize = 4096;
 
-/// Made beforehand, since a signal handler cannot allocate.
+/// The writer and record that report a crash. They are made beforehand, since a signal handler cannot allocate.
 static LAST_WORDS: Mutex<Option<(Writer<File>, Record)>> = Mutex::new(None);
 static JULIAS_HANDLERS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 static SABOTAGE: OnceLock<(Probe, Sabotage)> = OnceLock::new();
@@ -27,7 +28,7 @@ thread_local! {
     static RECORDING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Call it before anything can panic.
+/// Makes every panic write a `Fault` record to `capture`. Call this before anything can panic.
 pub fn prepare(launch: &Launch, capture: File) {
     let fault = Fault { probe: None, message: String::with_capacity(MESSAGE_BYTES) };
     *LAST_WORDS.lock().expect("nothing has panicked yet") = Some((Writer::new(capture), Record::Fault(fault)));
@@ -42,7 +43,7 @@ pub fn prepare(launch: &Launch, capture: File) {
     }));
 }
 
-/// Call it once Julia has installed its handlers.
+/// Puts a handler in front of Julia's for each fatal signal. Call this once Julia has installed its own.
 pub fn watch_signals() {
     // SAFETY: `sigaction` is plain data. Each new handler keeps the flags of Julia's, which is known before it can run.
     unsafe {
@@ -53,7 +54,7 @@ pub fn watch_signals() {
                 action
             })
         });
-        // Julia has none with `--handle-signals=no`.
+        // Julia installs no handlers under `--handle-signals=no`.
         for (signal, action) in SIGNALS.into_iter().zip(julias).filter(|(_, it)| it.sa_flags & libc::SA_SIGINFO != 0) {
             let ours = libc::sigaction { sa_sigaction: on_signal as *const () as usize, ..*action };
             libc::sigaction(signal, &ours, std::ptr::null_mut());
@@ -63,7 +64,8 @@ pub fn watch_signals() {
 
 extern "C" fn on_signal(signal: c_int, info: &mut libc::siginfo_t, context: *mut c_void) {
     const SEGV_ACCERR: c_int = 2;
-    // `kill` gives a code that is not positive. A protected page is Julia's: SIGTERM runs its exit hooks on any frame.
+    // A signal from `kill` has a code that is not positive. A fault on a protected page is a safepoint of Julia's,
+    // which a recording thread can reach because SIGTERM runs Julia's exit hooks on top of any frame.
     if RECORDING.get() && info.si_code > 0 && (signal, info.si_code) != (libc::SIGSEGV, SEGV_ACCERR) {
         // SAFETY: these signals come with an address.
         die(signal, format_args!("signal {signal} at address {:p}", unsafe { info.si_addr() }));
@@ -77,7 +79,7 @@ extern "C" fn on_signal(signal: c_int, info: &mut libc::siginfo_t, context: *mut
     }
 }
 
-/// Ends without Julia's handler, whose backtrace would blame the script.
+/// Writes the fault and ends the process, bypassing Julia's handler, whose backtrace would blame the script.
 fn die(signal: c_int, message: Arguments) -> ! {
     if let Ok(mut last_words) = LAST_WORDS.try_lock()
         && let Some((writer, record)) = &mut *last_words
@@ -96,12 +98,12 @@ fn die(signal: c_int, message: Arguments) -> ! {
     }
 }
 
-/// Each hook names its probe as it begins.
+/// Names the probe to blame if this thread crashes. Each hook calls this as it begins.
 pub fn at_work(probe: Probe) {
     AT_WORK.set(Some(probe));
 }
 
-/// Runs a call into Julia, in which other probes may work.
+/// Runs a call into Julia, and then restores the probe to blame, which hooks within the call may have changed.
 pub fn resuming_after<T>(call: impl FnOnce() -> T) -> T {
     let probe = AT_WORK.get();
     let result = call();

@@ -1,4 +1,4 @@
-//! A thread outside Julia that keeps the capture current while Julia is stuck, and ends an orphaned worker.
+//! A thread outside Julia that updates the capture even while Julia is stuck, and kills the worker if jlat is gone.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use crate::probes;
 
 const INTERVAL: Duration = Duration::from_millis(50);
 
-/// Call it after Julia has started, so that the thread inherits Julia's signal mask.
+/// Call this after Julia has started, so that the thread inherits Julia's signal mask.
 pub fn spawn(parent_pid: u32) {
     std::thread::spawn(move || {
         loop {

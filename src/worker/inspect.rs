@@ -22,7 +22,7 @@ pub unsafe extern "C" fn jlat_inspect(value: Rooted, depth: u8, buffer: *mut u8,
     length
 }
 
-/// `NAME`, then `=BITS` or `"BYTES"`, `(FIELDS)` and `[ELEMENTS]`. A field that is not set is `#`.
+/// Appends a value as `NAME`, then `=BITS` or `"BYTES"`, `(FIELDS)` and `[ELEMENTS]`. A field that is not set is `#`.
 fn show(recorder: &mut Recorder, value: Field, depth: u8, text: &mut String) {
     let data: Data = value.data();
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
@@ -57,7 +57,7 @@ fn show(recorder: &mut Recorder, value: Field, depth: u8, text: &mut String) {
     }
 }
 
-/// Takes the object for each thing that it might be mistaken for.
+/// Passes the object to readers that expect other kinds of object, to show that none of them crashes.
 fn misuse(recorder: &mut Recorder, object: Object) {
     recorder.type_id(object);
     recorder.write_layouts([object]);

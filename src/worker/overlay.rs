@@ -10,14 +10,14 @@ use crate::patch::invoke::Call;
 
 struct Overlaid {
     name: String,
-    /// `include_string` may give other code the same name.
+    /// The file's real text. It is compared too, since `include_string` may give other code the same name.
     on_disk: Vec<u8>,
     text: Kept,
 }
 
 static FILES: OnceLock<Vec<Overlaid>> = OnceLock::new();
 
-/// Call it on Julia's main thread, before the script starts.
+/// Reads the replacement texts. Call this on Julia's main thread, before the script starts.
 pub fn load(launch: &Launch) {
     let files = launch.overlay.iter().map(|(name, file)| {
         let text = runtime::new_string(&read(file.as_ref())).unwrap_or_else(|error| crate::fail(error));
@@ -30,7 +30,7 @@ fn read(path: &Path) -> Vec<u8> {
     std::fs::read(path).unwrap_or_else(|error| crate::fail(format_args!("cannot read {}: {error}", path.display())))
 }
 
-/// The arguments of `Core._parse` with the other text, if it is asked for the whole of an overlaid file.
+/// The arguments of `Core._parse` with the replacement text, if the call parses the whole of an overlaid file.
 pub fn parser_arguments(call: Call<'_>) -> Option<[Rooted<'_>; 5]> {
     let (text, name, rule) = (call.argument(0)?, call.argument(1)?, call.argument(4)?);
     let files = FILES.get().filter(|files| !files.is_empty())?;

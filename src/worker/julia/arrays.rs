@@ -1,7 +1,7 @@
 //! The contents of arrays, `Memory` and `SimpleVector`.
 //!
-//! Two kinds read as empty. An array of an inline union is of no interest, and memory that Julia does not own, as after
-//! `unsafe_wrap`, may be gone.
+//! Two kinds of array read as empty: those of an inline union, which jlat never needs, and those whose memory Julia
+//! does not own, as after `unsafe_wrap`, since that memory may have been freed.
 
 use jlrs_sys::{jlrs_array_how, jlrs_array_is_pointer_array, jlrs_array_is_union_array};
 
@@ -86,7 +86,8 @@ fn storage(array: Object<'_>) -> Option<Storage<'_>> {
     }
 }
 
-/// An array is a stretch of a `Memory`. It is cut to that memory, which another thread may have just replaced.
+/// An array is a view into a `Memory`. Its length is clamped to that memory, since another thread may have just
+/// replaced the memory.
 #[cfg(not(julia_minor = "10"))]
 fn storage(object: Object<'_>) -> Option<Storage<'_>> {
     if !object.is("Array") {

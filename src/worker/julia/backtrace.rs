@@ -40,18 +40,18 @@ impl Entry<'_> {
 /// The part of the running task's stack that is in use.
 pub struct LiveStack(Range<usize>);
 
-/// Where a call that was under way had put its return address, and that address.
+/// The stack slot in which a call stored its return address, and that address.
 #[derive(Clone, Copy)]
 pub struct Footprint {
     at: usize,
     address: usize,
 }
 
-/// It is equal only while the interpreter is at the same statements of the same code.
+/// A snapshot of the interpreter's frames. Two are equal only if taken at the same statements of the same code.
 #[derive(PartialEq, Eq)]
 pub struct InterpreterState {
     frames: Vec<(usize, [usize; layout::INTERPRETER_WORDS])>,
-    /// After a collection, other code may have the same address.
+    /// This changes with each collection, after which other code may have the same address.
     gc_time: u64,
     statement: Option<(usize, u32)>,
 }
@@ -61,7 +61,7 @@ impl LiveStack {
     pub fn current() -> Option<Self> {
         let mut bounds = [0; 4];
         let [active_start, active_end, start, end] = bounds.each_mut();
-        // SAFETY: it writes the bounds of the stack of a task.
+        // SAFETY: the function only writes the bounds of the task's stack to these four words.
         unsafe {
             let task = Some(jlrs_sys::jlrs_current_task() as usize).filter(|&task| task != 0)?;
             TASK_STACK.as_ref().ok()?(task, active_start, active_end, start, end);
@@ -74,7 +74,7 @@ impl LiveStack {
         self.0.len()
     }
 
-    /// The interpreter marks its frames in the list of GC frames, and keeps its place in the words before each.
+    /// The interpreter flags its frames in the list of GC frames, and keeps its position in the words before each.
     pub fn interpreter_state(&self) -> InterpreterState {
         const IS_INTERPRETERS: usize = 2;
         const BEFORE: usize = layout::INTERPRETER_WORDS * size_of::<usize>();
@@ -94,7 +94,7 @@ impl LiveStack {
         InterpreterState { frames, gc_time: runtime::gc_time(), statement: runtime::statement_identity() }
     }
 
-    /// Whether the call still seems to be under way.
+    /// Whether the return address is still in its slot, which suggests that the call has not returned.
     pub fn has(&self, footprint: Footprint) -> bool {
         let is_live = self.0.contains(&footprint.at) && footprint.at.is_multiple_of(size_of::<usize>());
         // SAFETY: it is an aligned word of this task's stack.
@@ -102,7 +102,8 @@ impl LiveStack {
     }
 }
 
-/// Gives `visit` the whole stack, innermost first, with each entry's likely footprint. It may collect garbage.
+/// Unwinds with Julia's unwinder, and gives `visit` the whole stack, innermost first, with each entry's likely
+/// footprint. It may collect garbage.
 pub fn whole<T>(visit: impl for<'r> FnOnce(&[Entry<'r>], &[Footprint]) -> T) -> Option<T> {
     let [words, stack_pointers] = heap::may_call_julia().then(|| {
         unwinding(|| {
@@ -126,7 +127,7 @@ pub fn whole<T>(visit: impl for<'r> FnOnce(&[Entry<'r>], &[Footprint]) -> T) -> 
 pub fn innermost(limit: u16) -> Option<Vec<Entry<'static>>> {
     let unwind = *RETURN_ADDRESSES.as_ref().ok().filter(|_| heap::may_call_julia())?;
     let mut addresses: Vec<usize> = Vec::with_capacity(limit.into());
-    // SAFETY: it writes at most that many addresses, and says how many.
+    // SAFETY: the unwinder writes at most `limit` addresses, and returns how many.
     unsafe {
         let count = unwinding(|| unwind(addresses.as_mut_ptr(), limit.into()));
         addresses.set_len(count.try_into().ok()?);
@@ -141,15 +142,19 @@ pub fn set_sampler_locks_loader(does: bool) {
     SAMPLER_LOCKS_LOADER.store(does, Ordering::Relaxed);
 }
 
-/// Julia's sampler and the unwinder each hold what the other waits for: the loader's lock, and the answer to a signal.
-/// So once anyone may sample, the sampler is shut out by the lock that it takes first. Taking the other would hang.
+/// Runs `unwind` with Julia's sampler shut out, if the profiler has been set up.
+///
+/// The two can deadlock: the sampler waits for this thread to answer a signal, while one of them waits for the dynamic
+/// loader's lock that the other holds. So this takes whichever lock the sampler takes first, its own or the loader's.
+/// Taking the second would deadlock too.
 fn unwinding<T>(unwind: impl FnOnce() -> T) -> T {
     // A sample may still be under way after the profiler has stopped, so what counts is whether it has a buffer.
-    // SAFETY: it reads a number.
+    // SAFETY: the function only reads a number.
     if !SAMPLE_CAPACITY.as_ref().is_ok_and(|capacity| unsafe { capacity() } > 0) {
         return unwind();
     }
-    // SAFETY: the callers may call Julia. The GC is off meanwhile, since a thread that waits for the lock would hold it up.
+    // SAFETY: the callers may call Julia. The GC is off meanwhile, since it would have to wait for a thread that is
+    // blocked on the lock.
     unsafe {
         let was_enabled = jl_sys::jl_gc_enable(0);
         let result = match (&*LOCK_SAMPLER, &*UNLOCK_SAMPLER) {
@@ -169,7 +174,7 @@ fn unwinding<T>(unwind: impl FnOnce() -> T) -> T {
 #[cfg(target_os = "linux")]
 fn with_loader_locked<T>(work: impl FnOnce() -> T) -> T {
     unsafe extern "C" fn visit(_: *mut libc::dl_phdr_info, _: usize, run: *mut libc::c_void) -> c_int {
-        // SAFETY: it is the closure below.
+        // SAFETY: `run` points to the closure below.
         unsafe { (*run.cast::<&mut dyn FnMut()>())() };
         1
     }
@@ -185,7 +190,7 @@ fn with_loader_locked<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Leaves out the code of the interpreter's frames, which may have been freed since the sample was taken.
+/// Decodes a sample without the code of the interpreter's frames, which may have been freed since the sample was taken.
 pub fn sampled_entries(words: &[usize]) -> Vec<Entry<'static>> {
     decode(words, |_| None).map(|(_, entry)| entry).collect()
 }

@@ -1,4 +1,6 @@
-//! Tries each fact about Julia's layout that is not found by field name on objects whose answer is known.
+//! Checks at start-up what the worker assumes of Julia's memory layout, on objects whose answer is known.
+//!
+//! Fields that are found by name need no check.
 
 use super::{heap, layout, methods, process, runtime};
 

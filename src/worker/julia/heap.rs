@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-/// Proof that nothing is freed during `'h`.
+/// A token that proves that the collector frees nothing during `'h`.
 #[derive(Clone, Copy)]
 pub struct Heap<'h>(PhantomData<(&'h (), *const ())>);
 
@@ -55,7 +55,8 @@ fn roots() -> MutexGuard<'static, Roots> {
     ROOTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// `None` in a forked child, and when a signal has run Julia's exit hooks on top of a reader.
+/// Runs `reader` under the lock that holds off the collector and other readers. `None` in a forked child, and when a
+/// signal has run Julia's exit hooks on top of a reader.
 pub fn read<T>(reader: impl for<'h> FnOnce(Heap<'h>) -> T) -> Option<T> {
     reserve_stack();
     if FORKED.load(Ordering::Relaxed) || READING.replace(true) {
@@ -68,7 +69,7 @@ pub fn read<T>(reader: impl for<'h> FnOnce(Heap<'h>) -> T) -> Option<T> {
     Some(result)
 }
 
-/// Most reads are over sooner than a sleeping thread is woken.
+/// Spins before it sleeps, since most reads end sooner than a sleeping thread can be woken.
 #[cold]
 fn wait_for_reader() -> MutexGuard<'static, ()> {
     const TRIES: usize = 1000;
@@ -79,14 +80,15 @@ fn wait_for_reader() -> MutexGuard<'static, ()> {
     lock
 }
 
-/// Lets those who wait for a read go first. A thread that reads over and over would otherwise starve them.
+/// Waits until no other thread wants to [`read`]. A thread that reads over and over would otherwise starve the rest.
 pub fn give_way() {
     while WAITING.load(Ordering::Relaxed) > 0 {
         std::thread::sleep(Duration::from_micros(100));
     }
 }
 
-/// A read that holds up only the collector. It is for a thread that is not Julia's, and does not allow recording.
+/// Like [`read`], but only the collector has to wait for it. It is for a thread that is not Julia's, and `reader` must
+/// not use the recorder.
 pub fn read_aside<T>(reader: impl for<'h> FnOnce(Heap<'h>) -> T) -> T {
     let _lock = READER_ASIDE.lock();
     reader(Heap(PhantomData))
@@ -164,7 +166,7 @@ impl Returned {
     }
 }
 
-/// Call it as soon as Julia has started.
+/// Registers the callbacks for collections and forks. Call this as soon as Julia has started.
 pub(super) fn install() {
     extern "C" fn forked() {
         FORKED.store(true, Ordering::Relaxed);
@@ -176,7 +178,9 @@ pub(super) fn install() {
     }
 }
 
-/// Julia's threads are at safepoints, so only a reader that needs none can hold the lock, and it will let go.
+/// The collector's callback: waits for the reads under way, and marks the kept and held objects.
+///
+/// The wait ends, because Julia's threads are at safepoints, so a reader can only be a thread that Julia does not stop.
 unsafe extern "C" fn mark(_full: c_int) {
     let _aside = (!FORKED.load(Ordering::Relaxed)).then(|| READER_ASIDE.lock());
     let _lock = (!READING.get() && !FORKED.load(Ordering::Relaxed)).then(|| READER.lock());

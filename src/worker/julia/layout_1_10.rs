@@ -34,7 +34,7 @@ struct Globals {
     /// The modules that everything else is reached from.
     roots: [Kept; 3],
     loaded_modules: Kept,
-    /// Constructors and keyword sorters are filed under these, and not under their own function.
+    /// Constructors are in the method table of `Type`, and keyword sorters in that of `kwcall`.
     any_type: Kept,
     keyword_call: Kept,
 }
@@ -57,7 +57,8 @@ fn table_of_type(of: Object) -> Option<Object> {
     types::data_type(of)?.type_name().object().field("mt")
 }
 
-/// There is none: the world advances before a method joins its table, so a search in between would miss it for good.
+/// The tables have no usable version here. The world age advances before a method joins its table, so a search that was
+/// cached in between would miss that method for good.
 pub fn method_tables_version() -> Option<usize> {
     None
 }
@@ -87,7 +88,7 @@ pub fn method_tables<'h>(heap: Heap<'h>, functions: Option<&FxHashSet<Object<'h>
     tables.into_iter().filter_map(|table| table.field("defs")).collect()
 }
 
-/// Rejected package code is in the main invalidation log here.
+/// Julia 1.10 needs no second log: package code that is rejected as it loads is in the main invalidation log.
 pub fn start_load_log() -> Result<Option<Kept>, String> {
     Ok(None)
 }
@@ -109,8 +110,8 @@ pub fn start_timings() -> Result<(Kept, Kept), String> {
     Ok((timers, trees))
 }
 
-/// Timings unwinds the whole stack for each tree that ends under its own root instance. That has no bound, and hangs
-/// while Julia's profiler runs. So the root is given another instance.
+/// Gives the root timer another instance. Timings unwinds the whole stack for each tree that ends under its own root
+/// instance, which takes unbounded time and hangs while Julia's profiler runs.
 fn disguise_root(timers: Object, instance: Object) -> Option<()> {
     let root = timers.elements().next()?.field("mi_info")?.data();
     let slot = root.datatype().slot("mi").filter(|slot| slot.is_reference)?;

@@ -22,7 +22,7 @@ pub const INTERPRETER_WORDS: usize = 9;
 pub fn is_exported(binding: Object) -> bool {
     const EXPORTED: i64 = 0x10;
     const PUBLIC: i64 = 4;
-    // Few bindings are public, and the flag is nearer than the partition.
+    // The flag is checked first: it rules out most bindings, and is cheaper to reach than the partition.
     binding.integer_field("flags").is_some_and(|flags| flags & PUBLIC != 0)
         && partition_kind(binding).is_some_and(|kind| kind & EXPORTED != 0)
 }
@@ -46,9 +46,9 @@ pub fn prepare() -> Result<(), String> {
     Ok(())
 }
 
-/// It changes after each method that joins the tables.
+/// The world age, which advances after each method that joins the tables, and so tells when a search is stale.
 pub fn method_tables_version() -> Option<usize> {
-    // Julia's function for it needs a task, which jlat's own threads lack.
+    // The counter is read directly, since `jl_get_world_counter` needs a task, which jlat's own threads lack.
     static WORLD: LazyLock<Option<usize>> = LazyLock::new(|| Library::Internal.address("jl_world_counter").ok());
     // SAFETY: the symbol is an atomic word.
     WORLD.map(|address| unsafe { AtomicUsize::from_ptr(address as *mut usize) }.load(Ordering::Acquire))
@@ -59,7 +59,7 @@ pub fn method_tables<'h>(heap: Heap<'h>, functions: Option<&FxHashSet<Object<'h>
     let Some(root) = METHOD_TABLE.get().and_then(|table| table.get(heap).field("defs")) else { return Vec::new() };
     let [by_function, others @ ..] = methods::BRANCHES.map(|name| root.field(name));
     let Some((functions, by_function)) = functions.zip(by_function) else { return vec![root] };
-    // Keyword sorters and bodies belong to another function than the one that they are filed under.
+    // Keyword sorters and bodies are filed under names of their own, so any of them may belong to a wanted function.
     let may_hold_one = |key: Object<'h>| {
         let name = if key.is("TypeName") { Some(key) } else { key.field("name") };
         let is_keyword = |name: &[u8]| name == b"#kwcall" || name.starts_with(b"##");
@@ -87,7 +87,7 @@ pub fn start_load_log() -> Result<Option<Kept>, String> {
     Ok(Some(log))
 }
 
-/// Whether a `CodeInstance` joins the list of newly inferred ones needs no switch here.
+/// Julia 1.12 lists newly inferred code without being switched on.
 pub fn track_newly_inferred() -> Result<(), String> {
     Ok(())
 }
@@ -118,7 +118,7 @@ pub fn scopes(code: Object<'_>, statement: usize) -> Vec<Scope<'_>> {
         let (mut info, mut statement) = (code.field("debuginfo")?, statement);
         loop {
             let table = info.field("codelocs").filter(|table| info.is("DebugInfo") && table.is("String"))?;
-            // SAFETY: it decodes one entry of the table, and checks the index.
+            // SAFETY: the function decodes one entry of the table, and checks the index.
             let location = unsafe { CODE_LOCATION.as_ref().ok()?(table.address(), statement) };
             if location.line <= 0 && location.edge == 0 {
                 return (!scopes.is_empty()).then_some(scopes);

@@ -1,4 +1,4 @@
-//! Remembers answers about addresses. An answer replaces any other that falls in its place.
+//! A small cache of fixed size, indexed by a hash of an address. A new answer evicts the one in its place.
 
 use std::cell::Cell;
 
@@ -11,7 +11,8 @@ impl<K: Copy + PartialEq, V: Copy> Memo<K, V> {
         Self([const { Cell::new(None) }; PLACES])
     }
 
-    /// `word` chooses the place. `answer` also says whether it will stay true.
+    /// The cached value for `key`, or else that of `answer`, which also says whether it may be cached. `word` is hashed
+    /// to choose the place.
     #[inline]
     pub fn get(&self, word: usize, key: K, answer: impl FnOnce() -> (V, bool)) -> V {
         const SPREAD: usize = 0x9e37_79b9_7f4a_7c15;

@@ -21,7 +21,7 @@ functions! { Internal:
     BINDING = "jl_get_module_binding" fn(usize, usize, c_int) -> *const u8;
 }
 
-/// The method of a global function that takes these types of `Core` or `Base`. It is for start-up.
+/// The method of a global function that takes these types of `Core` or `Base`. Call this only at start-up.
 pub fn method_for(function: &[&str], argument_types: &[&str]) -> Result<Kept, String> {
     let (look_up, function, nothing) =
         (LOOK_UP.clone()?, runtime::global(function)?, runtime::global(&["Core", "nothing"])?);
@@ -47,7 +47,7 @@ pub fn instances(method: Object<'_>) -> impl Iterator<Item = Object<'_>> {
     specializations(method).filter(|item| item.is("MethodInstance"))
 }
 
-/// A method's instances, among placeholders. None of them is looked at.
+/// A method's instances, mixed with the placeholders of empty slots. Unlike [`instances`], it does not load them.
 pub fn specializations(method: Object<'_>) -> impl Iterator<Item = Object<'_>> {
     // The field is one bare instance, or a vector with gaps.
     let stored = method.field("specializations");
@@ -68,7 +68,7 @@ pub fn method_of(instance: Object) -> Option<Object> {
     instance.field("def").filter(|definition| definition.is("Method"))
 }
 
-/// Every method under the nodes of a table, replaced and deleted ones too. None of them is looked at.
+/// Every method under the nodes of a table, replaced and deleted ones too. The methods themselves are not loaded.
 pub fn methods_under(mut pending: Vec<Object>) -> Vec<Object> {
     let mut methods = Vec::new();
     preload(pending.iter().copied());
@@ -113,7 +113,7 @@ fn source(method: Object<'_>) -> Option<Object<'_>> {
 
 pub fn is_forced_inline(method: Object) -> bool {
     const INLINE: u8 = 1;
-    // SAFETY: it reads one flag of lowered code, compressed or not.
+    // SAFETY: the function reads one flag of lowered code, compressed or not.
     source(method).zip(INLINING.as_ref().ok()).is_some_and(|(source, read)| unsafe { read(source.address()) } == INLINE)
 }
 
@@ -122,7 +122,7 @@ pub fn source_bytes(method: Object) -> usize {
     method.field("source").and_then(Object::bytes).map_or(0, <[u8]>::len)
 }
 
-/// It may collect garbage.
+/// The number of statements in a method's lowered code. Uncompressing the code may collect garbage.
 pub fn source_statements(method: Rooted) -> Option<usize> {
     let (source, is_compressed) =
         heap::read(|heap| source(method.get(heap)).map(|code| (code.hold(), code.is("String"))))??;
@@ -140,7 +140,7 @@ pub fn statements(code: Object) -> Option<usize> {
     code.is("CodeInfo").then(|| Some(code.field("code")?.items().len()))?
 }
 
-/// `None` on a thread that is not Julia's, where the lookup would crash.
+/// Looks a name up in a module. `None` on a thread that is not Julia's, where the lookup would crash.
 pub fn binding<'h>(module: Module<'h>, name: &[u8]) -> Option<Object<'h>> {
     runtime::current_place()?;
     let (name, module) = (CString::new(name).ok()?, module.object());

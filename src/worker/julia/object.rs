@@ -67,7 +67,7 @@ impl<'h> Object<'h> {
         self.address() as *mut T
     }
 
-    /// Whoever knows an object by its address must keep it, or the address may come to mean another.
+    /// Keeps the object alive for good. A table that is keyed by address needs this, or the address may be reused.
     pub fn keep(self) -> Kept {
         // SAFETY: it is alive now, and what is in an image or is a symbol always will be.
         let forever = (self.in_image() || self.is("Symbol")).then(|| unsafe { Kept::at(self.address()) });
@@ -91,7 +91,8 @@ impl<'h> Object<'h> {
         unsafe { self.pointer::<usize>().sub(1).read_volatile() }
     }
 
-    /// Those of its type. The header holds that type's address, or a small number that stands for it, and four flags.
+    /// The facts about this object's type, cached by its header. The header holds the type's address, or a small number
+    /// that stands for it, and four flag bits.
     #[inline]
     fn facts(self) -> Facts {
         // SAFETY: every object has a `DataType`.
@@ -172,12 +173,13 @@ impl<'h> Object<'h> {
     }
 }
 
-/// Brings objects into the processor's cache. Here their loads overlap; read one by one, each would wait its turn.
+/// Brings objects into the processor's cache. Loads in this tight loop overlap, so it is faster than missing the cache
+/// once for each object later.
 pub fn preload<'h>(objects: impl IntoIterator<Item = Object<'h>>) {
     objects.into_iter().for_each(|object| _ = object.in_image());
 }
 
-/// A row of references, any of which may be unset. Other threads may store into it, so it is no slice.
+/// A row of references, any of which may be unset. Other threads may store into it, so it cannot be a Rust slice.
 #[derive(Clone, Copy)]
 pub struct Items<'h> {
     address: usize,
@@ -230,7 +232,7 @@ impl<'h> Symbol<'h> {
         String::from_utf8_lossy(self.bytes())
     }
 
-    /// It reads no further than the first difference.
+    /// Whether the symbol's name is `text`. The comparison stops at the first difference, without measuring the name.
     pub fn says(self, text: &str) -> bool {
         // SAFETY: a symbol's name is a C string, and the comparison stops at its end.
         unsafe {
@@ -303,8 +305,8 @@ impl<'h> TypeName<'h> {
 #[derive(Clone, Copy)]
 pub struct DataType<'h>(Object<'h>);
 
-/// What every read asks of a type. Each answer takes several calls into C, so those for a type in an image are
-/// remembered. Any other type may be freed, and its address used again.
+/// The properties of a type that nearly every read needs. Each answer takes several calls into C, so those for a type
+/// in an image are remembered. Any other type may be freed, and its address used again.
 #[derive(Clone, Copy)]
 struct Facts {
     datatype: NonZeroUsize,
@@ -366,12 +368,12 @@ impl<'h> DataType<'h> {
     }
 
     pub fn is_concrete(self) -> bool {
-        // SAFETY: it takes any object.
+        // SAFETY: the function takes any object.
         unsafe { jlrs_is_concrete_type(self.0.pointer()) != 0 }
     }
 
     pub fn is_primitive(self) -> bool {
-        // SAFETY: it takes any object.
+        // SAFETY: the function takes any object.
         unsafe { jlrs_is_primitivetype(self.0.pointer()) != 0 }
     }
 
@@ -411,7 +413,8 @@ impl<'h> DataType<'h> {
         })
     }
 
-    /// Listing instances asks for the same few fields over and over, so answers are remembered by address.
+    /// Finds a field by name. Listing instances asks for the same few fields over and over, so answers are remembered
+    /// by address.
     pub fn slot(self, name: &'static str) -> Option<Slot> {
         thread_local!(static KNOWN: Memo<[usize; 3], Option<Slot>> = const { Memo::new() });
         let key = [self.0.address(), name.as_ptr() as usize, name.len()];

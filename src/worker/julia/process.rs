@@ -28,7 +28,7 @@ functions! { Internal:
 /// Where `image_file` is in `jl_options`. Julia cannot be asked before it has started.
 pub(super) const IMAGE_FILE_OFFSET: usize = 32;
 
-/// Gives libuv the memory in which a process has its title.
+/// Hands `argv` to libuv, which overwrites it when the script sets the process title.
 ///
 /// # Safety
 /// These are the arguments of `main`, and nothing reads them afterwards.
@@ -39,7 +39,8 @@ pub unsafe fn allow_title(argc: c_int, argv: *mut *mut c_char) {
     }
 }
 
-/// `arguments` are those of `julia`, its own name first. `meanwhile` gets the system image's path, on another thread.
+/// Starts Julia with `arguments`, which are those of `julia`, its own name first. While Julia starts, `meanwhile` runs
+/// on another thread with the path of the system image.
 pub fn start(launch: &Launch, arguments: Vec<OsString>, meanwhile: fn(&Path)) {
     let mut argv: Vec<*mut c_char> = arguments.iter().map(|argument| leak(argument)).collect();
     let mut argc = argv.len() as c_int;
@@ -69,7 +70,7 @@ pub fn start(launch: &Launch, arguments: Vec<OsString>, meanwhile: fn(&Path)) {
     heap::install();
 }
 
-/// A thread that is started within `work` is given none of the signals that are meant for Julia.
+/// Runs `work` with all signals blocked, so that a thread that it starts receives none that are meant for Julia.
 fn without_signals<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: signal sets are plain data, and the thread's own mask is put back.
     unsafe {
@@ -102,7 +103,7 @@ fn leak(text: &OsStr) -> *mut c_char {
     CString::new(text.as_bytes()).expect("arguments of a process hold no NUL").into_raw()
 }
 
-/// Runs after a normal end, `exit(n)` and an uncaught error, when Julia's own exit hooks are done.
+/// Has `handler` run after a normal end, `exit(n)` and an uncaught error, when Julia's own exit hooks are done.
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the handler lives as long as the process.
     unsafe { libc::atexit(handler) };

@@ -27,7 +27,7 @@ pub(super) fn ensure_callable() -> Result<(), String> {
     heap::may_call_julia().then_some(()).ok_or_else(|| "Julia cannot be called here".to_owned())
 }
 
-/// Looks up a dotted path that starts at `Base`, `Core` or `Main`, and keeps the value. It is for start-up.
+/// Looks up a dotted path that starts at `Base`, `Core` or `Main`, and keeps the value. Call this only at start-up.
 pub fn global(path: &[&str]) -> Result<Kept, String> {
     ensure_callable()?;
     // SAFETY: this thread may call Julia, and each value is its module's global until it is kept.
@@ -91,7 +91,7 @@ fn read_options(datatype: Object) -> Option<JuliaOptions> {
     let options = unsafe { Data::at(options_address(), datatype.as_datatype()?) };
     let get = |name: &'static str| options.field(name).and_then(|field| field.data().integer()).unwrap_or(0);
     Some(JuliaOptions {
-        // SAFETY: it returns a constant.
+        // SAFETY: the function returns a constant.
         debug_build: unsafe { jl_sys::jl_is_debugbuild() } != 0,
         opt_level: get("opt_level") as u8,
         debug_level: get("debug_level") as u8,
@@ -113,7 +113,7 @@ pub fn thread_count() -> u16 {
 }
 
 pub fn compile_time() -> Nanos {
-    // SAFETY: it reads an atomic counter.
+    // SAFETY: the function reads an atomic counter.
     COMPILE_COUNTER.as_ref().map_or(0, |read| unsafe { read() })
 }
 
@@ -161,7 +161,7 @@ pub fn current_statement() -> Option<(&'static CStr, u32)> {
     }
 }
 
-/// Tells one top-level statement from another.
+/// A key for the top-level statement being evaluated: the address of its file's name, and its line.
 pub fn statement_identity() -> Option<(usize, u32)> {
     current_statement().map(|(file, line)| (file.as_ptr() as usize, line))
 }

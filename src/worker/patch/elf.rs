@@ -1,4 +1,6 @@
-//! The symbols of an ELF file, and the places through which it calls. Positions are offsets from where it is loaded.
+//! Reads an ELF file for its function symbols, and for the pointer slots through which it calls other libraries.
+//!
+//! Positions are offsets from the address at which the file is loaded.
 
 use std::fs::File;
 use std::ops::Range;
@@ -9,9 +11,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use object::read::elf::{ElfFile64, ElfSymbolTable64};
 use object::{Object as _, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolIndex, SymbolKind};
 
-/// Each table is made when it is first needed.
+/// A mapped ELF file. Each table is built when it is first needed.
 pub struct Elf {
-    /// Its device and inode.
+    /// The file's device and inode.
     identity: (u64, u64),
     file: ElfFile64<'static>,
     functions: OnceLock<Vec<(Range<usize>, SymbolIndex)>>,
@@ -21,7 +23,7 @@ pub struct Elf {
 }
 
 impl Elf {
-    /// A file is read once, whatever it is called. `None` if it is no ELF file.
+    /// Each file is read once, even under several paths. `None` if it is not an ELF file.
     pub fn open(path: &Path) -> Option<&'static Self> {
         static FILES: Mutex<Vec<&'static Elf>> = Mutex::new(Vec::new());
         let (file, mut files) = (File::open(path).ok()?, FILES.lock().unwrap_or_else(PoisonError::into_inner));
@@ -78,7 +80,7 @@ impl Elf {
         })
     }
 
-    /// In order.
+    /// The functions, sorted by their start.
     fn functions(&self) -> &[(Range<usize>, SymbolIndex)] {
         self.functions.get_or_init(|| {
             let symbols = self.symbol_table().into_iter().flat_map(|table| table.symbols());

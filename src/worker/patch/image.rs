@@ -1,4 +1,4 @@
-//! The libraries that are loaded: their functions, and the places through which they call.
+//! The shared libraries in this process: the addresses of their functions, and of the calls that can be redirected.
 
 use std::ffi::{CStr, OsStr, c_char};
 use std::ops::Range;
@@ -102,7 +102,7 @@ impl Image {
     }
 }
 
-/// Makes the tables that the probes will ask for. It needs no running Julia, so it can be done while that starts.
+/// Builds the symbol tables that the probes will need. This needs no running Julia, so it is done while Julia starts.
 pub fn read_tables(system_image: &Path) {
     let [internal, codegen] = [Library::Internal, Library::Codegen].map(|library| Image::of(library).ok()?.file);
     internal.inspect(|file| _ = (file.named_functions(), file.import_slots()));

@@ -1,6 +1,6 @@
 //! Ways to put a wrapper in front of a function of the running Julia.
 //!
-//! Each finds all its places before it changes any, so a probe that drops out leaves Julia untouched.
+//! Each way finds all the places to patch before it changes any, so a probe that drops out leaves Julia untouched.
 
 mod elf;
 pub mod image;
@@ -32,7 +32,7 @@ impl<F: Copy> Original<F> {
     }
 }
 
-/// Where calls to a function are redirected.
+/// Which calls to a function are redirected.
 #[derive(Clone, Copy)]
 pub enum Calls {
     /// `ccall`s in the system image, through their lazily bound pointer.
@@ -80,7 +80,8 @@ impl Plan {
             Calls::FromSystemImage => {
                 let slots = Image::system()?.ccall_slots(name);
                 self.0.extend(slots.map(|at| Change::Pointer { at, to, read_only: false }));
-                // The slot itself may still hold the stub that would overwrite it.
+                // The original is looked up by name: the slot may still hold the lazy stub, which would overwrite the
+                // wrapper if it were called.
                 Library::Internal.address(name)?
             }
             Calls::From(library) => {
@@ -107,7 +108,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Unless it changes only pointers, call it before the script starts, while no other thread runs Julia code.
+    /// Makes the redirections. A plan that patches `call` instructions must be applied before the script starts, while
+    /// no other thread runs Julia code.
     pub fn apply(self) -> Result<(), String> {
         for change in &self.0 {
             match *change {
@@ -133,7 +135,7 @@ impl Plan {
     }
 }
 
-/// Safely within the range of a 32-bit displacement.
+/// A distance in bytes that is safely within the range of a 32-bit displacement.
 const REACH: usize = 1920 << 20;
 
 fn protect(address: usize, length: usize, protection: Protection) -> Result<(), String> {
@@ -142,7 +144,7 @@ fn protect(address: usize, length: usize, protection: Protection) -> Result<(), 
         .map_err(|error| format!("Julia's code cannot be patched: {error}"))
 }
 
-/// A jump to `to` that a 32-bit displacement from `near` can reach.
+/// Writes a jump to `to` where a 32-bit displacement from `near` can reach it, and returns its address.
 fn jump_near(near: usize, to: usize) -> Result<usize, String> {
     const JUMP_THROUGH_NEXT_WORD: [u8; 6] = [0xff, 0x25, 0, 0, 0, 0];
     let code = [JUMP_THROUGH_NEXT_WORD.as_slice(), &to.to_le_bytes()].concat();

@@ -35,7 +35,7 @@ pub fn prepare() {
     _ = Image::system().map(|image| image.function_at(0));
 }
 
-/// Innermost first.
+/// The frames at an address, innermost first. Inlining makes several, and jlat's own code has none.
 pub fn resolve(address: usize) -> Vec<Resolved> {
     match Image::containing(address) {
         Some(image) if is_jlat(image) => Vec::new(),
@@ -56,7 +56,7 @@ fn is_package(image: &Image) -> bool {
 fn from_debug_info(address: usize) -> Vec<Resolved> {
     let Ok(function_info) = *FUNCTION_INFO else { return Vec::new() };
     let mut first = std::ptr::null_mut();
-    // SAFETY: it returns `count` frames. They and their strings are from `malloc`, and ours to free.
+    // SAFETY: the function returns `count` frames. They and their strings are from `malloc`, and ours to free.
     unsafe {
         let count = function_info(&mut first, address, 1, 0) as usize;
         let frames = (0..count).map(|index| first.add(index).read()).filter_map(|frame| {
@@ -95,7 +95,7 @@ fn from_symbol(symbol: &str) -> Option<Resolved> {
     Some(Resolved { function, source: None, code: None, kind })
 }
 
-/// Undoes `name_123.clone_1`, and the spelling that keeps operators out of symbol names.
+/// The Julia name in a symbol such as `name_123.clone_1`, with spelled-out operators such as `NOT.` restored.
 fn julia_function(symbol: &str) -> Option<String> {
     const SPELLINGS: [(&str, &str); 11] = [
         ("YY.", "#"),

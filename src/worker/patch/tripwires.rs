@@ -32,7 +32,7 @@ impl Tripwire {
         self.start.load(Ordering::Relaxed) == self.original
     }
 
-    /// Does what the first call would.
+    /// Restores the function's first bytes, as its first call would.
     pub fn trip(self) {
         self.start.store(self.original, Ordering::Relaxed);
     }
@@ -40,14 +40,14 @@ impl Tripwire {
 
 #[derive(Default)]
 pub struct Tripwires {
-    /// What is free in each mapping of stubs.
+    /// The unused part of each mapping that holds stubs.
     arenas: Vec<Range<usize>>,
     /// The JIT fills its pages in order, so most functions start in the page that was made writable last.
     writable_page: usize,
 }
 
 impl Tripwires {
-    /// `Ok(None)` for a function that is too short or oddly aligned.
+    /// Sets a tripwire on a function. `Ok(None)` for one that is too short or oddly aligned.
     ///
     /// # Safety
     /// `code` is a function that no thread can have reached yet. It is never freed, nor is its page protected again.

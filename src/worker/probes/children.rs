@@ -1,4 +1,4 @@
-//! Child Julia processes. Their start and end are known, and on request they get the guest recorder.
+//! Records when each child Julia process starts and ends. On request, the child is started with the guest recorder.
 
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char, c_int};
@@ -109,7 +109,8 @@ extern "C" fn spawn(event_loop: usize, process: usize, options: *mut Options) ->
     status
 }
 
-/// The cache of a package without a UUID has no folder of its own, but only `using` it leads to its precompilation.
+/// Names the package that a child precompiles, by the folder of its cache. A package without a UUID has no such folder,
+/// but only `using` it can start its precompilation, so the latest import names it.
 fn precompiling(recorder: &mut Recorder, cache_folder: &str) -> ChildKind {
     let imported = recorder.latest_import().filter(|_| cache_folder.starts_with("v1."));
     ChildKind::Precompile { package: imported.unwrap_or_else(|| recorder.name(cache_folder)) }

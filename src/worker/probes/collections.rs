@@ -20,7 +20,7 @@ functions! { Internal:
 }
 
 thread_local! {
-    /// When this thread began to collect, and Julia's total then.
+    /// When this thread began to collect, and Julia's total GC time at that moment.
     static BEGAN: Cell<Option<(Nanos, Nanos)>> = const { Cell::new(None) };
 }
 
@@ -34,7 +34,8 @@ pub fn install() -> Installed {
     Ok(())
 }
 
-/// The other threads are stopped here, so it takes no lock. A collection that a finalizer starts replaces the one before.
+/// The other threads are stopped here, so this takes no lock. If a finalizer starts another collection, that one
+/// replaces the collection noted before.
 extern "C" fn begins(_full: c_int) {
     BEGAN.set(Some((monotonic_now(), runtime::gc_time())));
 }

@@ -25,7 +25,7 @@ impl Wrapper for InferenceEntry {
         let end = move |result: Option<Returned>| {
             fault::at_work(Probe::InferenceEntries);
             recorder::read(|recorder, heap| {
-                // SAFETY: inference has just returned it.
+                // SAFETY: inference has just returned `result`.
                 scheme::entry_ends(recorder, heap, span, result.map(|result| unsafe { result.rooted() }.get(heap)));
                 recorder.end(Some(span), None)
             });
@@ -57,7 +57,8 @@ pub fn cause_of(code: Rooted) -> Option<StackId> {
     if is_top_level { recorder::with(|recorder| recorder.with_statement_frame(stack))? } else { stack }
 }
 
-/// It allocates, so it runs outside the recorder's lock, and before a span rather than after: a result is not rooted.
+/// Records the source size of the methods that wait for one. This allocates in Julia, so it runs outside the recorder's
+/// lock, and before a span rather than after it, when a collection could free the call's unrooted result.
 pub fn measure_sources() {
     recorder::own_work(|| {
         for (method, instance) in recorder::with(|recorder| recorder.take_unmeasured_methods()).unwrap_or_default() {

@@ -1,7 +1,7 @@
 //! The error that ends a script, in the words that Julia prints.
 //!
 //! Formatting it a second time would compile code and run the user's `showerror` twice. So the bytes that go to stderr
-//! are copied while Julia displays the error, and nothing is in the way of a write until then.
+//! are copied while Julia displays the error, and writes are not intercepted until then.
 
 use std::ffi::c_int;
 use std::os::fd::BorrowedFd;
@@ -19,7 +19,8 @@ const MAX_ERROR_BYTES: usize = 16 << 10;
 
 static WRITE: Original<extern "C" fn(c_int, *const u8, usize) -> isize> = Original::new();
 static WRITE_PIECES: Original<extern "C" fn(c_int, *const libc::iovec, c_int) -> isize> = Original::new();
-/// `Some` while the error is being displayed. Its capacity is never exceeded, since signal handlers write too.
+/// The bytes written to stderr, while the error is being displayed. The vector never grows past its capacity, since
+/// signal handlers write too and must not allocate.
 static COPY: Mutex<Option<Vec<u8>>> = Mutex::new(None);
 
 pub fn install() -> Installed {
@@ -89,7 +90,7 @@ extern "C" fn write_pieces(descriptor: c_int, pieces: *const libc::iovec, count:
         // SAFETY: the system has just read that list.
         for piece in unsafe { std::slice::from_raw_parts(pieces, count as usize) }.iter().filter(|it| it.iov_len > 0) {
             let length = piece.iov_len.min(left);
-            // SAFETY: it has read that many bytes of the piece too.
+            // SAFETY: the system has read that many bytes of the piece too.
             copy(unsafe { std::slice::from_raw_parts(piece.iov_base.cast(), length) });
             left -= length;
         }
@@ -97,7 +98,7 @@ extern "C" fn write_pieces(descriptor: c_int, pieces: *const libc::iovec, count:
     written
 }
 
-/// Julia writes through a duplicate of the descriptor, and opens a terminal anew.
+/// Compares files and not descriptors, since Julia writes through a duplicate of stderr, and opens a terminal anew.
 fn is_stderr(descriptor: c_int) -> bool {
     let file = |descriptor| rustix::fs::fstat(descriptor).ok().map(|file| (file.st_dev, file.st_ino));
     // SAFETY: the number is valid for a descriptor, and the caller is about to write to it.

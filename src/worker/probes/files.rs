@@ -12,7 +12,7 @@ use crate::julia::library::Library;
 use crate::patch::{Calls, Original, Plan};
 use crate::{fault, recorder};
 
-/// Once so many paths are known, only Julia's own kinds of file are added.
+/// Once this many paths are known, only `.jl` and `.toml` files are added.
 const MAX_SOUGHT: usize = 5000;
 
 type Open = extern "C" fn(*const c_char, c_int, c_uint) -> c_int;
@@ -32,12 +32,12 @@ pub fn install_outputs() -> Installed {
     plan.apply()
 }
 
-/// It records outputs too, since a file that the script writes is no input of the user's.
+/// Also records outputs, since a file that the script wrote itself must not count as an input.
 pub fn install_inputs() -> Installed {
     NOTES_INPUTS.store(true, Ordering::Relaxed);
     install_outputs()?;
     let mut plan = Plan::default();
-    // SAFETY: it takes a path and a buffer.
+    // SAFETY: `jl_stat` takes a path and a buffer.
     unsafe { plan.redirect(Calls::FromSystemImage, "jl_stat", &STAT, stat) }?;
     plan.apply()
 }
@@ -54,7 +54,8 @@ extern "C" fn open_large(path: *const c_char, flags: c_int, mode: c_uint) -> c_i
     OPEN_LARGE.get()(path, flags, mode)
 }
 
-/// The loader only asks whether a package's files are there. It leaves reading them to a child process.
+/// Julia's package loader only checks that a package's sources exist, and leaves reading them to a child process. So a
+/// `stat` of code counts as an input too.
 extern "C" fn stat(path: *const c_char, buffer: usize) -> c_int {
     // SAFETY: the caller of `jl_stat` passes a C string.
     let name = unsafe { CStr::from_ptr(path) };

@@ -1,7 +1,8 @@
 //! Whether each piece of new native code is ever called.
 //!
 //! The JIT registers a module's unwinding tables once its code is in place, and before it gives anyone an address in
-//! it. Every function gets a tripwire then. Whose it is shows later, in the entry points of a CodeInstance.
+//! it. Every function gets a tripwire then. Its instance is found later, by matching its address with the entry points
+//! of CodeInstances.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -23,13 +24,14 @@ const ATTEMPTS: u8 = 16;
 static FLUSH_CACHE: Original<extern "C" fn(usize, usize)> = Original::new();
 static REGISTER: Original<extern "C" fn(*const u8)> = Original::new();
 
-/// Julia's own allocator has been seen to finish code. LLVM's, which is its fallback, protects pages after registering.
+/// Set once Julia's own code allocator is seen at work, which finishes pages before it registers them. Its fallback,
+/// LLVM's allocator, protects them afterwards, so tripwires would be unsafe there.
 static FINISHES_FIRST: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
 struct Watch {
     tripwires: Tripwires,
-    /// By the function's address.
+    /// The tripwires that are not matched with an instance yet, by the function's address.
     unclaimed: FxHashMap<usize, Tripwire>,
     /// Instances that LLVM has compiled, with the attempts that are left to find their code.
     compiled: Vec<(InstanceId, u8)>,
@@ -64,7 +66,7 @@ extern "C" fn register(section: *const u8) {
     if !FINISHES_FIRST.load(Ordering::Relaxed) {
         return;
     }
-    // SAFETY: it is the section of code that is finished and not yet published, and Julia never frees code.
+    // SAFETY: the section describes code that is finished and not yet published, and Julia never frees code.
     recorder::with(|_| unsafe {
         let mut watch = watch();
         for code in tripwires::functions_in(section) {
@@ -79,14 +81,14 @@ pub fn is_on() -> bool {
     REGISTER.is_known()
 }
 
-/// LLVM has made code for an instance, which is yet to be linked.
+/// Notes that LLVM has made code for an instance, which is yet to be linked.
 pub fn compiled(instance: InstanceId) {
     if is_on() {
         watch().compiled.push((instance, ATTEMPTS));
     }
 }
 
-/// Call it when a request for native code has been served.
+/// Matches newly compiled instances with their tripwires. Call this when a request for native code has been served.
 pub fn claim(recorder: &mut Recorder, heap: Heap) {
     let Watch { unclaimed, compiled, uncalled, .. } = &mut *watch();
     let mut watched = Vec::new();
@@ -109,7 +111,7 @@ pub fn claim(recorder: &mut Recorder, heap: Heap) {
     }
 }
 
-/// Writes the calls that have happened since the last look.
+/// Writes which watched instances have had their first call since the last look.
 pub fn look(recorder: &mut Recorder) {
     let mut watch = watch();
     let entered: Vec<_> = watch.uncalled.extract_if(.., |(_, wire)| wire.is_tripped()).map(|(id, _)| id).collect();

@@ -13,9 +13,9 @@ use crate::patch::invoke::{self, Call, Invoke, Originals, Wrapper};
 use crate::patch::{Calls, Original, Plan};
 use crate::recorder::{self, Recorder, deep_stacks, spans};
 
-/// A call stack costs as much as a small `eval`, so later ones are known by their statement only.
+/// Taking a call stack costs as much as a small `eval`, so later `eval`s are known by their statement only.
 const EVALS_WITH_STACKS: usize = 500;
-/// Expressions can share parts, and so be exponentially larger as trees.
+/// Counting stops here, since an expression that shares parts can be exponentially larger as a tree.
 const MAX_COUNTED_NODES: usize = 50_000_000;
 
 type Word = usize;
@@ -51,7 +51,8 @@ impl Wrapper for Parser {
         let span = spans::begin(None, |recorder, heap| {
             let argument = |index| call.argument(index).map(|argument| argument.get(heap));
             let path = argument(1)?.text()?;
-            // Later text under the name of code from `-e` or `-` comes from `Meta.parse`.
+            // Code from `-e` or `-` is the first text that is parsed. Later text under its name comes from
+            // `Meta.parse`.
             let is_script = [INLINE_FILE, "stdin"].contains(&&*path) && !PARSED_BEFORE.load(Ordering::Relaxed);
             let is_file = is_user_file(&path) || is_script;
             PARSED_BEFORE.fetch_or(!path.ends_with("startup.jl"), Ordering::Relaxed);
@@ -74,7 +75,7 @@ fn is_user_file(path: &str) -> bool {
 }
 
 pub fn install_definitions() -> Installed {
-    // SAFETY: it takes a callback that is given each new method.
+    // SAFETY: the function takes a callback that is given each new method.
     TRACE_DEFINITIONS.clone().map(|trace| unsafe { trace(defined) })
 }
 
@@ -129,7 +130,7 @@ extern "C" fn statement(module: Word, expression: Rooted, a: Word, b: Word, c: W
         let value = fault::resuming_after(|| STATEMENT.get()(module, expression, a, b, c, d));
         if span.is_some() {
             recorder::read(|recorder, heap| {
-                // SAFETY: the statement has just returned it.
+                // SAFETY: the statement has just returned `value`.
                 test_sets::note(unsafe { value.rooted() }.get(heap));
                 super::read_logs(recorder, heap);
             });
@@ -160,7 +161,7 @@ fn lower_with(original: Lower, expression: Rooted, module: Word, file: *const c_
         // SAFETY: Julia passes the file's name as a C string.
         Some(Activity::Lower { location: location(recorder, unsafe { CStr::from_ptr(file) }, line.into()) })
     });
-    // SAFETY: the closure is that one call.
+    // SAFETY: the closure makes one call into Julia, and returns its result.
     unsafe { spans::around_sized(span, move || original(expression, module, file, line), lowered_statements) }
 }
 
@@ -197,7 +198,7 @@ extern "C" fn expand<'r>(
         let source = (count > 0).then(|| unsafe { arguments.read() });
         Some(Activity::Macro { method, call: source.and_then(|source| recorder.location_of(source.get(heap))) })
     });
-    // SAFETY: the closure is that one call.
+    // SAFETY: the closure makes one call into Julia, and returns its result.
     unsafe { spans::around_sized(span, move || MACRO.get()(function, arguments, count, instance), expression_nodes) }
 }
 
@@ -212,7 +213,7 @@ fn expression_nodes(expression: Object) -> Option<usize> {
 
 pub fn install_generators() -> Installed {
     let mut plan = Plan::default();
-    // SAFETY: it takes the instance and one or two more words, by version.
+    // SAFETY: `jl_code_for_staged` takes the instance and one or two more words, by version.
     unsafe { plan.redirect(Calls::FromSystemImage, "jl_code_for_staged", &GENERATE, generate) }?;
     plan.apply()
 }
@@ -221,6 +222,6 @@ extern "C" fn generate(instance: Rooted, world: Word, cache: Word) -> Returned {
     fault::at_work(Probe::Generators);
     let span =
         spans::begin(None, |recorder, heap| recorder.compiled_instance_id(instance.get(heap)).map(Activity::Generate));
-    // SAFETY: the closure is that one call.
+    // SAFETY: the closure makes one call into Julia, and returns its result.
     unsafe { spans::around_sized(span, move || GENERATE.get()(instance, world, cache), methods::statements) }
 }

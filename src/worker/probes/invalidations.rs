@@ -1,4 +1,5 @@
-//! Reads Julia's logs of invalidated code. They are flat lists in which the victims come first and the cause last.
+//! Reads Julia's logs of invalidated code. Each log is a flat list of groups: first the invalidated instances, called
+//! victims here, and then their cause.
 
 use std::ffi::c_int;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -23,7 +24,8 @@ fn logs() -> MutexGuard<'static, Vec<Log>> {
     LOGS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Why each victim so far was invalidated. Cached code that calls one is rejected for the same reason, however much later.
+/// The cause of each victim so far. Cached code that calls a victim is rejected for the same cause, however much later
+/// it loads.
 fn earlier_causes() -> MutexGuard<'static, FxHashMap<InstanceId, Cause>> {
     static CAUSES: LazyLock<Mutex<FxHashMap<InstanceId, Cause>>> = LazyLock::new(Mutex::default);
     CAUSES.lock().unwrap_or_else(PoisonError::into_inner)
@@ -32,9 +34,9 @@ fn earlier_causes() -> MutexGuard<'static, FxHashMap<InstanceId, Cause>> {
 pub fn install() -> Installed {
     let start = START_LOG.clone()?;
     let on_load = layout::start_load_log()?;
-    // SAFETY: it returns the vector that it will append to.
+    // SAFETY: the function returns the vector that Julia will append to.
     let main = unsafe { start(1).keep() };
-    // A package's methods invalidate code before its own code is checked.
+    // The main log is read first, since a package's methods invalidate code before its own code is checked.
     logs().extend([main].into_iter().chain(on_load).map(|entries| Log { entries, read: 0 }));
     Ok(())
 }
@@ -46,7 +48,8 @@ pub fn read(recorder: &mut Recorder, heap: Heap) {
     }
 }
 
-/// Returns how many entries belong to groups that are complete.
+/// Writes the groups in `entries`, and returns how many entries they took. An incomplete last group is read again
+/// later.
 fn read_groups(recorder: &mut Recorder, entries: &[Object]) -> usize {
     let mut victims = Vec::new();
     let mut rejected = Rejected::default();
@@ -113,7 +116,7 @@ fn write(recorder: &mut Recorder, cause: Cause, on_load: bool, victims: Vec<(Ins
     }
 }
 
-/// Cached package code that was rejected as it loaded. Each entry names the one that it follows from.
+/// Cached package code that was rejected as it loaded. Each victim's log entry names the callee that got it rejected.
 #[derive(Default)]
 struct Rejected {
     causes: Vec<(Cause, Key)>,
@@ -158,7 +161,7 @@ impl Rejected {
     fn write(mut self, recorder: &mut Recorder) {
         let mut written = FxHashSet::default();
         for (cause, root) in std::mem::take(&mut self.causes) {
-            // Each call of a victim that changed has an entry, and the first is enough.
+            // A victim has an entry for each of its calls that changed, and the first is enough.
             if written.insert(root) {
                 write(recorder, cause, true, self.tree(vec![(root, 0)]));
             }
@@ -170,7 +173,7 @@ impl Rejected {
         }
     }
 
-    /// Takes out the victims that follow from these, in pre-order.
+    /// Removes and returns the victims in `pending` and their transitive callers, in pre-order and with their depths.
     fn tree(&mut self, mut pending: Vec<(Key, u32)>) -> Vec<(InstanceId, u32)> {
         let mut victims = Vec::new();
         while let Some((key, depth)) = pending.pop() {

@@ -54,7 +54,7 @@ pub fn install() -> Installed {
     plan.apply()
 }
 
-/// The runtime asks for native code for `code`, a MethodInstance or CodeInstance.
+/// Begins the span of a request for native code for `code`, a MethodInstance or CodeInstance.
 pub fn begin_jit(code: Rooted) -> Option<SpanId> {
     fault::at_work(Probe::Llvm);
     let (instance, last_entry) = recorder::read(|recorder, heap| {
@@ -72,7 +72,7 @@ extern "C" fn unspecialized(code: Rooted) {
     around_jit(begin_jit(code), move || UNSPECIALIZED.get()(code));
 }
 
-/// Serves a request for native code.
+/// Forwards a request for native code, ends its span, and starts to watch the new code for its first call.
 pub fn around_jit<T: Copy>(span: Option<SpanId>, call: impl FnOnce() -> T + Copy) -> T {
     let result = spans::around(span, call);
     fault::at_work(Probe::FirstCalls);
@@ -83,7 +83,7 @@ pub fn around_jit<T: Copy>(span: Option<SpanId>, call: impl FnOnce() -> T + Copy
 extern "C" fn create(module: Module, name: *const u8, length: usize, context: usize) {
     fault::at_work(Probe::Llvm);
     CREATE.get()(module, name, length, context);
-    // SAFETY: they are a `StringRef`.
+    // SAFETY: `name` and `length` are the two words of a `StringRef`.
     let name = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(name, length) } };
     recorder::read(|recorder, heap| assign(module, scheme::module_created(recorder, heap, module, name)));
 }
@@ -104,7 +104,7 @@ pub fn begin_optimizing(recorder: &mut Recorder, module: Module) -> Option<SpanI
     recorder.begin(Activity::LlvmOptimize(instance), None)
 }
 
-/// Ends a step whose end has no hook.
+/// Ends the innermost span if it is emitting or optimising, for where no hook marks the end of that step.
 pub fn end_step(recorder: &mut Recorder) {
     let step =
         recorder.innermost().filter(|open| matches!(open.activity, Activity::Emit(_) | Activity::LlvmOptimize(_)));
@@ -149,7 +149,7 @@ fn native_bytes(compiled: &Compiled) -> Option<usize> {
     const HAS_ERROR: u8 = 1;
     let buffer = (compiled.flags & HAS_ERROR == 0).then_some(compiled.buffer)?;
     let (start, size) = BUFFER_START.as_ref().ok().zip(BUFFER_SIZE.as_ref().ok())?;
-    // SAFETY: without an error, it is a `MemoryBuffer` that the hook's caller is yet to take.
+    // SAFETY: without an error, `buffer` is a `MemoryBuffer` that the hook's caller is yet to take.
     let bytes = unsafe { std::slice::from_raw_parts(start(buffer), size(buffer)) };
     let file = object::read::elf::ElfFile64::<object::Endianness>::parse(bytes).ok()?;
     Some(

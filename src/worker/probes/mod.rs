@@ -43,7 +43,7 @@ pub fn install(launch: &Launch) {
     backtrace::set_sampler_locks_loader(sampling::locks_loader());
     ALL_INSTANCES.store(launch.all_instances, Ordering::Relaxed);
 
-    // The exact probes call functions whose arguments cannot be checked at run time.
+    // Julia 1.11 is untested, and the exact probes wrap functions whose arguments cannot be checked at run time.
     let tier = if cfg!(julia_minor = "11") { Tier::Portable } else { launch.tier.unwrap_or(Tier::Exact) };
     let mut probes = Vec::new();
     let mut add = |probe: Probe, install: fn() -> Installed| {
@@ -88,7 +88,7 @@ pub fn install(launch: &Launch) {
     if launch.llvm_passes {
         add(Probe::LlvmPasses, if has_llvm { passes::install } else { needs_llvm });
     }
-    // These two measure nothing, so a run without them is as good, and comparable with any other.
+    // These two probes are not listed: they time nothing, so a run without them is comparable with any other.
     fault::rest();
     _ = errors::install();
     _ = launch.inputs.then(files::install_inputs);
@@ -120,7 +120,7 @@ fn read_logs(recorder: &mut Recorder, heap: Heap) {
     fault::recording_for(Probe::TestSets, || test_sets::read(recorder, heap));
 }
 
-/// Brings the capture up to date. It runs on a thread that is not Julia's.
+/// Brings the capture up to date. The heartbeat calls this, on a thread that is not Julia's.
 pub fn tick() {
     sampling::drain();
     fault::rest();

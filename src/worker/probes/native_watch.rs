@@ -1,5 +1,5 @@
-//! The portable probes learn LLVM's time only afterwards. The heartbeat looks in between, so that a run that is cut
-//! short inside LLVM is not taken to have been running the script.
+//! Lets the heartbeat record that LLVM is at work. The portable probes learn LLVM's time only afterwards, so without
+//! this a run that is cut short inside LLVM would seem to have been running the script.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -18,7 +18,8 @@ fn watch() -> MutexGuard<'static, Option<Watch>> {
     WATCH.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// For the entry into inference that is ending. `is_under_way` is called on a thread that is not Julia's.
+/// Starts to watch the native code that follows the entry into inference that is ending. `is_under_way` is called on a
+/// thread that is not Julia's.
 pub fn begin(recorder: &mut Recorder, place: Place, is_under_way: impl Fn(Heap) -> bool + Send + 'static) {
     let before = watch().replace(Watch { place, is_under_way: Box::new(is_under_way), written: false });
     end(recorder, before);

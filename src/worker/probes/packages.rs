@@ -45,7 +45,7 @@ impl Wrapper for Require {
             let module = fault::resuming_after(|| call.forward());
             recorder::read(|recorder, heap| {
                 super::read_logs(recorder, heap);
-                // SAFETY: `require` has just returned it.
+                // SAFETY: `require` has just returned `module`.
                 write_exports(recorder, package?, unsafe { module.rooted() }.get(heap))
             });
             module
@@ -120,7 +120,7 @@ fn restore(
         recorder.name(&name.to_string_lossy())
     });
     let restored = spans::around(spans::begin(None, |_, _| Some(Activity::LoadImage { package: package? })), call);
-    // SAFETY: both callers pass one call into Julia, which has just returned it.
+    // SAFETY: both callers pass one call into Julia, which has just returned `restored`.
     let result = unsafe { restored.rooted() };
     recorder::read(|recorder, heap| write_loaded(recorder, package?, needs.get(heap), result.get(heap)));
     restored
@@ -138,7 +138,7 @@ fn write_loaded(recorder: &mut Recorder, package: NameId, needs: Object, restore
         methods.filter(is_foreign).count() as u32
     });
     let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-    // The rest are in the system image.
+    // Only packages that this run loaded are listed. The other dependencies are in the system image.
     let needs = needs.objects().filter_map(Object::as_module).map(|module| recorder.module_path(module));
     let needs = needs.filter(|name| loaded.contains(name)).collect();
     loaded.push(package);

@@ -13,9 +13,9 @@ use crate::capture::record::{InstanceId, Nanos, Record};
 use crate::julia::library::functions;
 use crate::recorder;
 
-/// Cheaper modules are not written.
+/// The passes of a module that compiles faster than this are not recorded.
 const COSTLY: Duration = Duration::from_millis(10);
-/// Shorter runs of a pass are charged to what ran them.
+/// A run of a pass that is shorter than this is charged to the pass manager that ran it.
 const GRANULARITY_MICROSECONDS: u32 = 20;
 
 functions! { Codegen:
@@ -93,7 +93,7 @@ struct Detail {
 fn read_trace() -> Option<Trace> {
     let file = tempfile::tempfile().ok()?;
     let path = format!("/dev/fd/{}", file.as_raw_fd());
-    // SAFETY: it returns an `llvm::Error`, one word, by address, and takes two `StringRef`s.
+    // SAFETY: the function returns an `llvm::Error`, one word, by address, and takes two `StringRef`s.
     unsafe { WRITE.as_ref().ok()?(&mut 0, path.as_ptr(), path.len(), path.as_ptr(), path.len()) };
     serde_json::from_slice(&std::fs::read(path).ok()?).ok()
 }

@@ -27,7 +27,8 @@ functions! { Internal:
 /// The buffer and how many of its words have been read, while sampling.
 static PROGRESS: Mutex<Option<(usize, usize)>> = Mutex::new(None);
 
-/// Whether Julia's sampler takes the loader's lock first. An older series does if the change was carried back to it.
+/// Whether Julia's sampler takes the dynamic loader's lock before its own. That of 1.12 does, and so do releases of
+/// older versions that have the backport.
 pub fn locks_loader() -> bool {
     let has_it = |runtime: &Image| runtime.function_named("with_dl_iterate_phdr_lock").is_some();
     cfg!(julia_minor = "12") || Image::of(Library::Internal).is_ok_and(has_it)
@@ -50,7 +51,7 @@ pub fn stop() {
     }
 }
 
-/// `None` when not sampling.
+/// Writes the samples that were taken since the last call. `None` when not sampling.
 pub fn drain() -> Option<()> {
     const AWAKE: usize = 1;
     /// The thread, task, cycle counter and state follow the frames, and then two zeros.

@@ -1,8 +1,8 @@
 //! Observes the compiler of Julia 1.10.
 //!
-//! One call makes native code for an instance and all its callees, and has no hook for each. They are told apart by
-//! the LLVM module that each gets: Julia either has the code at hand and then creates the module, or creates the
-//! module and then uncompresses the code.
+//! One call makes native code for an instance and all its callees, and has no hook for each. The instances are told
+//! apart by the LLVM module that each gets: Julia either has the code at hand and then creates the module, or creates
+//! the module and then uncompresses the code.
 
 #[path = "scheme_1_10/timings.rs"]
 mod timings;
@@ -35,7 +35,7 @@ thread_local! {
 /// There are no hooks around inference frames.
 pub const INSTALL_FRAMES: Option<fn() -> Installed> = None;
 
-/// Nothing here waits for time to pass.
+/// The heartbeat has nothing to do for this version.
 pub fn tick(_heap: Heap) {}
 
 fn with_name(recorder: &mut Recorder, instance: Object) -> Option<(InstanceId, Option<Kept>)> {
@@ -56,7 +56,7 @@ pub fn entry_ends(recorder: &mut Recorder, heap: Heap, span: SpanId, result: Opt
 
 /// Adds what is particular to this version to the plan of the LLVM probe.
 pub fn plan_llvm(plan: &mut Plan) -> Installed {
-    // The pass manager's `run` is inlined here. This is the first thing that it calls.
+    // The pass manager's `run` is inlined in this version and cannot be wrapped, so the first thing that it calls is.
     const GET_ANALYSIS: &str = "_ZN4llvm15AnalysisManagerINS_6ModuleEJEE13getResultImplEPNS_11AnalysisKeyERS1_";
     // SAFETY: these are the signatures in Julia's and LLVM's sources.
     unsafe {
@@ -78,7 +78,7 @@ extern "C" fn uncompress(method: Rooted, code: Option<Rooted>, compressed: Roote
     let source = UNCOMPRESS.get()(method, code, compressed);
     recorder::read(|recorder, heap| {
         let instance = recorder.compiled_instance_id(code?.get(heap))?;
-        // SAFETY: it has just been returned.
+        // SAFETY: Julia has just returned `source`.
         recorder.size(instance, Measure::IrStatements, methods::statements(unsafe { source.rooted() }.get(heap)));
         llvm::assign(NEXT_MODULE.take()?, Some(instance));
         begin_emitting(recorder, instance)
@@ -105,7 +105,7 @@ fn begin_emitting(recorder: &mut Recorder, instance: InstanceId) -> Option<SpanI
         .then(|| recorder.begin(Activity::Emit(instance), None))?
 }
 
-/// Optimisation ends where native emission begins.
+/// Begins the span of LLVM's optimisation. No hook marks its end, so it ends where native emission begins.
 extern "C" fn analyse(manager: Word, analysis: Word, module: llvm::Module) -> Word {
     fault::at_work(Probe::Llvm);
     recorder::with(|recorder| {

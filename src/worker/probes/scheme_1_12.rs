@@ -39,7 +39,7 @@ fn install_frames() -> Installed {
 
 extern "C" fn reserve(instance: Rooted, owner: Word) -> Returned {
     fault::at_work(Probe::InferenceFrames);
-    // `return_type` infers without passing through the entry.
+    // A frame may need a stack of its own, since `return_type` infers without passing through the entry.
     let stack = entries::cause_of(instance);
     let code = RESERVE.get()(instance, owner);
     recorder::read(|recorder, heap| {
@@ -93,7 +93,7 @@ pub fn plan_llvm(plan: &mut Plan) -> Installed {
     }
 }
 
-/// The wrapper that converts an opaque closure's result has no source.
+/// `source` is `None` for the wrapper that converts an opaque closure's result.
 extern "C" fn emit(code: Rooted, source: Option<Rooted>) {
     fault::at_work(Probe::Llvm);
     let span = spans::begin(None, |recorder, heap| {

@@ -10,14 +10,14 @@ use crate::capture::record::{Nanos, Record, TestSet};
 use crate::julia::{Heap, Held, Object, methods, runtime};
 use crate::recorder::Recorder;
 
-/// A task with more in its own storage is not searched to the end for its test set.
+/// The search for a task's test set stops after this many entries of its local storage.
 const MAX_STORAGE_ENTRIES: usize = 1024;
 
 /// The outermost test sets.
 #[derive(Default)]
 struct Sets {
     unwritten: Vec<Held>,
-    /// By address and start, since a set that is written may be freed.
+    /// The sets found so far, by address and start time, since the address of a written set may be reused.
     seen: FxHashSet<(usize, u64)>,
 }
 
@@ -46,7 +46,7 @@ fn running(heap: Heap<'_>) -> Option<Object<'_>> {
 
 /// Catches a test set that compiled nothing, through the value of its statement.
 pub fn note(value: Object) {
-    // `@testset for` gives a vector of them.
+    // `@testset for` gives a vector of test sets.
     let sets = [value].into_iter().chain(value.items().run_from(0)).skip(usize::from(value.is("Array")));
     sets.take_while(|&set| is_test_set(set)).for_each(|set| remember(running(value.heap()).unwrap_or(set)));
 }

@@ -1,4 +1,5 @@
-//! An inference tree that is known by durations only, from the compiler's own records.
+//! The inference tree of the portable probes. Frames with durations from the compiler's own timers go in, and the steps
+//! of a `Work` record come out.
 
 use std::sync::OnceLock;
 
@@ -18,7 +19,7 @@ pub fn track_newly_inferred() -> Installed {
         let set = SET_NEWLY_INFERRED.clone()?;
         layout::track_newly_inferred()?;
         let list = runtime::new_vector()?;
-        // SAFETY: it takes a rooted `Vector{Any}`.
+        // SAFETY: the function takes a rooted `Vector{Any}`.
         unsafe { set(*NEWLY_INFERRED.get_or_init(|| list)) };
     }
     Ok(())
@@ -43,7 +44,7 @@ impl Tree {
     /// Takes out work that has spans of its own, which the compiler charged to `frame` or to one of its callers.
     pub fn deduct(&mut self, frame: usize, time: Nanos) {
         let callers = std::iter::successors(Some(frame), |&frame| self.frames[frame].caller);
-        // The two clocks start and stop at slightly different moments.
+        // Nine tenths is enough, since jlat's clock and the compiler's start and stop at slightly different moments.
         let large_enough = callers.clone().find(|&frame| self.frames[frame].exclusive >= time / 10 * 9);
         if let Some(host) = large_enough.or_else(|| callers.max_by_key(|&frame| self.frames[frame].exclusive)) {
             self.frames[host].exclusive = self.frames[host].exclusive.saturating_sub(time);

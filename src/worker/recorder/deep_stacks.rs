@@ -1,7 +1,8 @@
-//! Call stacks that are too deep to unwind for each event. They are written as their two ends.
+//! Takes the running task's call stack. One that is too deep to unwind for each event is written as its two ends.
 //!
-//! The inner end is cheap. The outer end has the user's line, and is reached only by unwinding everything. So it is
-//! remembered with the return addresses that it left on the stack, and used again as far as those are still there.
+//! The inner end is cheap. The outer end has the user's line, and is reached only by unwinding everything. So the outer
+//! end is remembered with the return addresses that it left on the stack, and used again as far as those are still
+//! there.
 
 use super::shallow_stacks;
 use super::stacks::{self, resolve_unknown};
@@ -14,7 +15,8 @@ use crate::julia::runtime::statement_identity;
 const SHALLOW_BYTES: usize = 64 << 10;
 /// The frames that are kept at each end, those of the runtime included.
 const END_FRAMES: usize = 256;
-/// Deeper stacks are unwound in full only while that has taken less than this, and a share of the run so far.
+/// Deeper stacks are unwound in full only while the total time for that is below this plus the run's time so far
+/// divided by `SHARE_OF_RUN`.
 const ALLOWANCE: Nanos = 20_000_000;
 const SHARE_OF_RUN: Nanos = 50;
 
@@ -22,11 +24,12 @@ const SHARE_OF_RUN: Nanos = 50;
 pub struct OuterEnd {
     /// Outermost first, each with the stack up to that call.
     calls: Vec<(Footprint, Option<StackId>)>,
-    /// The interpreter keeps its place outside the return addresses.
+    /// The top-level statement then, if any frame was interpreted: return addresses do not show that the interpreter
+    /// has moved on.
     statement: Option<(usize, u32)>,
 }
 
-/// The Julia frames of the running task. It may collect garbage.
+/// Writes the Julia frames of the running task. Unwinding may collect garbage.
 pub fn current() -> Option<StackId> {
     crate::julia::heap::reserve_stack();
     super::own_work(|| {
@@ -71,7 +74,8 @@ fn unwind_outer_end(live: Option<&LiveStack>) -> Option<StackId> {
     })?
 }
 
-/// Where nothing of it is left, the script's own task still knows its top-level statement.
+/// The part of the remembered outer end that is still on the stack. If none is, the script's own task falls back to its
+/// top-level statement.
 fn recall_outer_end(live: Option<&LiveStack>) -> Option<StackId> {
     super::with(|recorder| {
         let known = recorder.task()?.outer_end.as_ref();

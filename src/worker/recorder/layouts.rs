@@ -1,4 +1,5 @@
-//! Writes how large values lie in memory. Each type is looked at once, for the price of its own fields.
+//! Writes the memory layout of types whose values are large. Each type is visited once, and only its own fields are
+//! read.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +9,7 @@ use crate::julia::Object;
 use crate::julia::object::DataType;
 use crate::julia::types::parts_of;
 
-/// Types are known by their addresses. Each has an id, or is a field of one that has, and so is never freed.
+/// The types visited so far, by address. Each has an id, or is a field of one that has, and so is never freed.
 #[derive(Default)]
 pub struct Layouts {
     searched: FxHashSet<usize>,
@@ -22,7 +23,7 @@ struct Counts {
 }
 
 impl Recorder {
-    /// Writes the layouts of these types and of the types in their parameters. They have ids already.
+    /// Writes the layouts of these types and of the types in their parameters. The types must have ids already.
     pub fn write_layouts<'h>(&mut self, types: impl IntoIterator<Item = Object<'h>>) {
         let mut pending = Vec::from_iter(types);
         while let Some(object) = pending.pop() {

@@ -15,11 +15,11 @@ use crate::julia::object::preload;
 use crate::julia::{Heap, Kept, Object, heap, layout, methods};
 
 const SHORTEST_REST: Duration = Duration::from_millis(10);
-/// After a search of the method tables, the thread rests for this many times as long.
+/// After a search of the method tables, the thread rests for this many times as long as the search took.
 const REST_PER_SEARCH: u32 = 4;
 /// How many instances are brought into the processor's cache together.
 const PRELOADED: usize = 128;
-/// How many are written in one hold of the recorder's lock, for which the script's hooks may have to wait.
+/// How many instances are written each time the recorder's lock is taken. The script's hooks may wait for that lock.
 const WRITTEN_TOGETHER: usize = 4;
 
 /// What the searches so far have found out. Objects are known by address, and are in an image or kept.
@@ -30,18 +30,18 @@ struct Search {
     function_by_method: FxHashMap<usize, Option<usize>>,
     kept_methods: FxHashMap<usize, Kept>,
     listed_early: FxHashSet<usize>,
-    /// The methods of those functions, and the version of the tables in which they were found.
+    /// The methods of `functions`, and the version of the method tables in which they were found.
     found: Option<(usize, Vec<Kept>)>,
 }
 
-/// Take it only within a read of the heap, and wait for no other read while it is held.
+/// Take this lock only within a read of the heap, and begin no other read while holding it, which could deadlock.
 fn search() -> MutexGuard<'static, Search> {
     static SEARCH: LazyLock<Mutex<Search>> = LazyLock::new(Mutex::default);
     SEARCH.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Search {
-    /// Returns whether any of the methods belongs to a function that is new.
+    /// Adds the functions of the `active` methods, and returns whether any of them is new.
     fn add_functions_of(&mut self, active: &[Kept], heap: Heap) -> bool {
         let known = self.functions.len();
         let functions = active.iter().filter_map(|method| methods::function_of(method.get(heap)));
@@ -81,7 +81,8 @@ impl Search {
         function
     }
 
-    /// The instances from images that the functions of these methods bring in.
+    /// Adds the functions of the `active` methods, and returns their instances from images that no earlier call
+    /// returned.
     fn newly_wanted(&mut self, active: &[Kept], heap: Heap) -> Vec<Kept> {
         let mut wanted = if self.add_functions_of(active, heap) { self.methods_of_functions(heap) } else { Vec::new() };
         wanted.retain(|method| method.in_image() && self.listed_early.insert(method.address()));
@@ -89,7 +90,7 @@ impl Search {
     }
 }
 
-/// Call it after Julia has started, so that the thread inherits Julia's signal mask.
+/// Starts the listing thread. Call this after Julia has started, so that the thread inherits Julia's signal mask.
 pub fn start_early() {
     // With one processor, the thread would only add its work to the script's times.
     if std::thread::available_parallelism().is_ok_and(|count| count.get() > 1) {
@@ -97,7 +98,7 @@ pub fn start_early() {
     }
 }
 
-/// `None` once nothing more can be recorded.
+/// The listing thread's loop. It ends, with `None`, once nothing more can be recorded.
 fn list_early() -> Option<()> {
     let (mut seen, mut rest) = (0, Duration::ZERO);
     loop {
@@ -118,7 +119,7 @@ fn list_early() -> Option<()> {
 }
 
 impl Recorder {
-    /// Writes every instance of the functions that the compiler worked on, or of all functions. It creates none.
+    /// Writes every instance of the functions that the compiler worked on, or of all functions. No instance is created.
     pub fn list_instances(&mut self, heap: Heap, all: bool) {
         let mut wanted = if all {
             let every = methods::methods_under(layout::method_tables(heap, None));

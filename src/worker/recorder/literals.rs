@@ -19,7 +19,8 @@ pub fn literal(value: Data, bits: u128) -> String {
     }
 }
 
-/// The texts mark the type in `1.0f6`, `1.0f0` and `Inf32`.
+/// A float as Julia prints it. The three strings mark its type, as the `f` in `1.0f6`, the `f0` in `1.0f0` and the `32`
+/// in `Inf32` do.
 fn float(value: impl Debug + LowerExp, before_exponent: &str, after_plain: &str, after_special: &str) -> String {
     let scientific = format!("{value:e}");
     match scientific.split_once('e') {

@@ -21,7 +21,7 @@ pub struct Methods {
     instance_count: u32,
     /// The instances that the compiler has worked on.
     compiled: FxHashMap<InstanceId, Compiled>,
-    /// Their methods, each once.
+    /// The methods of the `compiled` instances, each once.
     active: Vec<Kept>,
     is_active: FxHashSet<usize>,
     /// Methods whose source is still to be measured, which cannot be done under the lock.
@@ -87,7 +87,9 @@ impl Recorder {
         Some(id)
     }
 
-    /// Like `compiled_instance_id`, as the runtime asks for an instance. Top-level code is asked for in one go.
+    /// Like `compiled_instance_id`, at the start of a request to compile. Top-level code is inferred and compiled in
+    /// one go, so if the task is not at work on the code known at this address, the address was reused and gets a new
+    /// id.
     pub fn requested_instance_id(&mut self, code: Object) -> Option<InstanceId> {
         let address = methods::instance_of(code)?.address();
         if let Some(&known) = self.methods.top_level.get(&address)
@@ -120,7 +122,7 @@ impl Recorder {
         Some(id)
     }
 
-    /// An instance of a method that the compiler has worked on.
+    /// The object of an instance that the compiler has worked on. `None` for top-level code.
     pub fn method_instance(&self, id: InstanceId) -> Option<Kept> {
         self.methods.compiled.get(&id)?.instance
     }
@@ -151,7 +153,7 @@ impl Recorder {
         &self.methods.active
     }
 
-    /// It does not look at the object.
+    /// Whether the instance has a record. Only its address is used, so the object is not loaded.
     pub(super) fn has_written(&self, instance: Object) -> bool {
         self.methods.instances.contains_key(&instance.address())
     }

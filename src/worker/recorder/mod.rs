@@ -25,7 +25,7 @@ use crate::capture::writer::Writer;
 use crate::fault;
 use crate::julia::{Heap, Object, heap, runtime};
 
-/// Shorter work of jlat's own stays in the span around it, since a record of it would cost nearly as much.
+/// Work of jlat's own that is shorter than this stays in the span around it, since a record would cost nearly as much.
 const SHORTEST_PAUSE: Nanos = 20_000;
 
 pub struct Recorder {
@@ -66,13 +66,14 @@ pub fn open(launch: &Launch) {
     });
 }
 
-/// Threads that are still running record nothing more.
+/// Ends the recording. Threads that are still running record nothing more.
 pub fn close() {
     // Freeing the tables would only delay the exit.
     heap::read(|_| std::mem::forget(RECORDER.lock().unwrap_or_else(PoisonError::into_inner).take()));
 }
 
-/// `None` when nothing can be recorded. The hook then only forwards its call.
+/// Runs `record` with the recorder, within a read of the heap. `None` when nothing can be recorded, in which case a
+/// hook only forwards its call.
 pub fn read<T>(record: impl for<'h> FnOnce(&mut Recorder, Heap<'h>) -> T) -> Option<T> {
     let start = (monotonic_now(), PAUSED.get());
     heap::read(|heap| {
@@ -122,7 +123,8 @@ impl Recorder {
         self.write(&Record::Pause { kind, start: self.since_start(time.start), end: self.since_start(time.end) });
     }
 
-    /// Takes the clock and `PAUSED` as they were when the work began, since shorter pauses may lie within it.
+    /// Writes jlat's own work as a pause, if it took long enough. The arguments are the clock and `PAUSED` when the
+    /// work began, so that pauses within it are not counted twice.
     fn own_work_ends(&mut self, (start, paused): (Nanos, Nanos)) -> Option<Range<Nanos>> {
         let end = Some(monotonic_now()).filter(|end| end - start >= SHORTEST_PAUSE)?;
         self.pause(PauseKind::Probe { thread: runtime::current_place()?.1 }, start..end);

@@ -1,4 +1,4 @@
-//! Call stacks that are unwound in full, at a price that a script with very many small instances can bear.
+//! Takes whole call stacks, cheaply enough for a script that compiles very many small instances.
 //!
 //! Only Julia's unwinder knows the interpreter's frames, and it takes a thousand times as long as reading the return
 //! addresses. But those frames stay as they are for a whole top-level statement. So the stack up to the innermost of
@@ -11,12 +11,13 @@ use crate::julia::backtrace::{self, Entry, InterpreterState, LiveStack};
 /// The part of a task's stack that ends in its innermost interpreted frame. It is empty if there is no such frame.
 pub struct Interpreted {
     state: InterpreterState,
-    /// Those of its native frames, innermost first.
+    /// The addresses of the native frames in this part, innermost first.
     addresses: Vec<usize>,
     stack: Option<StackId>,
 }
 
-/// `native` has all the native frames of the running task. `None` unless the interpreter is where it was last time.
+/// Writes the stack from the remembered outer part and `native`, which has all the native frames of the running task.
+/// `None` unless the interpreter is where it was last time.
 pub fn recalled(native: &[Entry], live: &LiveStack) -> Option<Option<StackId>> {
     let state = live.interpreter_state();
     let (stack, caller, inner) = super::read(|recorder, heap| {
@@ -29,7 +30,7 @@ pub fn recalled(native: &[Entry], live: &LiveStack) -> Option<Option<StackId>> {
     Some(stack.unwrap_or_else(|| stacks::record(caller, inner, false)))
 }
 
-/// It may collect garbage.
+/// Writes the stack with Julia's unwinder, and remembers its outer part for [`recalled`]. This may collect garbage.
 pub fn unwound(live: Option<&LiveStack>) -> Option<StackId> {
     backtrace::whole(|entries, _| {
         let first_interpreted = entries.iter().position(|entry| entry.address().is_none());

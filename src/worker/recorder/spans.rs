@@ -1,4 +1,4 @@
-//! The spans that each task has open.
+//! Begins and ends spans, keeps those that each task has open, and decides when they are flushed to the capture.
 
 use std::ops::Range;
 
@@ -12,13 +12,15 @@ use crate::capture::record::{Activity, InstanceId, NameId, Nanos, Place, Record,
 use crate::fault;
 use crate::julia::{Heap, Object, Returned, runtime};
 
-/// With more writes than this between two ticks, they cost a good part of what the compiler does.
+/// More writes than this between two heartbeats count as a burst, in which flushing costs a good part of what the
+/// compiler does.
 const BURST_CHUNKS: u64 = 200;
 
 #[derive(Default)]
 pub struct Spans {
     count: u32,
-    /// By the task's address. A dead task's successor inherits its number, which is harmless: it left nothing open.
+    /// By the task's address. A new task at a dead one's address inherits its number, which is harmless, since the dead
+    /// one left no span open.
     tasks: FxHashMap<usize, Task>,
 }
 
@@ -105,7 +107,7 @@ impl Recorder {
         Some(id)
     }
 
-    /// Also ends the spans that were begun inside it and left open.
+    /// Ends a span, and any that were begun inside it and left open.
     pub fn end(&mut self, span: Option<SpanId>, size: Option<usize>) -> Option<Open> {
         let at = self.now();
         let task = self.task()?;
@@ -140,9 +142,9 @@ impl Recorder {
         }
     }
 
-    /// A crash must not leave the capture saying that Julia was compiling when it ran the script, or the reverse.
-    /// The many small spans within the compiler wait for the heartbeat. In a burst of tiny compilations, so do those
-    /// whose beginning is not in the capture yet.
+    /// Flushes at a span's begin or end, so that a crash does not leave the capture saying that Julia was compiling
+    /// when it ran the script, or the reverse. The many small spans within the compiler wait for the heartbeat. In a
+    /// burst, so does a whole compilation whose beginning has not been flushed yet.
     fn flush_around(&mut self, span: Open) {
         use Activity::{Emit, Infer, InferenceEntry, Jit, LlvmOptimize, Native, Optimize};
         let chunks = self.writer.chunk_count();

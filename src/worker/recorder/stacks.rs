@@ -16,7 +16,7 @@ pub struct Stacks {
     stacks: FxHashMap<Stack, StackId>,
     /// The frames at an address, outermost first, and whether each is native.
     by_address: FxHashMap<usize, Vec<(FrameId, bool)>>,
-    /// What has been spent on unwinding deep stacks in full.
+    /// The time that has been spent on unwinding deep stacks in full.
     pub(super) deep_time: Nanos,
 }
 
@@ -48,7 +48,7 @@ pub(super) fn resolve_unknown(entries: &[Entry]) -> Option<()> {
 }
 
 impl Recorder {
-    /// `None` if an address is yet to be resolved.
+    /// Writes `entries` as called from `caller`. `None` if an address is yet to be resolved.
     pub(super) fn with_entries(
         &mut self,
         heap: Heap,
@@ -104,7 +104,7 @@ impl Recorder {
         self.frame_id(frame)
     }
 
-    /// Outermost first.
+    /// The frames of one interpreted statement, outermost first. Macro expansions make several.
     fn interpreted_frames(&mut self, code: Option<Object>, statement: usize) -> Vec<FrameId> {
         let Some(code) = code else { return vec![self.plain_frame(TOP_LEVEL, None, FrameKind::Julia)] };
         if let Some(method) = methods::instance_of(code).and_then(methods::method_of) {

@@ -14,7 +14,7 @@ use crate::julia::{Kept, Object, layout, methods, runtime};
 const MAX_VALUE_DEPTH: usize = 32;
 const MAX_VALUE_PARTS: usize = 1 << 16;
 
-/// Objects are kept, and known by their addresses.
+/// What has been written of types and modules. The keys are addresses, so their objects are kept alive.
 #[derive(Default)]
 pub struct Types {
     count: u32,
@@ -52,7 +52,8 @@ impl Recorder {
         id
     }
 
-    /// Without recursion, since a type can be nested deeper than a task's stack allows.
+    /// Writes a type after its parts. It does not recurse, since a type can be nested deeper than a task's stack
+    /// allows.
     fn describe_tree(&mut self, root: Object) -> TypeId {
         if let Some(&id) = self.types.by_object.get(&root.address()) {
             return id;
@@ -118,7 +119,7 @@ impl Recorder {
 
     fn intern(&mut self, node: Type) -> TypeId {
         let id = TypeId(self.types.count);
-        // Julia itself holds each concrete type once.
+        // Concrete types need no lookup by structure, since Julia holds each of them once.
         if !matches!(node, Type::Data { concrete: true, .. }) {
             let known = *self.types.by_structure.entry(node.clone()).or_insert(id);
             if known != id {

@@ -11,16 +11,16 @@ use crate::probes::{Installed, native_watch};
 use crate::recorder::Recorder;
 
 struct State {
-    /// The stack of timers, and the vector of finished trees that is jlat's alone.
+    /// Timings' stack of timers, and its first vector of finished trees, which only jlat reads and so may empty.
     timers: Option<(Kept, Kept)>,
-    /// Where Timings puts its finished trees.
+    /// The vector in which Timings now puts its finished trees. Another profiler may have replaced the first one.
     trees: Option<Held>,
     trees_read: usize,
     inferred_read: usize,
     wants_llvm: bool,
     /// The last outermost entry, whose native code is made after it returns.
     awaiting_llvm: Option<(Place, Option<StackId>, InstanceId)>,
-    /// How much of the compile counter has a record.
+    /// How much of the compile counter's time has been written to the capture.
     accounted: Nanos,
     counter_at_entry: Nanos,
 }
@@ -74,7 +74,8 @@ pub fn entry_ends(recorder: &mut Recorder, heap: Heap, span: SpanId) {
     if let Activity::InferenceEntry(instance) = open.activity {
         state.awaiting_llvm = Some((place, open.stack, instance));
     }
-    // The counter moves when the outermost request returns. If it has not, that request is for native code.
+    // The compile counter moves only when the outermost request returns. So while it stands still after inference, that
+    // request is still making native code.
     let counter = state.counter_at_entry;
     if state.wants_llvm {
         native_watch::begin(recorder, place, move |_| runtime::compile_time() == counter);
@@ -116,7 +117,8 @@ fn is_inferring(recorder: &mut Recorder, other_than: Option<SpanId>) -> bool {
 }
 
 impl State {
-    /// `nested` are the spans inside the trees, in order. Returns the time that the trees hold.
+    /// Writes the newly finished trees, and returns their time. `nested` lists in order the spans inside them that have
+    /// records of their own, whose time is left out.
     fn write_inference(&mut self, recorder: &mut Recorder, heap: Heap, place: Place, nested: &[Range<Nanos>]) -> Nanos {
         for code in tree::newly_inferred(heap).run_from(self.inferred_read) {
             self.inferred_read += 1;

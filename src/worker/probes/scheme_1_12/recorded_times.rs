@@ -14,7 +14,8 @@ use crate::probes::tree::{self, Frame, Tree};
 use crate::probes::{Installed, native_watch};
 use crate::recorder::Recorder;
 
-/// Two shorter frames can have the same 16-bit time by chance.
+/// Neighbouring frames with the same total are taken for a cycle only from this time up, since shorter ones can have
+/// the same 16-bit time by chance.
 const SHORTEST_CYCLE: Nanos = 100_000;
 
 struct State {
@@ -31,7 +32,8 @@ struct State {
 #[derive(Default)]
 struct Entry {
     inferred: Vec<Kept>,
-    /// Work with records of its own: how many frames had finished before it, and how long it took.
+    /// The work within the entry that has records of its own: how many frames had finished before each piece, and how
+    /// long it took.
     nested: Vec<(usize, Nanos)>,
 }
 
@@ -42,7 +44,8 @@ struct AwaitingLlvm {
     code: Vec<(Option<InstanceId>, LlvmTime)>,
 }
 
-/// Top-level code is let go as soon as its time is known, since it may refer to data that the script has dropped.
+/// LLVM's time for a CodeInstance. The object is held only until the time is known, since top-level code may refer to
+/// data that the script has dropped.
 enum LlvmTime {
     Awaited(Held),
     Known(Nanos),
@@ -93,7 +96,7 @@ pub fn entry_ends(recorder: &mut Recorder, heap: Heap, span: SpanId, result: Opt
         if let Some(code) = result.filter(|_| state.entries.is_empty()).map(Object::hold) {
             native_watch::begin(recorder, place, move |heap| awaits_native_code(code.rooted().get(heap)));
         }
-        // Top-level code is not cached, so only the result leads to it.
+        // Top-level code is not cached, so it is missing from the newly inferred list and is found only as the result.
         let uncached = result
             .filter(|code| code.is("CodeInstance") && !entry.inferred.iter().any(|it| it.address() == code.address()));
         let code = entry.inferred.iter().map(|code| code.get(heap)).chain(uncached);
@@ -166,7 +169,8 @@ impl State {
     }
 }
 
-/// `finished` lists callees before their callers, and the members of a cycle together, each with the cycle's total.
+/// Rebuilds the inference tree. `finished` lists callees before their callers, and the members of a cycle together,
+/// each with the cycle's total.
 fn rebuild(recorder: &mut Recorder, finished: &[Object]) -> Option<Tree> {
     let total_of = |code: Object| time(code, "time_infer_total");
     let mut tree = Tree::default();
@@ -178,7 +182,8 @@ fn rebuild(recorder: &mut Recorder, finished: &[Object]) -> Option<Tree> {
             cycle.iter().filter_map(|code| code.field("edges")).any(|edges| edges.objects().any(|edge| edge == callee))
         };
         let (rounding, mut in_callees) = (total / 256, 0);
-        // Callees fill at least what the overstated own time leaves, and at most the total. Edges decide in between.
+        // The frames that finished just before are callees while they fit in the total. They must fill at least what
+        // the overstated own time leaves of it; beyond that, a frame is a callee only if an edge leads to it.
         while let Some(&callee) = uncalled.last()
             && in_callees + total_of(finished[callee]) <= total + rounding
             && (in_callees + own + rounding < total || calls(finished[callee]))
