@@ -1,4 +1,5 @@
-//! Whether a running worker is stuck in the compiler, where Julia puts off interrupts and may never finish its exit.
+//! Reads a growing capture to tell whether the run is stuck in the compiler, where Julia puts off interrupts and may
+//! never finish its exit.
 
 use std::fs::File;
 use std::io::BufReader;
@@ -33,7 +34,7 @@ pub fn since(capture: &Path, time: Nanos) -> Result<bool> {
     Ok(in_llvm || open.iter().any(|&(.., is_stuck)| is_stuck))
 }
 
-/// All other work of the compiler lies within these.
+/// The compiler's other spans are nested in these, so they need not be listed.
 fn is_compiler(activity: Activity) -> bool {
     use Activity::*;
     matches!(activity, Lower { .. } | InferenceEntry(_) | Infer(_) | Generate(_) | Jit(_))

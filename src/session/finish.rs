@@ -1,4 +1,4 @@
-//! Completes a capture after its worker has gone.
+//! Completes a capture once Julia has exited, by appending what the recorder could not know, and the outcome.
 
 use std::fs::File;
 use std::io::{BufReader, Seek, SeekFrom};
@@ -16,7 +16,7 @@ use crate::capture::reader::Reader;
 use crate::capture::record::{ChildKind, INLINE_FILE, Outcome, Owner, Printed, Record, Run, Status};
 use crate::capture::writer::Writer;
 
-/// How far the worker's own records go.
+/// How far the run got, by the recorder's own records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reached {
     Nothing,
@@ -24,8 +24,9 @@ pub enum Reached {
     Exit,
 }
 
-/// Drops a cut tail, adds what is only on disk (the user's unparsed files, dependencies), and the `parts` of
-/// other processes, and ends with `outcome`.
+/// Drops a half-written last chunk. Then appends what is only on disk (the user's files that Julia did not parse, and
+/// dependencies between packages), the `parts` of other processes, and `outcome`.
+///
 /// A worker that died by a fault of its own gets jlat's exit status in place of Julia's.
 pub fn finish(
     capture: &Path,

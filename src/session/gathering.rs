@@ -11,7 +11,8 @@ use crate::capture::reader::Reader;
 use crate::capture::record::{Outcome, Record, Run, Status};
 use crate::capture::writer::Writer;
 
-/// `parts` are records without a header: first the session's own, and then each worker's.
+/// Writes a whole profile to `capture`. `parts` are files of records without a header: first the session's own, and
+/// then each worker's.
 pub fn gather(capture: &Path, run: Run, parts: &[PathBuf], status: Status) -> Result<()> {
     let (main, workers) = parts.split_first().context("there is no recording")?;
     begin_capture(capture, &run)?;

@@ -25,12 +25,12 @@ pub struct Launcher<'a> {
 
 enum Recorder<'a> {
     Worker(&'a Path, Tier),
-    /// With a folder for the file that starts it.
+    /// The guest's package, and a scratch folder for the file that starts it.
     Guest(Package, TempDir),
 }
 
 impl<'a> Launcher<'a> {
-    /// Does all that is slow, so that the run's clock can start afterwards.
+    /// Chooses the recorder, and does the slow work such as precompiling the guest before the run's clock starts.
     pub fn prepare(toolchain: &'a Toolchain, request: &'a Request) -> Result<Self> {
         let tier = request.tier.unwrap_or(toolchain.tier);
         if let Some(flag) = request.flag_for_worker().filter(|_| tier == Tier::Guest) {
@@ -53,7 +53,7 @@ impl<'a> Launcher<'a> {
         Ok(Self { toolchain, request, recorder, children })
     }
 
-    /// `origin` is the monotonic clock as it reads now.
+    /// The command that records into `capture`. `origin` is the monotonic clock now, from which the run's times count.
     pub fn command(&self, capture: &Path, origin: Nanos) -> Result<Command> {
         let (request, now) = (self.request, SystemTime::now());
         let mut command = match &self.recorder {
@@ -74,7 +74,7 @@ impl<'a> Launcher<'a> {
         Ok(command)
     }
 
-    /// What the run's children recorded.
+    /// The files of records that the run's child processes wrote.
     pub fn parts(&self) -> Result<Vec<PathBuf>> {
         self.children.as_ref().map_or(Ok(Vec::new()), Children::parts)
     }

@@ -42,8 +42,8 @@ const QUOTED_BYTES: u64 = 2048;
 /// Runs `request` once and leaves a whole profile at `capture`, however the script ends. It is an error if Julia does
 /// not start, or the worker gives up.
 ///
-/// `on_tick` is called about ten times a second with the time so far, and may read the growing capture.
-/// Signals go on to the script. After a run that one ended, with `Status::Interrupted`, the caller should start no other.
+/// `on_tick` is called about ten times a second with the time so far, and may read the growing capture. Signals go on
+/// to the script. If one ends the run, the status is `Status::Interrupted`, and the caller should start no other run.
 pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick: impl FnMut(Nanos)) -> Result<Outcome> {
     request.check()?;
     let capture = std::path::absolute(capture)?;
@@ -70,10 +70,11 @@ pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick:
     Ok(outcome)
 }
 
-/// An ending that is not the script's doing. Julia or the worker has given the reason on stderr.
+/// The error for an ending that is not the script's doing. Julia or the worker has given the reason on stderr.
 fn own_failure(outcome: Outcome, reached: Reached) -> Option<String> {
     match (outcome.status, reached) {
-        // A script's own `exit(125)` passes through the worker's exit handler.
+        // A script's own `exit(125)` does not match here, since it runs the worker's exit handler and so reaches
+        // `Exit`.
         (Status::Error, Reached::Nothing | Reached::Script) if outcome.exit_code == i32::from(JLAT_FAILED) => {
             Some("the run was stopped, because it could not be recorded".into())
         }

@@ -1,4 +1,5 @@
-//! Decides who owns a file, while the machine that ran it is still there to ask.
+//! Decides from its path whether a source file is the user's, a package's or Base's. That needs the disk, so it is done
+//! as the run ends and not when the profile is read.
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,8 @@ impl Ownership {
         Self { script: run.script.clone(), julia_tree }
     }
 
-    /// What the run parsed is the user's wherever it lies, as a package's tests are, unless it is installed code.
+    /// A file that the run parsed is the user's wherever it lies, as an installed package's tests are, unless it is in
+    /// that package's `src` or `ext`.
     pub fn of(&self, file: &str, was_parsed: bool) -> Owner {
         let path = Path::new(file);
         let package = path.ancestors().find(|folder| is_installed_package(folder));
@@ -26,13 +28,13 @@ impl Ownership {
             _ if file == self.script || (was_parsed && !is_package_code) => Owner::User,
             // Julia names its own files by relative paths.
             _ if !path.is_absolute() => Owner::Base,
-            // A standard library's path is that of the machine which built Julia.
+            // A file that does not exist is a standard library's, whose path is from the machine that built Julia.
             _ if self.is_installed(path) || !path.exists() => Owner::Package,
             _ => Owner::User,
         }
     }
 
-    /// Whether it is part of Julia or of an installed package.
+    /// Whether the file is part of Julia or of an installed package.
     pub fn is_installed(&self, path: &Path) -> bool {
         // conda makes Julia's own tree the depot, so that is where its `dev` folder lies.
         let is_julias = path.starts_with(&self.julia_tree) && !path.starts_with(self.julia_tree.join("dev"));

@@ -1,4 +1,5 @@
-//! The text that a package's file had when the run loaded it. Julia parses no file of a precompiled package.
+//! Finds the text that a package's file had when the run loaded it, on disk or in the package's cache. The recorder
+//! never sees that text, since Julia parses no file of a precompiled package.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -33,7 +34,8 @@ impl PackageSources {
     }
 }
 
-/// A cache's folder has the name of its package or extension, and so does the entry file.
+/// Whether `source` may belong to the package of `cache`. A cache's folder has the name of its package or extension,
+/// and so does the entry file.
 fn may_hold(cache: &Path, source: &Path) -> bool {
     let Some(name) = cache.parent().and_then(Path::file_name) else { return false };
     let entry = Path::new(name).with_extension("jl");
@@ -46,12 +48,13 @@ pub fn read_source(path: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Each source is its path and its text, both after their lengths. A path within a depot may start with `@depot`.
+/// Finds a file's text in a `.ji` cache, which stores each path and each text after its length. A path within a depot
+/// may start with `@depot`.
 fn cached_text(cache: &[u8], path: &str) -> Option<String> {
     let in_depots = path.match_indices('/').map(|(at, _)| format!("@depot{}", &path[at..]));
     [path.to_owned()].into_iter().chain(in_depots).find_map(|name| {
         let key = [&(name.len() as u32).to_le_bytes(), name.as_bytes()].concat();
-        // The header names the file in the same way, long before.
+        // The last match is taken, since the cache's header names the file in the same way.
         let start = cache.windows(key.len()).rposition(|bytes| bytes == key)? + key.len();
         let (length, rest) = cache[start..].split_first_chunk()?;
         let length = usize::try_from(u64::from_le_bytes(*length)).ok().filter(|&it| it <= MAX_SOURCE_BYTES)?;

@@ -13,16 +13,16 @@ use crate::capture::record::{NameId, Record};
 /// The source files that records name.
 #[derive(Default)]
 pub struct Files {
-    /// Those that methods are defined in.
+    /// The files that methods are defined in.
     pub defining: BTreeSet<String>,
-    /// Those that call stacks pass through.
+    /// The files that call stacks pass through.
     pub called: BTreeSet<String>,
-    /// Those whose text is in the records.
+    /// The files whose text is in the records.
     pub parsed: BTreeSet<String>,
 }
 
 impl Files {
-    /// `names` are those of the record's own process so far.
+    /// Adds the file that `record` names. `names` are the `Name` records of the same process so far.
     pub fn note(&mut self, record: &Record, names: &[String]) {
         let path = |file: NameId| names.get(file.0 as usize);
         let (files, path) = match record {

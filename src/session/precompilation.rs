@@ -1,4 +1,5 @@
-//! Runs that show what precompilation does. Every cache that they write goes to a scratch depot.
+//! Makes the requests for `profile --package` and `--precompile-project`, which profile precompilation itself. Every
+//! cache that they write goes to a scratch depot.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -86,7 +87,7 @@ fn in_nearest_project(request: Request) -> Request {
     Request { project: request.project.clone().or_else(nearest), ..request }
 }
 
-/// Julia writes to the first depot only.
+/// Puts a scratch depot before `depots`, since Julia writes only to the first.
 fn use_depots(request: &mut Request, scratch: &Path, depots: Vec<PathBuf>) -> Result<()> {
     let path = std::env::join_paths([scratch.join("depot")].into_iter().chain(depots))?;
     request.env.push(("JULIA_DEPOT_PATH".into(), path));

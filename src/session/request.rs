@@ -1,4 +1,4 @@
-//! What to run, and how.
+//! Describes one run: the program, Julia's options, the probes and the streams. It also gives Julia's command line.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -42,7 +42,7 @@ pub enum Stream {
     Null,
     /// Emptied first when it is an output. Stdout and stderr may name the same file.
     File(PathBuf),
-    /// An output whose two ends become part of the profile. Give the same one to stdout and stderr.
+    /// An output whose start and end become part of the profile. Give the same one to stdout and stderr.
     Kept(Transcript),
 }
 
@@ -61,14 +61,14 @@ pub struct Request {
     pub project: Option<OsString>,
     /// Added to jlat's own environment.
     pub env: Vec<(OsString, OsString)>,
-    /// Taken out of it, before `env` is added.
+    /// Variables that are taken out of jlat's environment, before `env` is added.
     pub env_removed: Vec<OsString>,
     /// Relative paths in `program` and `project` start here.
     pub working_dir: Option<PathBuf>,
     pub timeout: Option<Duration>,
     /// How long the script may go on after a signal to stop. With `None` that is the script's choice, as under `julia`.
     pub patience: Option<Duration>,
-    /// `None` is the toolchain's.
+    /// `None` means the toolchain's default tier.
     pub tier: Option<Tier>,
     /// The probes to leave out.
     pub without: Vec<Probe>,
@@ -79,7 +79,7 @@ pub struct Request {
     pub children: bool,
     /// Whether to record which files the script writes.
     pub outputs: bool,
-    /// Whether to record which files it tries to read, and which it writes.
+    /// Whether to record which files the script tries to read, and which it writes.
     pub inputs: bool,
     /// Source files by the name that Julia gives them, each with the file whose text Julia parses in its place.
     pub overlay: Vec<(String, OsString)>,
@@ -143,7 +143,7 @@ impl Request {
         }
         let is_profile = path.extension().is_some_and(|extension| extension == "jlat");
         ensure!(!is_profile, "{name} is a profile, not a script; read it with `jlat report`");
-        // Opening a pipe would take it from Julia.
+        // Only a regular file is tried, since opening and closing a pipe could lose what Julia is to read from it.
         if kind.is_file() {
             File::open(&path).with_context(cannot_read)?;
         }

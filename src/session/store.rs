@@ -1,6 +1,7 @@
 //! Output folders: where runs are kept, and which one a `PROFILE` argument means.
 //!
-//! A run writes `partial-*.jlat` and holds a claim on it, so an unclaimed one is from a jlat that was killed.
+//! A run in progress writes `partial-*.jlat` and holds a claim on it, so an unclaimed one is from a jlat that was
+//! killed.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -84,7 +85,7 @@ impl Partial {
 
     /// Makes this run the folder's `profile.jlat`.
     pub fn save(mut self) -> Result<Saved> {
-        // If saving fails, the run can still be opened as a killed one can.
+        // If saving fails, the partial file stays, and can be opened like that of a killed run.
         self.file.disable_cleanup(true);
         let save = || {
             let folder_lock = File::create(self.folder.join(".lock"))?;
@@ -98,7 +99,8 @@ impl Partial {
     }
 }
 
-/// The run before becomes `previous.jlat`, unless it failed and would displace one that did not.
+/// Renames `capture` to `profile.jlat`. The run before becomes `previous.jlat`, unless it failed and would displace one
+/// that did not.
 fn promote(capture: &Path, folder: &Path) -> io::Result<()> {
     let (profile, previous) = (folder.join(PROFILE), folder.join(PREVIOUS));
     if profile.is_file() && (succeeded(&profile) || !succeeded(&previous)) {
@@ -107,7 +109,8 @@ fn promote(capture: &Path, folder: &Path) -> io::Result<()> {
     fs::rename(capture, profile)
 }
 
-/// Tries each place where the last chunk could start, because reading a whole profile would slow every run.
+/// Whether the run ended well. Only the file's tail is read, at each place where the outcome's chunk could start,
+/// because reading a whole profile would slow every run.
 fn succeeded(capture: &Path) -> bool {
     let mut tail = Vec::new();
     let _ = File::open(capture).and_then(|mut file| {
@@ -127,7 +130,7 @@ fn succeeded(capture: &Path) -> bool {
     succeeded
 }
 
-/// The captures of killed runs, oldest first. An empty one may be about to be locked.
+/// The captures of killed runs, oldest first. An empty file is skipped, since its run may not have claimed it yet.
 fn abandoned(folder: &Path) -> Vec<PathBuf> {
     let is_partial = |name: &str| name.starts_with(PARTIAL_PREFIX) && name.ends_with(EXTENSION);
     let mut captures: Vec<_> = entries(folder)

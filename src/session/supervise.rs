@@ -18,8 +18,8 @@ use crate::platform::{Change, monotonic_now};
 const TICK: Nanos = 100_000_000;
 /// How long Julia gets to flush the script's output and run its exit hooks.
 const GRACE: Nanos = 1_000_000_000;
-/// How long `-e` code gets to end on its `InterruptException`. Julia may lose that in an idle task, and never throws it
-/// in a loop that does not allocate.
+/// How long `-e` code gets to end on its `InterruptException`. Julia may lose the exception in an idle task, and never
+/// throws it in a loop that does not allocate.
 const UNWINDING: Nanos = 4 * GRACE;
 const TIMED_OUT: i32 = 124;
 
@@ -89,13 +89,14 @@ pub fn run(
 struct Plea {
     at: Nanos,
     signal: i32,
-    /// Julia turns it into an exception, as it does Ctrl-C in `-e` code.
+    /// Julia turns the signal into an exception, as it does with Ctrl-C in `-e` code.
     is_thrown: bool,
     is_past_grace: bool,
 }
 
 impl Plea {
-    /// The cut, if the worker ended of this signal. A script that handled it has an ending of its own.
+    /// The cut to record, if this signal is what ended the worker. A script that handled the signal keeps its own
+    /// ending.
     fn granted(self, exit: ExitStatus) -> Option<Cut> {
         let was_thrown = self.is_thrown && exit.code() == Some(1);
         // Julia sometimes crashes as it exits from a signal.
@@ -104,7 +105,7 @@ impl Plea {
     }
 }
 
-/// jlat stops when the worker has, so that the shell gets the terminal back.
+/// The state of a Ctrl-Z. jlat suspends itself once the worker is suspended, so that the shell gets the terminal back.
 #[derive(Default)]
 struct Suspension {
     began: Option<Nanos>,
@@ -112,8 +113,8 @@ struct Suspension {
 }
 
 impl Suspension {
-    /// It waits for jlat's own copy of a Ctrl-Z, which would otherwise stop the worker again after `fg`. None comes if
-    /// the script stopped itself.
+    /// Suspends jlat once its own copy of the Ctrl-Z has arrived, which would otherwise stop the worker again after
+    /// `fg`. No copy comes if the script stopped itself, so the wait ends after `GRACE`.
     fn follow(&mut self, now: Nanos) {
         if self.began.is_some_and(|began| self.was_asked_for || now >= began + GRACE) {
             *self = Self::default();
@@ -125,12 +126,12 @@ impl Suspension {
 struct Watch<'a> {
     process: Watched,
     request: &'a Request,
-    /// Once it is set, the worker has until `kill_at`.
+    /// Set once the run is to be cut short. The worker then has until `kill_at` to exit.
     cut: Option<Cut>,
     kill_at: Nanos,
     plea: Option<Plea>,
     suspension: Suspension,
-    /// Ctrl-C was pressed twice within the grace.
+    /// Ctrl-C was pressed twice within `GRACE`.
     is_insistent: bool,
 }
 
@@ -207,7 +208,7 @@ impl Watch<'_> {
         self.process.send(SIGTERM);
     }
 
-    /// The first reason and the earliest time count.
+    /// Schedules the kill. Over several calls, the first cut and the earliest `kill_at` win.
     fn end(&mut self, cut: Cut, kill_at: Nanos) {
         self.cut.get_or_insert(cut);
         self.kill_at = self.kill_at.min(kill_at);

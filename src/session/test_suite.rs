@@ -1,4 +1,4 @@
-//! A package's test suite, in the environment that `Pkg.test` would give it.
+//! Finds a package's test suite, and makes the request that runs it in the environment that `Pkg.test` would give it.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -13,8 +13,8 @@ use super::{Prepared, Program, Request, Stream};
 use crate::platform::files;
 use crate::toolchain::{self, Julia};
 
-/// What `Pkg.test` passes that is not Julia's default. It also forces bounds checks, which would need other caches and
-/// other code than the package's users get.
+/// The options of `Pkg.test` that are not Julia's default. Its forced bounds checks are left out, since they would need
+/// other caches and other code than the package's users get.
 const OPTIONS: [&str; 3] = ["--warn-overwrite=yes", "--depwarn=yes", "--startup-file=no"];
 /// How long `Pkg.test` waits for interrupted tests to end.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -109,7 +109,8 @@ impl TestSuite {
     }
 }
 
-/// The user's depots, if one of them would mean another folder once the tests' folder is the working one.
+/// `JULIA_DEPOT_PATH` with its relative entries made absolute, since the tests run in another folder. `None` if it has
+/// no such entry.
 fn absolute_depots() -> Option<OsString> {
     let depots: Vec<_> = env::split_paths(&env::var_os("JULIA_DEPOT_PATH")?).collect();
     // An empty entry stands for Julia's defaults, and `~` for the home folder.

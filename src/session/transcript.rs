@@ -1,4 +1,4 @@
-//! Keeps the two ends of what a script prints, in memory.
+//! Keeps the start and the end of what a script prints, in memory.
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -6,7 +6,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use crate::capture::printed::Ends;
 use crate::capture::record::Printed;
 
-/// A child that the script left running may keep the pipe open, so jlat marks the end itself. No text has this byte.
+/// A child that the script left running may keep the pipe open, so jlat marks the end itself with this byte, which
+/// UTF-8 never uses.
 const END_MARK: u8 = 0xfe;
 
 /// A pipe that a thread empties until its last writer has gone. Stdout and stderr share it, and so stay in order.
@@ -56,7 +57,7 @@ impl Transcript {
         self.outlet.kept().ends.text()
     }
 
-    /// At most that much of the end of the text so far.
+    /// At most the last `bytes` of the text so far.
     pub fn last(&self, bytes: usize) -> String {
         let Printed { head, omitted_bytes, tail } = self.printed();
         let text = if omitted_bytes == 0 { head } else { tail };
