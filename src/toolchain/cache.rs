@@ -1,4 +1,4 @@
-//! The user's cache folder, and the slow jobs that fill it.
+//! jlat's cache folder, with the locks, atomic writes and progress lines for the slow jobs that fill it.
 
 use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
@@ -44,7 +44,8 @@ impl Lock {
         self.output(command.stdout(io::stderr())).map(drop)
     }
 
-    /// The tool holds the lock too, as its empty stdin, so that it stays alone even if jlat is killed.
+    /// Runs a tool and returns its stdout. The lock file is the tool's empty stdin, so the lock lasts until the tool
+    /// ends, even if jlat is killed.
     pub fn output(&self, command: &mut Command) -> Result<Vec<u8>> {
         tracing::debug!("running {command:?}");
         let tool = command.get_program().display().to_string();
@@ -61,7 +62,7 @@ pub fn announce(verb: &str, rest: impl Display) {
     let _ = writeln!(anstream::stderr(), "{style}{verb:>12}{style:#} {rest}");
 }
 
-/// Other processes see the old contents or the new, never a part.
+/// Replaces a file so that other processes see the old contents or the new, never a part.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
@@ -79,7 +80,7 @@ pub fn clear(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Changes when the file is rewritten or replaced.
+/// A value that changes when the file is rewritten or replaced.
 pub fn file_identity(path: &Path) -> Option<impl Hash + use<>> {
     fs::metadata(path).ok().map(|file| files::identity(&file))
 }

@@ -10,7 +10,7 @@ use super::Julia;
 use super::cache::{self, Lock};
 
 pub const VERSION: &str = "1.12";
-/// Holds the path of the executable. It is written last, so an interrupted install has none.
+/// The file that holds the path of the executable. The path is written last, so an interrupted install has none.
 const RECEIPT: &str = "installed";
 
 fn folder() -> Result<PathBuf> {
@@ -69,7 +69,7 @@ fn with_juliaup(lock: &Lock, prefix: &Path) -> Result<Julia> {
         let built = lock.run(Command::new("cargo").args(["install", "--locked", "juliaup", "--root"]).arg(prefix));
         built.map(|()| prefix.join("bin/juliaup")).context("there is no `juliaup` on PATH, and it cannot be built")
     })?;
-    // juliaup's own `julia` lies beside it. The first on PATH may be another.
+    // The `julia` beside juliaup is used, since the first one on PATH may not be juliaup's.
     let tool = |name: &str| {
         let mut command = Command::new(juliaup.with_file_name(name));
         command.env("JULIAUP_DEPOT_PATH", prefix);

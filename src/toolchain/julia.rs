@@ -1,4 +1,4 @@
-//! One installation of Julia.
+//! One installation of Julia: its version and folders, and how to run code in it outside a measurement.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -84,7 +84,7 @@ impl Julia {
         command
     }
 
-    /// The stdout of a [`command`](Self::command), or an error with what it said before its stack trace.
+    /// The stdout of a [`command`](Self::command), or an error with what Julia printed before its stack trace.
     pub fn output_of(command: &mut Command) -> Result<String> {
         tracing::debug!("running {command:?}");
         let output = command.stdin(Stdio::null()).output().context("cannot run Julia")?;

@@ -1,6 +1,6 @@
-//! The command that starts Julia, and a memory of which Julia it starts.
+//! Finds which installation of Julia a command starts, since the command may be a link, juliaup or another wrapper.
 //!
-//! Asking costs as much as a short script, so an answer is kept for as long as nothing that it depends on changes.
+//! Asking Julia takes as long as a short script, so the answer is cached until something that it depends on changes.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -78,7 +78,8 @@ impl Launcher {
     }
 }
 
-/// What decides the choice of juliaup's launcher besides the working folder. `None` if that is not known.
+/// What decides which Julia juliaup starts, besides the working folder: its configuration and `JULIAUP_CHANNEL`. `None`
+/// if `program` is not juliaup's, or if the choice also depends on a manifest.
 fn juliaup_state(program: &Path) -> Option<(Vec<u8>, Option<OsString>)> {
     if !program.with_file_name("juliaup").with_extension(env::consts::EXE_EXTENSION).exists() {
         return None;

@@ -24,7 +24,7 @@ pub struct Toolchain {
     pub julia: Julia,
     /// The worker, or else what is missing for one and how to get it.
     pub worker: Result<PathBuf, String>,
-    /// The tier of a run that asks for none. It is `Guest` until a [`Verdict`] says more.
+    /// The tier of a run that asks for none. It is `Guest` until calibration's [`Verdict`] allows a better one.
     pub tier: Tier,
 }
 

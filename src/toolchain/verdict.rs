@@ -16,16 +16,16 @@ const LIBRARIES: [&str; 3] = ["libjulia", "libLLVM", "sys."];
 pub struct Verdict {
     /// The best tier that can be trusted.
     pub tier: Tier,
-    /// Why that is not `exact`.
+    /// Why `tier` is not `exact`.
     pub failure: Option<String>,
-    /// Otherwise the machine may be to blame, and the next run calibrates again.
+    /// Whether the verdict is worth keeping. If not, the machine may be to blame, and the next run calibrates again.
     pub conclusive: bool,
     pub elapsed_s: f64,
 }
 
 impl Toolchain {
-    /// The verdict that was kept, or else, and always with `afresh`, that of `calibrate`. Of several processes that
-    /// need one at once, one calibrates and the others wait for it.
+    /// Returns the cached verdict, or calls `calibrate` if there is none or `afresh` is set. When several processes
+    /// need a verdict at once, one calibrates and the others wait for it.
     pub fn verdict(&self, afresh: bool, calibrate: impl FnOnce() -> Result<Verdict>) -> Result<Verdict> {
         let folder = cache::cache_dir()?.join(format!("calibration/{}-{:016x}", self.julia.version, self.identity()));
         let file = folder.join("verdict.json");

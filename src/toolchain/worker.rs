@@ -15,7 +15,7 @@ const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/worker_sou
 /// The versions of Julia whose objects the worker can read.
 const MINORS: RangeInclusive<u32> = 10..=12;
 
-/// An error is one line that says what is missing, and how to get it.
+/// The path of the worker for `julia`. An error is one line that says what is missing, and how to get it.
 pub fn provide(julia: &Julia, afresh: bool) -> Result<PathBuf> {
     ensure!(crate::platform::HAS_WORKER, "the worker runs only on Linux and macOS");
     let minor = julia.minor().filter(|minor| MINORS.contains(minor)).with_context(|| {
@@ -26,7 +26,7 @@ pub fn provide(julia: &Julia, afresh: bool) -> Result<PathBuf> {
         )
     })?;
     let series = format!("1.{minor}");
-    // The name says all that must fit, so no worker is ever started just to be asked.
+    // The name holds the Julia series and the hash of the sources, so a worker need not be started to see if it fits.
     let name = format!("jlat-worker-{series}-{}", env!("JLAT_WORKER_HASH"));
     let shipped = std::env::current_exe()?.with_file_name(&name);
     if shipped.is_file() {
@@ -62,7 +62,8 @@ pub fn provide(julia: &Julia, afresh: bool) -> Result<PathBuf> {
     Ok(worker)
 }
 
-/// The target folder stays, so that the worker of another jlat version recompiles only one crate.
+/// Builds the worker with cargo. The target folder stays, so that the worker of another jlat version recompiles only
+/// one crate.
 fn build(lock: &Lock, julia: &Julia, folder: &Path) -> Result<PathBuf> {
     let source = folder.join("source");
     unpack(&source)?;
