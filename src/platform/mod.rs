@@ -16,7 +16,7 @@ pub enum Change {
     Suspended,
 }
 
-/// As a shell gives it: 128 + n after signal n.
+/// The exit status as a shell reports it: 128 + n after signal n.
 pub fn shell_status(exit: std::process::ExitStatus) -> i32 {
     process::ending_signal(exit).map(|signal| 128 + signal).or(exit.code()).unwrap_or(1)
 }

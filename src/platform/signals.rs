@@ -11,7 +11,8 @@ pub use signal_hook::low_level::emulate_default_handler as obey;
 use super::system::signals::{HARMLESS, Listener, ORDINARY, heard};
 pub use super::system::signals::{SIGALRM, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGPROF, SIGTERM, SIGTSTP, STOPPING};
 
-/// A handler cannot be removed again, so while `idle` is set it does what the signal would have done to Julia.
+/// A signal's handler cannot be removed again. So while no `Catcher` wants the signal, `idle` is set, and the handler
+/// does to jlat what the signal would have done to Julia.
 struct Handler {
     idle: Arc<AtomicBool>,
     catchers: usize,
@@ -19,7 +20,7 @@ struct Handler {
 
 static HANDLERS: Mutex<BTreeMap<i32, Handler>> = Mutex::new(BTreeMap::new());
 
-/// While it lives, its signals go to its callback and do not end jlat.
+/// Catches a set of signals until it is dropped: they go to its callback and do not end jlat.
 pub struct Catcher {
     _listener: Listener,
     signals: Vec<i32>,

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, waitpid};
 
-/// The processes of the runs that are under way. They are children of jlat too, but no orphans.
+/// The processes of the runs that are under way. They are children of jlat too, but must not be killed as orphans.
 static ROOTS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 
 fn roots() -> MutexGuard<'static, Vec<Pid>> {
@@ -18,7 +18,7 @@ fn roots() -> MutexGuard<'static, Vec<Pid>> {
 
 pub struct Descendants {
     root: Pid,
-    /// In clock ticks since boot. An older child of jlat did not come from this run.
+    /// When the root started, in clock ticks since boot. An older child of jlat did not come from this run.
     root_started: Option<u64>,
 }
 
@@ -37,7 +37,7 @@ impl Descendants {
     /// Orphans come to jlat by themselves, so there is nothing to note before the root is signalled.
     pub fn note(&self) {}
 
-    /// Call it once the root is gone. Each round orphans the next generation.
+    /// Kills the orphans, once the root is gone. It repeats, since each round orphans the next generation.
     pub fn kill(&self) {
         let roots = roots();
         loop {

@@ -1,7 +1,8 @@
 //! Ends the processes that a dead Julia left behind, where jlat cannot adopt them, as on macOS.
 //!
-//! An orphan's parent becomes the system's first process, so its origin has to be noted while Julia lives. `ps` is asked
-//! once a second, and before each signal. A process that starts after the last count and is orphaned escapes.
+//! An orphan's parent becomes the system's first process, so its origin has to be noted while Julia lives. `ps` is
+//! asked once a second, and before each signal. A process that starts and is orphaned between two such counts is
+//! missed.
 
 use std::io;
 use std::process::{Child, Command, Stdio};
@@ -17,7 +18,7 @@ const INTERVAL: Duration = Duration::from_secs(1);
 struct Relative {
     pid: i32,
     parent: i32,
-    /// It tells a process from a later one that was given the same id.
+    /// The start time, which tells a process from a later one that was given the same id.
     started: String,
 }
 
@@ -28,7 +29,7 @@ pub struct Descendants {
 
 /// The root and its descendants, as last counted.
 struct ProcessTree {
-    /// The root and its parent, until the first count has found it.
+    /// The ids of the root and of its parent, by which the first count finds the root.
     root: Option<(i32, i32)>,
     members: Vec<Relative>,
 }
@@ -52,7 +53,7 @@ impl Descendants {
         count(&self.family);
     }
 
-    /// Call it once the root is gone.
+    /// Kills the descendants that are left. Call this once the root is gone.
     pub fn kill(&self) {
         for pid in count(&self.family).into_iter().filter_map(Pid::from_raw) {
             let _ = kill_process(pid, Signal::KILL);
@@ -77,7 +78,7 @@ impl ProcessTree {
     }
 }
 
-/// The ids of the members that are there now. There are none if `ps` fails.
+/// Updates the tree from `ps`, and returns the ids of its members. There are none if `ps` fails.
 fn count(family: &Mutex<ProcessTree>) -> Vec<i32> {
     let mut family = family.lock().unwrap_or_else(PoisonError::into_inner);
     let Some(processes) = all_processes() else { return Vec::new() };

@@ -8,12 +8,12 @@ pub use std::os::unix::fs::symlink as link;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
-/// It stays the same when the file is renamed or linked, and changes when another file takes its name.
+/// A number that stays the same when the file is renamed or linked, and changes when another file takes its name.
 pub fn serial_number(file: &Metadata) -> u64 {
     file.ino()
 }
 
-/// Changes when the file is rewritten or replaced, even by an archive that restores modification times.
+/// A value that changes when the file is rewritten or replaced, even by an archive that restores modification times.
 pub fn identity(file: &Metadata) -> impl Hash + use<> {
     (file.ino(), file.size(), file.ctime(), file.ctime_nsec())
 }
@@ -30,13 +30,14 @@ pub fn write_program(path: &Path, text: &str) -> io::Result<()> {
     File::options().write(true).create_new(true).mode(0o777).open(path)?.write_all(text.as_bytes())
 }
 
-/// Only root may give a file away, but any member may keep its group.
+/// Gives `copy` the owner and group of `original`. Only root may change the owner, so others keep just the group.
 pub fn copy_owner(original: &Metadata, copy: &File) {
     let group = Some(original.gid());
     let _ = fchown(copy, Some(original.uid()), group).or_else(|_| fchown(copy, None, group));
 }
 
-/// Until `file` is closed, it is not [abandoned](is_abandoned). Others can still read and write it.
+/// Marks a file as in use. Until `file` is closed, it is not [abandoned](is_abandoned). Others can still read and write
+/// it.
 pub fn claim(file: &File) -> io::Result<()> {
     file.lock()
 }

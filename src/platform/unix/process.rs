@@ -45,7 +45,7 @@ impl Watched {
 
     /// Passes on a signal that jlat has just caught, unless the process got it too.
     pub fn relay(&mut self, signal: i32) {
-        // These leave the witness alive, and sending one twice does no harm.
+        // The witness cannot see these signals, since they do not end it, and sending one twice does no harm.
         let is_unseen = [SIGTSTP, SIGCONT, SIGWINCH].contains(&signal);
         if is_unseen || !self.witness.as_mut().is_some_and(Witness::saw_signal) {
             self.send(signal);
@@ -57,7 +57,7 @@ impl Watched {
         self.child.wait()
     }
 
-    /// Call it after [`wait`](Self::wait).
+    /// Kills what the process left running. Call this after [`wait`](Self::wait).
     pub fn kill_descendants(&self) {
         self.descendants.kill();
     }
@@ -72,7 +72,7 @@ impl Drop for Watched {
 
 /// The signal that stopped the process, or `None` once it has ended.
 fn wait_for_stop(pid: Pid) -> Option<i32> {
-    // Not reaping it keeps the process id from being reused while signals are still sent to it.
+    // The process is not reaped, so that its id cannot be reused while signals are still sent to it.
     let options = WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
     let signal = retry_on_intr(|| waitid(WaitId::Pid(pid), options)).ok()??.stopping_signal()?;
     let _ = waitid(WaitId::Pid(pid), WaitIdOptions::STOPPED | WaitIdOptions::NOHANG);

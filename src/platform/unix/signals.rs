@@ -8,11 +8,11 @@ use signal_hook::consts::*;
 pub use signal_hook::consts::{SIGALRM, SIGCONT, SIGHUP, SIGINT, SIGKILL, SIGPROF, SIGTERM, SIGTSTP};
 use signal_hook::iterator::{Handle, Signals};
 
-/// Those that ask a program to stop.
+/// The signals that ask a program to stop.
 pub const STOPPING: [i32; 5] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT];
-/// Those that would end jlat, and that Julia outlives. SIGUSR1 makes it print its stack.
+/// The signals that would end jlat, and that Julia outlives. SIGUSR1 makes it print its stack.
 pub const HARMLESS: [i32; 3] = [SIGUSR1, SIGUSR2, SIGTRAP];
-/// Those that mean the same to any program, unless the script handles them.
+/// The signals that mean the same to any program, unless the script handles them.
 pub const ORDINARY: [i32; 8] = [SIGTSTP, SIGCONT, SIGWINCH, SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU, SIGSYS];
 /// Julia handles these even if it was started with them ignored.
 const ALWAYS_HEARD: [i32; 5] = [SIGINT, SIGTERM, SIGQUIT, SIGABRT, SIGUSR1];
@@ -35,7 +35,8 @@ impl Drop for Listener {
     }
 }
 
-/// Those of `signals` that Julia would hear. A handler for any other would undo `nohup` and its like, for Julia too.
+/// Leaves out the signals that jlat was started with ignored, as under `nohup`, unless Julia handles them anyway.
+/// Catching one would stop it from being ignored in Julia too.
 pub fn heard(mut signals: Vec<i32>) -> Vec<i32> {
     #[cfg(target_os = "linux")]
     let ignored = ignored_by_status(&signals);
@@ -52,7 +53,8 @@ fn ignored_by_status(signals: &[i32]) -> Vec<i32> {
     signals.iter().copied().filter(|signal| mask.unwrap_or(0) >> (signal - 1) & 1 == 1).collect()
 }
 
-/// A shell inherits the signals that are ignored, and POSIX forbids it to trap those. So it sends itself each one.
+/// Finds the ignored signals through a shell, which inherits them and may not trap them under POSIX. The shell sends
+/// itself each signal, and prints those whose trap did not run.
 #[cfg(any(test, not(target_os = "linux")))]
 fn ignored_by_shell(mut shell: Command, signals: &[i32]) -> Vec<i32> {
     const SCRIPT: &str = r#"for n do heard=; trap heard=1 "$n"; kill -"$n" $$; [ "$heard" ] || echo "$n"; done"#;

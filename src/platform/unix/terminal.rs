@@ -10,12 +10,12 @@ use rustix::process::getpgrp;
 use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcgetpgrp, tcsetattr};
 
-/// It shares its position with stdin.
+/// A duplicate of stdin, which shares its position.
 pub fn stdin_as_file() -> io::Result<File> {
     stdin().try_clone_to_owned().map(File::from)
 }
 
-/// Whether the terminal is jlat's to set.
+/// Whether jlat is in the terminal's foreground, and so may change its modes.
 fn in_foreground() -> bool {
     [stdin(), stderr()].into_iter().any(|stream| tcgetpgrp(stream) == Ok(getpgrp()))
 }

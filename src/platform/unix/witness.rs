@@ -1,18 +1,19 @@
 //! Tells a signal that was sent to jlat alone from one that was sent to its whole process group.
 //!
 //! A terminal, or `kill %1`, signals the group, and so the worker too. Passing that on would be a second signal, on
-//! which Julia skips its exit hooks. A signal does not say where else it went, so an idle shell waits in the group, and
-//! ends on any that it gets.
+//! which Julia skips its exit hooks. A signal does not say where else it went, so an idle shell waits in the group as a
+//! witness: if it has died, the signal went to the group.
 
 use std::io::{Read, Write};
 use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-/// The traps only spare the core dumps. A signal that is pending is handled before the next answer.
+/// The shell answers each line that it is sent. It handles a pending signal before it answers, and the traps only
+/// prevent core dumps.
 const SCRIPT: &str = "trap exit QUIT ABRT TRAP XCPU SYS; while read -r line; do echo; done";
 
-/// Without a shell, every signal counts as jlat's alone.
+/// The idle shell. If none could be started, every signal counts as sent to jlat alone.
 pub struct Witness(Option<Child>);
 
 impl Witness {
@@ -22,10 +23,10 @@ impl Witness {
         Self(shell.spawn().ok())
     }
 
-    /// Whether the signal that jlat has just caught went to the group. It must be one that ends a shell.
+    /// Whether the signal that jlat has just caught went to the group. This works only for a signal that ends a shell.
     pub fn saw_signal(&mut self) -> bool {
         let Some(shell) = &mut self.0 else { return false };
-        // Ctrl-Z may have stopped it.
+        // Ctrl-Z may have stopped the shell.
         let _ = kill_process(Pid::from_child(shell), Signal::CONT);
         let pipes = shell.stdin.as_mut().zip(shell.stdout.as_mut());
         let answer =

@@ -6,7 +6,7 @@ use std::io;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-// The standard library's answer starts with `\\?\`, which no path from Julia does.
+// The standard library's canonical path starts with `\\?\`, which no path from Julia does.
 pub use dunce::canonicalize as real_path;
 
 /// Symbolic links take a privilege that most users lack, so a folder gets a junction and a file is copied.
@@ -14,13 +14,13 @@ pub fn link(original: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<()
     if original.as_ref().is_dir() { junction::create(original, link) } else { fs::copy(original, link).map(drop) }
 }
 
-/// It stays the same when the file is renamed or linked. The time of creation would not: a file that takes the name of
-/// one that has just gone inherits it.
+/// A number that stays the same when the file is renamed or linked, and changes when another file takes its name. The
+/// time of creation would not do: a file that takes the name of one that has just gone inherits it.
 pub fn serial_number(file: &Metadata) -> u64 {
     file.last_write_time() ^ file.file_size()
 }
 
-/// Changes when the file is rewritten or replaced.
+/// A value that changes when the file is rewritten or replaced.
 pub fn identity(file: &Metadata) -> impl Hash + use<> {
     (file.creation_time(), file.last_write_time(), file.file_size())
 }

@@ -43,7 +43,8 @@ impl Watched {
         lock(&self.0).wait()
     }
 
-    /// [`send`](Self::send) has ended them. After a crash, libuv's job object ends those that were not detached.
+    /// [`send`](Self::send) has ended the descendants already. After a crash, libuv's job object ends those that were
+    /// not detached.
     pub fn kill_descendants(&self) {}
 }
 

@@ -17,7 +17,7 @@ pub const SIGCONT: i32 = 18;
 pub const SIGTSTP: i32 = 20;
 pub const SIGPROF: i32 = 27;
 
-/// Those that ask a program to stop.
+/// The signals that ask a program to stop.
 pub const STOPPING: [i32; 2] = [SIGINT, SIGBREAK];
 pub const HARMLESS: [i32; 0] = [];
 pub const ORDINARY: [i32; 0] = [];
@@ -55,7 +55,7 @@ impl Drop for Listener {
     }
 }
 
-/// Those of `signals` that Julia would hear.
+/// Keeps all of `signals`, since Windows has no `nohup` to respect.
 pub fn heard(signals: Vec<i32>) -> Vec<i32> {
     signals
 }

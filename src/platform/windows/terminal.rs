@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 pub use std::os::windows::io::AsHandle as Stream;
 
-/// It shares its position with stdin.
+/// A duplicate of stdin, which shares its position.
 pub fn stdin_as_file() -> io::Result<File> {
     io::stdin().as_handle().try_clone_to_owned().map(File::from)
 }
