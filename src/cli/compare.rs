@@ -99,7 +99,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// With spaces, since escapes are dropped under `NO_COLOR`.
+/// Replaces the current line of stderr. It is cleared with spaces, since escapes are dropped under `NO_COLOR`.
 fn overwrite_line(text: &str) {
     let width = output::width(io::stderr()) - 1;
     output::eprint(format_args!("\r{:width$}\r{}", "", fit(text, width)));

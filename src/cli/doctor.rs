@@ -95,7 +95,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Only a real run shows which probes work. Its script names the packages that have no usable cache.
+/// Records a short script, since only a real run shows which probes work. The script also names the packages that have
+/// no usable cache.
 fn trial_run(toolchain: &Toolchain, julia: &JuliaFlags) -> Result<(Runtime, Vec<String>)> {
     let scratch = tempfile::tempdir()?;
     let [capture, answer, log] = ["trial.jlat", "stdout", "stderr"].map(|name| scratch.path().join(name));

@@ -1,4 +1,4 @@
-//! The files that are made from a profile.
+//! Writes the files that are made from a profile: the HTML page and flamegraphs beside it, and those that `-o` names.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -19,7 +19,7 @@ const SAMPLED: &str = "sampled.svg";
 pub fn write_beside(capture: &Path, analysis: &Analysis, diagnosis: &Diagnosis) -> Result<Vec<PathBuf>> {
     let paths = [PAGE, FLAMEGRAPH, SAMPLED].map(|name| capture.with_file_name(name));
     let written = write_views(paths.clone(), analysis, diagnosis);
-    // Any other file shows an earlier run, or was cut short.
+    // A file that was not just written is removed, since it shows an earlier run or was cut short.
     for path in paths.iter().filter(|path| !written.as_ref().is_ok_and(|written| written.contains(path))) {
         let _ = fs::remove_file(path);
     }
@@ -32,7 +32,7 @@ fn write_views(
     diagnosis: &Diagnosis,
 ) -> Result<Vec<PathBuf>> {
     let profile = analysis.profile;
-    // The user is waiting, and Julia has left the other cores free.
+    // The two are made in parallel, since the user is waiting and Julia has left the other cores free.
     std::thread::scope(|scope| {
         let drawing = scope.spawn(|| write(&flamegraph, &svg::render(profile, &TreeOptions::default())?));
         write(&page, &html::render(analysis, diagnosis)?)?;

@@ -79,7 +79,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(if report.outcome == Outcome::Unverifiable { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// Byte for byte, unless a terminal would act on what the user's text holds.
+/// Prints the diff byte for byte to a pipe. For a terminal it is coloured, and the user's control characters are
+/// escaped.
 fn print_diff(diff: &str) -> Result<()> {
     if !io::stdout().is_terminal() {
         return output::print_exactly(diff);

@@ -13,7 +13,7 @@ use crate::experiments::calibration;
 use crate::session::{Program, Request};
 use crate::toolchain::{self, Julia, Toolchain};
 
-// For `#[command(flatten)]` in every command that runs Julia.
+// Every command that runs Julia flattens these in. This is no doc comment, since clap would take one as help text.
 #[derive(Debug, Clone, clap::Args)]
 pub struct JuliaFlags {
     /// The Julia to use: an executable, or a juliaup channel such as +1.10 [default: JLAT_JULIA, then PATH]
@@ -47,7 +47,7 @@ impl JuliaFlags {
         Ok(Toolchain { tier: calibration::verdict(&toolchain, false)?.tier, ..toolchain })
     }
 
-    /// For runs that name their tier.
+    /// Like `toolchain`, for a run that names its tier with `--probes`, and so needs no calibration.
     pub fn toolchain_for(&self, tier: Tier) -> Result<Toolchain> {
         let julia = self.julia()?;
         Ok(if tier == Tier::Guest { Toolchain::without_worker(julia) } else { Toolchain::for_julia(julia, true) })
@@ -78,7 +78,7 @@ pub enum TextOrJson {
     Json,
 }
 
-/// The error lists the names.
+/// A `value_parser` for a probe's name. Its error lists the valid names.
 fn probe(name: &str) -> Result<Probe, String> {
     serde_json::from_value(name.into()).map_err(|error| error.to_string().replacen("variant", "probe", 1))
 }

@@ -42,7 +42,7 @@ enum ColorBy {
     Phase,
 }
 
-// For `#[command(flatten)]`.
+// `flamegraph` and `export` flatten these in. This is no doc comment, since clap would take one as help text.
 #[derive(Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Stacks")]
 pub struct ShapeFlags {

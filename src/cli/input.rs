@@ -12,7 +12,7 @@ use crate::rules::{self, Diagnosis, Settings};
 use crate::session::store;
 use crate::views::format::bytes;
 
-// For `#[command(flatten)]`.
+// The commands that read a profile flatten this in. This is no doc comment, since clap would take one as help text.
 #[derive(Debug, Clone, clap::Args)]
 pub struct ProfileArg {
     /// An output folder or a .jlat file [default: the newest run under jlat-out/]
@@ -21,7 +21,7 @@ pub struct ProfileArg {
 }
 
 impl ProfileArg {
-    /// The `.jlat` file that it means.
+    /// The `.jlat` file that the argument means.
     pub fn path(&self) -> Result<PathBuf> {
         store::resolve(self.profile.as_deref())
     }

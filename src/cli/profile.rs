@@ -159,7 +159,7 @@ impl Recording {
         let partial = store.begin()?;
         let (mut follower, mut status) = (Follower::new(partial.path()), StatusLine::new(!self.no_status));
         let outcome = session::record(&toolchain, &prepared.request, partial.path(), |now| {
-            // What is read while the script runs need not be read while the user waits.
+            // The model is built as the capture grows, so that the summary comes sooner once the script ends.
             _ = follower.catch_up();
             status.update(&mut follower, now);
         });

@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Its paths start from the current folder, which is where an editor looks for them.
+/// The `concise` format, with paths that start from the current folder, which is where an editor looks for them.
 pub(super) fn concise(remarks: &[Annotation], profile: &Profile) -> Result<String> {
     Ok(annotations::concise(remarks, &profile.run.script, &std::env::current_dir()?))
 }

@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         functions.sort_by_key(|function| Reverse(function.compiled.len()));
         functions.iter_mut().for_each(|function| function.methods.sort_by_key(|method| Reverse(method.compiled)));
     }
-    // To have no instance is an answer, not a mistake.
+    // Finding no instance is a valid answer, so it gets a warning and not an error.
     if functions.is_empty() && (args.function.is_some() || args.module.is_some()) {
         let of = args.function.as_ref().map(|name| format!(" of `{name}`")).unwrap_or_default();
         let within = args.module.as_ref().map(|module| format!(" in the module `{module}`")).unwrap_or_default();

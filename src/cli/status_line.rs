@@ -24,7 +24,7 @@ const CLEAR_BELOW: &str = "\x1b[J";
 const CLEAR_ROW: &str = "\x1b[2K";
 const SCROLL_ALL: &str = "\x1b[r";
 
-/// Gives the row back on drop.
+/// Holds the terminal's bottom row for the status, and gives it back on drop.
 pub struct StatusLine {
     is_shown: bool,
     /// The terminal's columns and rows, while its bottom row is taken.
@@ -32,7 +32,7 @@ pub struct StatusLine {
 }
 
 impl StatusLine {
-    /// It does nothing unless stderr is a terminal that can move its cursor.
+    /// The line stays hidden unless stderr is a terminal that can move its cursor.
     pub fn new(wanted: bool) -> Self {
         let is_able = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
         Self { is_shown: wanted && is_able, taken: None }
@@ -47,7 +47,7 @@ impl StatusLine {
             return self.release();
         }
         let Ok(status) = follower.status(now, usize::from(columns) - PREFIX.len() - 1) else {
-            // Opening the finished profile will say what is wrong with it.
+            // The error is dropped here, since opening the finished profile will report it.
             self.is_shown = false;
             return self.release();
         };
@@ -80,7 +80,7 @@ impl Drop for StatusLine {
     }
 }
 
-/// In one write, so that the script's output cannot land in the middle.
+/// Writes the text in one call, so that the script's output cannot land in the middle.
 fn write(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
