@@ -1,4 +1,4 @@
-//! The addresses that the server answers. Their names are a promise: `docs/serve.md` lists them.
+//! The addresses that the server answers. Their names are a promise: `docs/json.md` lists them.
 
 use std::sync::Arc;
 

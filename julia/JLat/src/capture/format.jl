@@ -1,4 +1,4 @@
-# The encoding of a capture. docs/profile-format.md describes it, and src/capture/record.rs defines it: each number
+# The encoding of a capture. docs/architecture.md describes it, and src/capture/record.rs defines it: each number
 # here is the position of a variant there.
 
 baremodule Tag

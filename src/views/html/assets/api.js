@@ -5,7 +5,7 @@ const token = new URLSearchParams(location.search).get("token");
 /** The server that gave out this page's address is gone. */
 export class ServerGone extends Error {}
 
-/** `docs/serve.md` lists the routes. @param {string} route @returns {Promise<any>} */
+/** `docs/json.md` lists the routes. @param {string} route @returns {Promise<any>} */
 export async function api(route, method = "GET") {
   const stopped = () => {
     throw new ServerGone("The server has stopped. Start `jlat serve` again, and open the address that it prints.");

@@ -1,4 +1,4 @@
-// The answers of `jlat serve` that its page reads. `docs/serve.md` and `docs/json.md` have their meanings.
+// The answers of `jlat serve` that its page reads. `docs/json.md` has their meanings.
 
 import type { Report, Site } from "./types.js";
 
