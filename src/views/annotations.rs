@@ -1,4 +1,4 @@
-//! Remarks on lines of source, for an editor's list of problems and for a pull request on GitHub.
+//! Turns findings and other remarks into lines for an editor's list of problems, or annotations for GitHub Actions.
 
 use std::path::{Path, PathBuf};
 
@@ -54,7 +54,8 @@ impl Annotation {
     }
 }
 
-/// A run that did not succeed may have stopped before the costly part, so an empty list must not look like a clean one.
+/// The warning for a run that did not succeed. It may have stopped before the costly part, so an empty list must not
+/// look like a clean one.
 pub fn cut_short(status: Status) -> Option<String> {
     ending(status).map(|ending| format!("the run {ending}, so these findings may not be all"))
 }
@@ -85,7 +86,8 @@ pub fn concise(annotations: &[Annotation], script: &str, folder: &Path) -> Strin
     annotations.iter().map(line).collect()
 }
 
-/// Workflow commands. GitHub finds a file by its path from `root`. `command` is the title of what has no rule.
+/// The annotations as GitHub's workflow commands. GitHub finds a file by its path from `root`. `command` is the title
+/// of an annotation that has no rule.
 pub fn github(annotations: &[Annotation], command: &str, root: &Path) -> String {
     let data = |text: &str| escape::terminal(text).replace('%', "%25");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
@@ -107,7 +109,7 @@ fn within<'a>(folder: &Path, file: &'a str) -> &'a str {
     Path::new(file).strip_prefix(folder).ok().and_then(Path::to_str).unwrap_or(file)
 }
 
-/// The root of the Git repository that holds the script or, failing that, the folder of the run.
+/// The root of the Git repository that holds the script or, failing that, the one that holds the run's working folder.
 pub fn repository(script: &str, working_dir: &str) -> Option<PathBuf> {
     let starts = [script, working_dir].map(Path::new).into_iter().filter(|path| path.is_absolute());
     // A job without Git checks out an archive, which has no `.git`.

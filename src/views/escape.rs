@@ -1,4 +1,4 @@
-//! Keeps users' text from being read as anything but text.
+//! Escapes users' text for a terminal, HTML or Markdown, so that it is never read as control codes or markup.
 
 use std::fmt::Display;
 
@@ -11,18 +11,18 @@ pub fn terminal(text: impl Display) -> String {
     escaped
 }
 
-/// Also line separators, changes of writing direction, and the characters that XML forbids.
+/// Whether `c` is a control character, a line separator, a change of writing direction, or one that XML forbids.
 pub fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// For an element or a quoted attribute in HTML or SVG.
+/// Escapes text for an element or a quoted attribute in HTML or SVG.
 pub fn markup(text: impl Display) -> String {
     let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
     entities.into_iter().fold(terminal(text), |text, (c, entity)| text.replace(c, entity))
 }
 
-/// Plain text, also within a table.
+/// Escapes plain text for Markdown, also within a table.
 pub fn markdown(text: impl Display) -> String {
     let mut escaped = String::new();
     for c in terminal(text).chars() {
@@ -34,7 +34,7 @@ pub fn markdown(text: impl Display) -> String {
     escaped
 }
 
-/// A code span. Within a table, its bars need a backslash as well.
+/// A Markdown code span. Within a table, the caller must also escape each `|`.
 pub fn markdown_code(text: impl Display) -> String {
     let text = terminal(text);
     let fence = "`".repeat(longest_backtick_run(&text) + 1);
@@ -45,7 +45,7 @@ pub fn markdown_code(text: impl Display) -> String {
     }
 }
 
-/// A sentence with code in backticks, as rules write them.
+/// Markdown for a sentence with code in backticks, as rules write them.
 pub fn markdown_prose(text: &str) -> String {
     let parts: Vec<&str> = text.split('`').collect();
     // A name that holds a backtick leaves no way to tell code from text.

@@ -7,7 +7,7 @@ use super::page::Page;
 use super::table::HEADING;
 use crate::rules::{RULES, Rule};
 
-/// The rules under their headings, in the order of the first of each.
+/// The rules grouped by kind, with the kinds in the order in which `RULES` first has them.
 pub fn by_kind() -> Vec<(&'static str, Vec<&'static Rule>)> {
     let mut kinds: Vec<(&str, Vec<&Rule>)> = Vec::new();
     for &rule in RULES {

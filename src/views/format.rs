@@ -67,12 +67,12 @@ pub fn list<T: Borrow<str>>(items: &[T]) -> String {
     }
 }
 
-/// Without its folder, or `-e` for inline code.
+/// A script's name without its folder, or `-e` for inline code.
 pub fn script_name(path: &str) -> &str {
     if path == INLINE_FILE { "-e" } else { path.rsplit('/').next().unwrap_or_default() }
 }
 
-/// An empty cell for what was not measured.
+/// The value as text, or an empty cell for `None`.
 pub fn cell(value: Option<impl fmt::Display>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
@@ -99,7 +99,7 @@ pub fn fit_end(text: &str, width: usize) -> String {
     (width > 0).then_some('…').into_iter().chain(kept.into_iter().rev()).collect()
 }
 
-/// Leaves out whole folders where it can.
+/// Cuts the start off a path to fit `width`, at a slash where it can.
 pub fn fit_path(path: &str, width: usize) -> String {
     let cut = fit_end(path, width);
     cut.find('/').filter(|_| cut != path).map_or_else(|| cut.clone(), |slash| format!("…{}", &cut[slash..]))
@@ -109,7 +109,8 @@ fn within(chars: impl Iterator<Item = char>, mut room: usize) -> impl Iterator<I
     chars.take_while(move |c| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some())
 }
 
-/// Breaks at spaces, outside backticks and durations where it can. A word that is too long by itself is cut.
+/// Wraps text to `width`. It breaks at spaces, outside backticks and durations where it can. A word that is too long by
+/// itself is cut.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let (mut in_code, mut rest) = (false, text);
     let phrases = text.split(|c: char| {

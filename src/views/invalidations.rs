@@ -18,7 +18,7 @@ use crate::model::{Cause, InstanceId, MethodId, Probe, Profile};
 #[derive(Debug, Serialize)]
 pub struct InvalidationReport {
     pub schema: u32,
-    /// Without the probe, empty lists say nothing.
+    /// Whether the probe ran. If not, empty lists do not mean that nothing was invalidated.
     pub measured: bool,
     pub recompile_s: Seconds,
     pub packages: Vec<PaidByPackage>,
@@ -45,12 +45,12 @@ pub struct CauseRow {
     pub package: Option<String>,
     #[serde(flatten)]
     pub site: Site,
-    /// Whether it made Julia reject a package's cached code as it loaded.
+    /// Whether this cause made Julia reject a package's cached code as it loaded.
     pub on_load: bool,
     pub recompile_s: Seconds,
     pub recompiled: usize,
     pub invalidated: usize,
-    /// In pre-order.
+    /// The invalidated instances, as a tree in pre-order.
     pub victims: Vec<VictimRow>,
     #[serde(skip)]
     method: Option<MethodId>,
@@ -65,7 +65,7 @@ pub struct VictimRow {
     pub site: Site,
     pub recompile_s: Seconds,
     pub with_callers_s: Seconds,
-    /// The victims below it in the tree.
+    /// How many victims are below this one in the tree.
     pub callers: usize,
     #[serde(skip)]
     pub instance: InstanceId,

@@ -1,4 +1,5 @@
-//! The summary and the flamegraph as a piece of HTML for a notebook's cell. Notebooks run no scripts in it.
+//! The summary and the flamegraph as a piece of HTML for a notebook's cell. It has no script, since notebooks would not
+//! run one.
 
 use anyhow::Result;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};

@@ -23,7 +23,7 @@ impl Page {
         }
     }
 
-    /// Whole lines that are already escaped and fitted.
+    /// Adds whole lines that are already escaped and fitted.
     pub fn raw(&mut self, lines: &str) {
         self.text.push_str(lines);
     }
@@ -47,7 +47,8 @@ impl Page {
         }
     }
 
-    /// `label` is jlat's own text. The lines after the first are indented by its width.
+    /// Adds text after a label, and indents later lines by the label's width. `label` is not escaped, so it must be
+    /// jlat's own text.
     pub fn labelled(&mut self, style: Style, label: &str, text: &str) {
         let indent = columns(label);
         let lines = wrap(&escape::terminal(text), self.width.saturating_sub(indent));
@@ -64,7 +65,7 @@ impl Page {
         }
     }
 
-    /// After a gap, if it has a title and rows.
+    /// Adds a table, after a gap if it has a title and rows.
     pub fn table(&mut self, table: &Table) {
         if !table.title.is_empty() && !table.rows.is_empty() {
             self.gap();

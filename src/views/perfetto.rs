@@ -29,7 +29,7 @@ struct Details {
     signature: Option<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     line: String,
-    /// Its length was measured, but not its start.
+    /// The span's length was measured, but not its start.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     start_estimated: bool,
 }

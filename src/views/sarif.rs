@@ -63,7 +63,7 @@ fn rule(rule: &Rule) -> Value {
 
 fn result(report: &Report, finding: &FindingRow, root: &Root) -> Value {
     let related = finding.related.iter().filter_map(|place| location(place, root)).take(MAX_RELATED_LOCATIONS);
-    // The schema wants them distinct, and two may be on one line.
+    // Each gets an id, since the schema wants related locations distinct, and two may be on one line.
     let related = related.zip(1..).map(|(mut location, id)| {
         location["id"] = id.into();
         location
@@ -78,7 +78,7 @@ fn result(report: &Report, finding: &FindingRow, root: &Root) -> Value {
     })
 }
 
-/// SARIF reads `{0}` as a placeholder, and `[a](b)` as a link even in plain text.
+/// Escapes a message, since SARIF reads `{0}` as a placeholder, and `[a](b)` as a link even in plain text.
 fn message(text: &str) -> Value {
     let text = text.replace('{', "{{").replace('}', "}}");
     json!({ "text": text.replace("](", "] ("), "markdown": markdown_prose(&text) })

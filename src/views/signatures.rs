@@ -9,7 +9,8 @@ pub fn method(profile: &Profile, id: MethodId, width: usize) -> String {
     let method = &profile[id];
     let types = profile.parameters(method.signature).get(1..).unwrap_or_default();
     let name = |position: usize| method.arguments.get(position).map_or("", |&name| &profile[name]);
-    // The keywords and the function itself come first, and the function has no name there.
+    // The hidden arguments of a keyword method are skipped: the keywords, and then the function itself, which has no
+    // argument name.
     let first = match method.role {
         Role::KeywordSorter => 2,
         Role::KeywordBody => (0..types.len()).find(|&position| name(position).is_empty()).map_or(0, |at| at + 1),
@@ -45,7 +46,7 @@ pub fn after(start: String, profile: &Profile, instance: InstanceId, width: usiz
         + &if signature.ends_with('…') { fit(&(profile.instance_name(instance) + "(…)"), room) } else { signature }
 }
 
-/// How instances differ, with what takes the most forms first.
+/// The ways in which the instances differ, starting with the one that has the most variants.
 pub fn varying(profile: &Profile, instances: &[InstanceId]) -> Vec<String> {
     variations(profile, instances).iter().map(|variation| variation.describe(profile)).collect()
 }

@@ -28,7 +28,7 @@ pub struct FunctionRow {
     pub methods: usize,
     pub total_s: Seconds,
     pub varies: Vec<String>,
-    /// Whether `instances` has all that the function had.
+    /// Whether `instances` lists every instance of the function, also those that this run did not compile.
     pub complete: bool,
 }
 

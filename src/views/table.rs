@@ -63,7 +63,7 @@ impl Table {
         too_wide.for_each(|(at, row)| row[column] = text(at, room));
     }
 
-    /// Lines with colours, or nothing if it has no rows.
+    /// The table as lines with colours, or nothing if it has no rows.
     pub fn terminal(&self, width: usize) -> String {
         let (kinds, cells) = self.filled_columns(|cell, _| escape::terminal(cell));
         if kinds.is_empty() {
@@ -95,7 +95,7 @@ impl Table {
         text
     }
 
-    /// With its title as a heading of the second level, or nothing if it has no rows.
+    /// The table in Markdown, with its title as a heading of the second level, or nothing if it has no rows.
     pub fn markdown(&self) -> String {
         let (kinds, cells) = self.filled_columns(|cell, kind| match kind {
             Column::Number | Column::Text | Column::Wrapped => escape::markdown_prose(cell),
@@ -137,7 +137,7 @@ impl Table {
     }
 }
 
-/// The width of each column. Paths give up their folders first, and then the widest columns give way.
+/// The width of each column. To fit, paths lose their folders first, and then the widest columns are narrowed.
 fn layout(kinds: &[Column], cells: &[Vec<String>], width: usize) -> Vec<usize> {
     let widest =
         |index: usize, measure: fn(&str) -> usize| cells.iter().map(|row| measure(&row[index])).max().unwrap_or(0);

@@ -1,4 +1,4 @@
-//! The answer of a bisection.
+//! The result of `jlat bisect` for the terminal: the slow statements, and how compile time grows with size.
 
 use super::time;
 use crate::experiments::bisect::{Report, Shape};

@@ -12,10 +12,11 @@ use crate::views::report::FindingRow;
 use crate::views::table::Column::{Code, Number, Path, Text};
 use crate::views::table::Table;
 
-/// One cause breaks the limits of hundreds of callees, and GitHub shows ten errors for a step.
+/// How many functions over their limit are listed. One cause can put hundreds of callees over theirs, and GitHub shows
+/// only ten errors for a step.
 const SHOWN_FUNCTIONS: usize = 5;
 
-/// `findings` may explain a breach.
+/// If the check failed, the warnings among `findings` are shown too, since they may explain a breach.
 pub fn text(check: &Check, findings: &[FindingRow], width: usize) -> String {
     let mut page = Page::new(width);
     page.heading(&headline(check));
@@ -33,7 +34,7 @@ pub fn markdown(check: &Check, findings: &[FindingRow]) -> String {
     format!("**{}**\n\n{}{remarks}", headline(check), table(check).markdown())
 }
 
-/// Each breach on the line behind it, and the findings that may explain them.
+/// An annotation for each breach, on the line that caused it, and for the findings that may explain the breaches.
 pub fn annotations(check: &Check, findings: &[FindingRow]) -> Vec<Annotation> {
     let breaches = shown(check).filter(|limit| !limit.passed).map(|limit| {
         let [value, most, baseline] = amounts(limit);
@@ -116,7 +117,7 @@ fn name(quantity: Quantity) -> &'static str {
     }
 }
 
-/// Its value, limit and baseline.
+/// The measured value, the limit and the baseline, as text.
 fn amounts(limit: &Limit) -> [String; 3] {
     let is_time = matches!(limit.quantity, Quantity::CompileS | Quantity::WallS);
     let show = |amount: f64| if is_time { time(amount) } else { count(amount as usize) };

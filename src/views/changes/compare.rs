@@ -1,4 +1,4 @@
-//! A comparison for the terminal, and for a pull request.
+//! The result of `jlat compare`, as text for the terminal or Markdown for a pull request.
 
 use super::{signed_percent, time};
 use crate::experiments::compare::{Agreement, Comparison, Counts, Timing};
@@ -9,9 +9,9 @@ use crate::views::page::Page;
 use crate::views::table::Column::{Number, Text};
 use crate::views::table::Table;
 
-/// A part that is shorter than this in both scripts is left out.
+/// A row of the table is left out if its time is shorter than this in both scripts.
 const SHORTEST_PART_S: f64 = 0.001;
-/// With a wider interval, `same` says more about the machine than about the scripts.
+/// If the interval's high end is over this many times its low end, a verdict of `same` may be only noise.
 const NOISY_INTERVAL: f64 = 1.25;
 
 pub fn text(comparison: &Comparison, width: usize) -> String {

@@ -1,4 +1,4 @@
-//! A diff for the terminal, and for a pull request.
+//! The result of `jlat diff`, as text for the terminal, or Markdown and annotations for a pull request.
 
 use super::{signed_percent, time};
 use crate::diff::{Change, Diff, FindingSnapshot, MethodChange, Presence, ending};
@@ -14,7 +14,7 @@ use crate::views::table::Table;
 const SHORTEST_PHASE_S: f64 = 0.0005;
 const NOISE: &str = "Each time is from one run; `jlat compare` tells a change from noise.";
 
-/// `top` limits each list of methods. The warnings are the caller's to print.
+/// `top` limits each list of methods. The diff's warnings are left for the caller to print.
 pub fn text(diff: &Diff, top: usize, width: usize) -> String {
     let mut page = Page::new(width);
     page.heading(&headline(diff));

@@ -12,7 +12,7 @@ use crate::views::flamegraph::{folded, svg};
 use crate::views::format::duration;
 
 const MAX_FRAMES: usize = 2000;
-/// A frame under one part in this many is folded.
+/// A frame that is narrower than the total divided by this is folded into `smaller frames`.
 const RESOLUTION: u64 = 2000;
 
 /// One run's folded stacks, under names that survive an edit: no line numbers and no argument types.
@@ -23,7 +23,7 @@ pub struct Stacks {
 
 impl Stacks {
     pub fn of(profile: &Profile) -> Result<Self> {
-        // inferno colours a frame by its own time, so a method keeps that of its phases.
+        // Phases get no frames: inferno colours a frame by its own time, so a method must keep its phases' time.
         let tree = CallTree::of_work(profile, Scope::Latency).by_method(profile).without_phases();
         let mut labels = Labels::new(profile);
         let name = |frame: &Call| {
@@ -44,7 +44,8 @@ impl Stacks {
     }
 }
 
-/// Widths come from one run only. The slower is taken, since after a fix the frames of interest are gone.
+/// Draws the SVG. Widths can come from only one run, and the slower is used, since a fix removes the frames of interest
+/// from the faster.
 pub fn render(old: &Stacks, new: &Stacks) -> Result<String> {
     let shows_old = old.total > new.total;
     let (other, shown) = if shows_old { (new, old) } else { (old, new) };
@@ -56,7 +57,7 @@ pub fn render(old: &Stacks, new: &Stacks) -> Result<String> {
     let mut options = svg::options(title, "µs");
     let which = if shows_old { "old" } else { "new" };
     options.subtitle = Some(format!("Widths are the {which} run's. Blue got faster, red got slower."));
-    // A frame that did not change is as white as the page.
+    // Frames get an outline, since one that did not change is as white as the page.
     options.stroke_color = StrokeColor::Color(Color::new(200, 200, 200));
     options.negate_differentials = shows_old;
     let mut picture = Vec::new();

@@ -9,7 +9,7 @@ pub mod flamegraph;
 
 use super::format::duration;
 
-/// For the results that hold seconds.
+/// Like `duration`, for a time in seconds.
 fn time(seconds: f64) -> String {
     duration((seconds * 1e9).round() as u64)
 }
@@ -19,7 +19,7 @@ fn signed_percent(percent: f64) -> String {
     match percent.abs() {
         ..0.05 => "0%".to_owned(),
         ..9.95 => format!("{percent:+.1}%"),
-        // Rounding must not say that something is all gone.
+        // Rounding to -100% would say that nothing is left.
         99.5..100.0 if percent < 0.0 => "-99%".to_owned(),
         _ => format!("{percent:+.0}%"),
     }

@@ -11,14 +11,14 @@ use crate::views::escape;
 /// Stands for a semicolon, which would split a frame.
 pub const SEMICOLON: &str = "\u{ff1b}";
 
-/// Every frame, in microseconds or samples.
+/// Writes every frame, in microseconds or samples.
 pub fn export(profile: &Profile, shape: &TreeOptions, out: &mut impl Write) -> anyhow::Result<()> {
     let frames = shape.tree(profile, u64::MAX)?.frames(usize::MAX, 0);
     let mut labels = Labels::new(profile);
     Ok(write(&frames, unit(shape), |frame| frame_name(&labels.text(frame.label)), out)?)
 }
 
-/// How much of a tree's time makes one count.
+/// What a count of one stands for in the tree's units: a sample, or a microsecond.
 pub fn unit(shape: &TreeOptions) -> u64 {
     if shape.sampled { 1 } else { 1000 }
 }
@@ -53,7 +53,7 @@ pub fn write(
     Ok(())
 }
 
-/// Text that readers of folded stacks take as one frame, and not as a comment or a count.
+/// Escapes a name so that readers of folded stacks take as one frame, and not as a comment or a count.
 pub fn frame_name(text: &str) -> String {
     let name = escape::terminal(text.replace('\t', " ").trim()).replace(';', SEMICOLON);
     let name = name.strip_prefix("# ").map(|rest| format!("#\u{a0}{rest}")).unwrap_or(name);

@@ -1,4 +1,4 @@
-//! What frames and spans are called. The texts are not escaped.
+//! Names the frames of a flamegraph and the spans of a timeline. The names are not escaped.
 
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,7 @@ use crate::model::{Activity, ChildKind, INLINE_FILE, NameId, Profile, TOP_LEVEL}
 use crate::views::format::{fit, plural};
 use crate::views::report::line_ranges;
 
-/// No label is wider.
+/// A name is cut to this many columns.
 pub const MAX_WIDTH: usize = 200;
 const SIGNATURE_WIDTH: usize = 120;
 const SOURCE_WIDTH: usize = 80;
@@ -26,7 +26,7 @@ impl<'p> Labels<'p> {
         Self { profile, files: FileNames::new(profile), lines: FxHashMap::default() }
     }
 
-    /// Its name, and after two spaces the source of a line.
+    /// A label's name, followed by two spaces and the source text if it stands for a line.
     pub fn text(&mut self, label: Label) -> String {
         let name = self.name(label);
         self.source(label).map(|source| format!("{name}  {source}")).unwrap_or(name)
@@ -43,7 +43,7 @@ impl<'p> Labels<'p> {
             Label::Method(Some(method)) => {
                 let (name, location) = (profile.function_name(method), profile[method].location);
                 let place = self.files.place(location);
-                // A closure is named after its place.
+                // A closure's name ends with its place already, so the place is not added twice.
                 match name.strip_suffix(&profile.brief_location(location)) {
                     Some(start) => format!("{start}{place}"),
                     None => format!("{name} {place}"),
@@ -64,7 +64,7 @@ impl<'p> Labels<'p> {
         fit(&text, MAX_WIDTH)
     }
 
-    /// The text of a line.
+    /// The source text, if the label stands for a line.
     pub fn source(&mut self, label: Label) -> Option<String> {
         let Label::Line(Some(location)) = label else { return None };
         let source = self.profile.source(location.file)?;

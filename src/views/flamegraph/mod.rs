@@ -37,7 +37,8 @@ impl TreeOptions {
         Ok(())
     }
 
-    /// Frames under one part in `resolution` of the whole may be left without callers in an inverted tree.
+    /// The call tree to draw. In an inverted tree, a frame that is narrower than the total divided by `resolution` may
+    /// be left without its callers.
     pub fn tree(&self, profile: &Profile, resolution: u64) -> Result<CallTree> {
         self.check(profile)?;
         let mut tree =
@@ -46,7 +47,7 @@ impl TreeOptions {
             tree = tree.by_method(profile);
         }
         if self.inverted {
-            // Phases are leaves, so they would be the roots, with the costly functions spread among them.
+            // Phases are dropped, since as leaves they would become the roots, and split each costly function.
             if self.coloring == Coloring::Owner {
                 tree = tree.without_phases();
             }

@@ -7,7 +7,7 @@ use crate::model::{Owner, Phase};
 /// A colour and its name in a legend.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct Paint {
-    /// Its place in a legend.
+    /// The order of the entries in a legend.
     rank: u8,
     pub name: &'static str,
     pub color: &'static str,
@@ -31,7 +31,8 @@ impl Paint {
         }
     }
 
-    /// A span is named for all that it holds. A request for native code only links in its own time.
+    /// Like `of_phase`, for a span of the timeline, which is named for all that it holds. So a request for native code
+    /// is not named for the linking that is its own time.
     pub fn of_span(phase: Phase) -> Self {
         let paint = Self::of_phase(phase);
         if phase == Phase::CompileOther { Self { name: "making native code", ..paint } } else { paint }

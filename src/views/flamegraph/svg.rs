@@ -15,15 +15,16 @@ use crate::model::Profile;
 use crate::views::escape;
 use crate::views::format::{count, plural, script_name};
 
-/// More frames make a browser slow. They are folded, and the page has them.
+/// More frames would make a browser slow, so the rest are folded. The HTML page has them all.
 const MAX_FRAMES: usize = 2500;
-/// A frame under one part in this many is folded.
+/// A frame that is narrower than the total divided by this is folded into `smaller frames`.
 const RESOLUTION: u64 = 4000;
-/// inferno colours by name, and hides these endings. So one name can have several colours.
+/// inferno picks a colour by name, and does not show these endings. Adding one lets equal names differ in colour.
 const HIDDEN_ENDINGS: [&str; 5] = ["", "_[k]", "_[w]", "_[i]", "_[j]"];
 const MICROSECONDS: &str = "µs";
 const STYLE: &str = "<style>#frames rect { stroke: #fff; stroke-width: 0.3 }</style>";
-/// inferno's search is almost invisible, takes `sum(` for a broken pattern, and matches times and source text too.
+/// Mends inferno's search, which is almost invisible, takes `sum(` for a broken pattern, and matches times and source
+/// text too.
 pub const SEARCH: &str = r#"<style>#search { opacity: 0.7 }</style><script><![CDATA[
 g_to_func = (frame) => g_to_text(frame).replace(/ · .*| \([^(]*\)$/, "");
 const searchForPattern = search;
@@ -69,7 +70,7 @@ pub fn render(profile: &Profile, shape: &TreeOptions) -> Result<String> {
     flamegraph::from_lines(&mut options, String::from_utf8(stacks)?.lines().rev(), &mut svg)?;
     let svg = in_milliseconds(&String::from_utf8(svg)?).replace(folded::SEMICOLON, ";");
     let unclosed = svg.trim_end().strip_suffix("</svg>").unwrap_or(&svg);
-    // inferno leaves the root without a label. Only its share has no decimals.
+    // inferno leaves the root without a label. The root is found by its share, the only one without decimals.
     let (before, root) = unclosed.split_at(unclosed.find(", 100%)</title>").unwrap_or(unclosed.len()));
     Ok(format!(
         "{before}{}{STYLE}{SEARCH}{}</svg>\n",
@@ -82,7 +83,7 @@ pub fn render(profile: &Profile, shape: &TreeOptions) -> Result<String> {
 pub fn options<'a>(title: String, count_name: &str) -> Options<'a> {
     let mut options = Options::default();
     options.title = title;
-    // It makes room for the legend.
+    // An empty subtitle makes room for the legend.
     options.subtitle = Some(String::new());
     options.count_name = count_name.to_owned();
     options.name_type = String::new();
@@ -136,7 +137,7 @@ pub fn in_milliseconds(svg: &str) -> String {
     rewritten
 }
 
-/// One row, centred however wide the window is.
+/// Draws the legend as one row, centred however wide the window is.
 fn draw_legend(paints: &BTreeSet<Paint>) -> String {
     let (mut items, mut x) = (String::new(), 0.0);
     for Paint { name, color, .. } in paints {
@@ -155,7 +156,7 @@ fn draw_legend(paints: &BTreeSet<Paint>) -> String {
     )
 }
 
-/// inferno refuses to draw nothing.
+/// A picture with only the title, since inferno fails when there are no stacks.
 fn blank(title: &str) -> String {
     format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="60"><text x="50%" y="34" text-anchor="middle" font-family="monospace">{}</text></svg>{}"#,

@@ -39,7 +39,7 @@ pub fn file(profiles: &[Profile], package: &str, listing: &Listing) -> String {
     header.map(|line| comment(&line)).concat() + &listing.code(package)
 }
 
-/// As comments, by reason.
+/// The calls that cannot be precompiled, as Julia comments that are grouped by reason.
 pub fn refusals(refused: &[Refusal]) -> String {
     let mut by_obstacle: BTreeMap<Obstacle, Vec<&Refusal>> = BTreeMap::new();
     refused.iter().for_each(|refusal| by_obstacle.entry(refusal.obstacle).or_default().push(refusal));
@@ -61,7 +61,8 @@ pub fn refusals(refused: &[Refusal]) -> String {
     text
 }
 
-/// The calls are comments: a workload runs while the package is installed, and these may read, write or take hours.
+/// A PrecompileTools skeleton. Its calls are commented out, since a workload runs whenever the package is precompiled,
+/// and these may read or write files, or take hours.
 pub fn workload(profiles: &[Profile], triggers: &[Trigger]) -> String {
     let mut text = comment(&format!("A workload skeleton, from {}.", origin(profiles)));
     text += "# Add PrecompileTools to your package, and include this file last in its module.\n\
@@ -148,7 +149,7 @@ fn origin(profiles: &[Profile]) -> String {
     format!("{MARK} on {} of {}", if profiles.len() == 1 { "a run" } else { "runs" }, list(&runs))
 }
 
-/// One line. The space keeps a leading `=` from opening a block comment.
+/// One line of Julia comment. The space after `#` keeps a leading `=` from opening a block comment.
 fn comment(text: &str) -> String {
     format!("# {}", escape::terminal(text)).trim_end().to_owned() + "\n"
 }

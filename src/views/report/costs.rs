@@ -23,7 +23,7 @@ pub struct MethodRow {
     pub total_s: Seconds,
     /// Inference, Julia's optimiser and generators.
     pub julia_s: Seconds,
-    /// From IR emission on.
+    /// LLVM's time, from IR emission on.
     pub llvm_s: Option<Seconds>,
     /// Estimated from samples, with `--sample`.
     pub run_s: Option<Seconds>,
@@ -33,7 +33,7 @@ pub struct MethodRow {
     pub sizes: Sizes,
 }
 
-/// Sums over instances. One that was not measured is absent.
+/// Code sizes, summed over instances. A size that was not measured is absent.
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct Sizes {
     pub ir_statements: Option<u64>,

@@ -15,14 +15,14 @@ pub struct MacroRow {
     #[serde(flatten)]
     pub site: Site,
     pub expansions: usize,
-    /// Without compiling the macro itself, or lowering what it returns.
+    /// The time to run the macro, without compiling it or lowering what it returns.
     pub total_s: Seconds,
 }
 
 /// LLVM's passes over all the costly instances of one method.
 #[derive(Debug, Clone, Serialize)]
 pub struct PassesRow {
-    /// Absent for a module that holds no one instance.
+    /// Absent for an LLVM module that belongs to no single instance.
     pub function: Option<String>,
     #[serde(flatten)]
     pub site: Site,

@@ -1,4 +1,4 @@
-//! What a package's developer waits for: test sets and precompilation.
+//! The report's rows for what a package's developer waits for: test sets and precompilation.
 
 use std::cmp::Reverse;
 
@@ -18,7 +18,7 @@ pub struct TestSetRow {
     pub site: Site,
     pub start_s: Seconds,
     pub total_s: Seconds,
-    /// Without the sets inside it. The other times include them.
+    /// The time without the sets inside this one. The other times include them.
     pub own_s: Seconds,
     #[serde(rename = "compile_s")]
     pub code_s: Seconds,
@@ -30,7 +30,7 @@ pub struct TestSetRow {
 pub struct Precompilation {
     /// Slowest first.
     pub packages: Vec<PrecompiledRow>,
-    /// Each depends on the one before it.
+    /// The chain of dependencies that took longest. Each package depends on the one before it.
     pub longest_chain: Vec<PrecompiledRow>,
     pub longest_chain_s: Option<Seconds>,
 }

@@ -11,7 +11,7 @@ use crate::model::{InstanceId, Phase, Profile};
 use crate::rules::{Cure, Finding, Place, Severity};
 use crate::views::format::{Seconds, fit};
 
-/// Of a longer line of source, data has the start.
+/// In data, a line of source is cut to this many columns.
 pub(super) const SOURCE_WIDTH: usize = 400;
 
 #[derive(Debug, Clone, Serialize)]
@@ -61,7 +61,7 @@ pub struct PlaceRow {
 /// A whole line of source, and the bytes of it to mark.
 #[derive(Debug, Clone)]
 pub struct Excerpt {
-    /// From the folder of the run, so that a terminal can open it.
+    /// The path from the run's working folder, so that a terminal can open it.
     pub path: String,
     pub text: String,
     pub marked: Range<usize>,

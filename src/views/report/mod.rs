@@ -45,7 +45,7 @@ pub struct Report {
     pub fault: Option<Fault>,
     /// The uncaught error that ended the script.
     pub error: Option<ScriptError>,
-    /// Only for the runs of `jlat serve`. Any other script printed to the user's own streams.
+    /// What the script printed, for the runs of `jlat serve`. Any other script printed to the user's own streams.
     pub output: Option<Printed>,
     pub julia: JuliaRow,
     pub tier: Option<Tier>,
@@ -190,7 +190,7 @@ impl Report {
         }
     }
 
-    /// It exceeds the wall time where several threads worked at once.
+    /// The sum of the phases. It exceeds the wall time where several threads worked at once.
     pub fn phase_sum(&self) -> Seconds {
         Seconds(self.phases.values().map(|time| time.0).sum())
     }
@@ -209,7 +209,7 @@ fn unfinished(profile: &Profile) -> Vec<Unfinished> {
         if node.instance.is_some() && rows.last().is_some_and(repeats) {
             continue;
         }
-        // A request for native code that is waiting for a step of its own is not linking yet.
+        // A request for native code is dropped if a step inside it is under way, since it is not linking yet.
         rows.pop_if(|last| last.phase == Phase::CompileOther && last.thread == node.thread && node.phase.is_compile());
         rows.push(Unfinished {
             phase: node.phase,

@@ -5,7 +5,7 @@ use crate::views::report::{PrecompiledRow, Report};
 use crate::views::table::Column::{Code, Number, Path};
 use crate::views::table::Table;
 
-/// These tables are what such a run was made for, so they get more room than the others.
+/// These tables are the point of a run that has them, so they get at least this many rows.
 const FEWEST_ROWS: usize = 10;
 
 pub fn tables(report: &Report, rows: usize) -> [Table; 3] {
@@ -33,7 +33,7 @@ fn test_sets(report: &Report, rows: usize) -> Table {
         ("at", Path),
     ];
     Table::new("Slowest test sets, with the sets inside them", &columns).with_rows(&report.test_sets, rows, |set| {
-        // The outermost set is usually around everything, and tells none apart.
+        // The outermost set is not named as a parent, since it is usually around every other.
         let parent = set.parent.as_ref().filter(|_| set.depth > 1).map(|parent| format!(" (in {parent})"));
         [
             set.total_s.to_string(),

@@ -11,7 +11,7 @@ use crate::views::escape;
 use crate::views::format::{cell, columns, fit, fit_end, fit_path, percent, wrap};
 use crate::views::report::{Excerpt, FindingRow, PlaceRow, Report};
 
-/// Unless it `is_whole`, it has no sample signatures.
+/// Renders one finding for a terminal. Its sample signatures are shown only with `is_whole`.
 pub fn render(profile: &Profile, report: &Report, finding: &FindingRow, is_whole: bool, width: usize) -> String {
     let places = || std::iter::once(&finding.place).chain(&finding.related);
     let last_line = places().filter(|place| place.excerpt.is_some()).filter_map(|place| place.site.line).max();
@@ -63,12 +63,12 @@ pub fn render(profile: &Profile, report: &Report, finding: &FindingRow, is_whole
     group = group.elements(finding.help_source.iter().map(|source| remark("see", source)));
     // The lines fit already, and the renderer's own trimming would cut them again.
     let text = Renderer::styled().term_width(usize::from(u16::MAX)).render(&[group]);
-    // It gives a snippet an origin of its own, here an empty one.
+    // The renderer gives each snippet an origin line of its own, which is empty here and so is removed.
     let lines = text.lines().filter(|line| anstream::adapter::strip_str(line).to_string().trim() != ":::");
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// Says so when the line to edit is not one that a measurement names.
+/// A note for when the line to edit was found by a search of the source, and not by a measurement.
 pub fn searched(finding: &FindingRow) -> Option<String> {
     let line = finding.place.site.line.filter(|_| finding.place.searched)?;
     Some(format!("line {line} was found by a search of the source, not measured"))
@@ -139,7 +139,8 @@ impl<'a> Shown<'a> {
     }
 }
 
-/// Given apart from the snippet, whose columns are those of the cut line.
+/// The `file:line:column` above a snippet. It is given separately, since the snippet would count columns in the cut
+/// line.
 fn origin<'a>(lines: &BTreeMap<u32, Shown>, room: usize) -> Option<Origin<'a>> {
     let (&line, shown) = lines.iter().min_by_key(|(_, shown)| shown.kind != AnnotationKind::Primary)?;
     let path = fit_path(&escape::terminal(&shown.place.excerpt.as_ref()?.path), room.saturating_sub(14));
@@ -153,14 +154,14 @@ fn snippet<'a>(lines: &'a BTreeMap<u32, Shown>) -> Snippet<'a, Annotation<'a>> {
     let mut previous = first;
     for (&line, shown) in lines {
         source += &match line - previous {
-            // A single line is not folded.
+            // The renderer does not fold a gap of one line, so that line needs its text.
             2 => format!("\n{}\n", lines[&previous].next_line),
             gap => "\n".repeat(gap as usize),
         };
         let span = source.len() + shown.marked.start..source.len() + shown.marked.end;
         let label = shown.label.as_deref();
         if shown.is_label_below && label.is_some() {
-            // The renderer moves a label down when another mark is in its way.
+            // A second mark is added, since the renderer moves a label down only when another mark is in its way.
             let first = shown.text[shown.marked.start..].chars().next().map_or(0, char::len_utf8);
             annotations.extend([shown.kind.span(span.start..span.start + first).label(label), shown.kind.span(span)]);
         } else {

@@ -54,7 +54,7 @@ pub fn text(profile: &Profile, report: &Report, detail: Detail, width: usize) ->
         page.labelled(NOTE, "note: ", &note);
     }
 
-    // Beside a warning, the accounts above say enough about the time that every run has.
+    // A brief summary with a warning drops the findings about time that every run has, which the accounts cover.
     let has_warning = report.findings.iter().any(|finding| finding.severity == Severity::Warning);
     let is_shown = |finding: &&FindingRow| detail != Detail::Brief || !has_warning || !finding.is_background;
     let mut findings = report.findings.iter().filter(is_shown).collect::<Vec<_>>().into_iter();
@@ -79,7 +79,7 @@ pub fn failure(page: &mut Page, error: &str) {
     page.verbatim(STOPPED, "failed: ", error);
 }
 
-/// The commands to try next. `profile` is what they need to be told to find this run.
+/// The commands to try next. `profile` is the argument that they need to find this run, if it is not the newest.
 pub fn suggest_commands(page: &mut Page, report: &Report, profile: Option<&str>) {
     page.gap();
     page.hint(&overview::next_steps(report, profile));

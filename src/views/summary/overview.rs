@@ -10,12 +10,12 @@ use crate::model::{Fault, Nanos, Phase, Probe, Profile, Status, TOP_LEVEL, Tier}
 use crate::views::format::{Seconds, bytes, cell, count, list, percent, plural, script_name};
 use crate::views::report::Report;
 
-/// Phases that belong together.
+/// A stage of the run: phases that the summary shows on one line.
 pub struct PhaseGroup {
     pub name: &'static str,
     pub colour: AnsiColor,
     pub time: Nanos,
-    /// Those that took any time, costliest first.
+    /// The phases that took any time, costliest first.
     pub phases: Vec<(Phase, Nanos)>,
     /// Whether more than one of its phases was measured.
     pub has_parts: bool,
@@ -87,7 +87,8 @@ pub fn memory(report: &Report) -> Option<String> {
     report.peak_memory_bytes.map(|peak| format!("GC {}, peak memory {}", report.gc_s, bytes(peak)))
 }
 
-/// Of nested steps, outermost first, the innermost that accounts for most of the wait.
+/// Picks the step to name from nested `steps`, which are outermost first: the innermost that accounts for most of the
+/// wait.
 ///
 /// The very innermost is often a small callee that happened to be next.
 pub fn main_step<T>(steps: impl Iterator<Item = (T, Phase, Nanos)>) -> Option<T> {
@@ -208,7 +209,7 @@ pub fn verdict(report: &Report) -> Vec<String> {
 }
 
 pub fn next_steps(report: &Report, profile: Option<&str>) -> String {
-    // A word that a shell would read is not offered for pasting.
+    // A word that a shell would treat specially is replaced by a placeholder, so that the commands are safe to paste.
     let is_plain = |word: &&str| {
         (1..40).contains(&word.len())
             && word.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c))

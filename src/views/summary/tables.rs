@@ -132,7 +132,8 @@ fn llvm_passes(report: &Report, rows: usize) -> Table {
     table
 }
 
-/// Only methods with native code of their own: samples cannot see the others.
+/// Compile time beside sampled run time. Methods without native code of their own are left out, since samples cannot
+/// see them.
 fn run_times(report: &Report, rows: usize) -> Table {
     let columns =
         [("compile", Number), ("run", Number), ("seen running", Number), ("method", Code), ("defined at", Path)];

@@ -1,4 +1,4 @@
-//! `jlat why`: the calls that led to a function's compilation, and what it brought along.
+//! `jlat why`: the calls that led to a function's compilation, and the callees that were compiled with it.
 
 mod text;
 
@@ -38,9 +38,9 @@ pub struct Chain {
     pub specializations: usize,
     pub with_callees_s: Seconds,
     pub varies: Vec<String>,
-    /// The innermost lines of the user's code that it came through.
+    /// The innermost lines of the user's code that the chain came through.
     pub user_lines: Vec<Site>,
-    /// Those of its costliest instance, outermost first.
+    /// The steps that led to the chain's costliest instance, outermost first.
     pub steps: Vec<ChainStep>,
 }
 
@@ -74,7 +74,7 @@ pub enum How {
 pub struct Callee {
     pub depth: usize,
     pub function: String,
-    /// That of its costliest instance, which the types below are of too.
+    /// The signature of the costliest instance. The types below are that instance's too.
     pub signature: String,
     #[serde(flatten)]
     pub site: Site,
@@ -82,7 +82,7 @@ pub struct Callee {
     pub with_callees_s: Seconds,
     pub returns: Option<String>,
     pub returns_concrete: Option<bool>,
-    /// Counted from 1.
+    /// Argument positions, counted from 1.
     pub non_concrete_arguments: Vec<usize>,
     #[serde(skip)]
     instance: InstanceId,
@@ -167,7 +167,7 @@ fn steps(analysis: &Analysis, instance: InstanceId) -> Vec<ChainStep> {
     };
     let omitted = || plain(How::Omitted, "", None);
 
-    // From the inside out.
+    // The steps are collected innermost first, and reversed at the end.
     let mut callers = analysis.callers(instance).take_while(|&caller| caller != entry.instance);
     let mut steps: Vec<_> = callers.by_ref().take(MAX_STEPS).map(|caller| compiling(caller, How::Inferred)).collect();
     steps.extend((steps.len() == MAX_STEPS && callers.next().is_some()).then(omitted));
@@ -192,7 +192,7 @@ fn steps(analysis: &Analysis, instance: InstanceId) -> Vec<ChainStep> {
     steps.into_iter().chain(frames).rev().collect()
 }
 
-/// Julia's own name for a closure or a keyword body is a number.
+/// Prefers the method's name to the frame's, since Julia names a closure or a keyword body by a number.
 fn frame_name(profile: &Profile, frame: &Frame) -> String {
     let method = frame.instance.and_then(|instance| profile[instance].method);
     method.map_or_else(|| profile[frame.function].to_owned(), |method| profile.function_name(method))

@@ -98,7 +98,7 @@ impl How {
 }
 
 impl Callee {
-    /// Without its signature.
+    /// The callee's cells. That of the signature is filled in later, once its width is known.
     fn row(&self, profile: &Profile, width: usize) -> [String; 5] {
         let returns = profile[self.instance].returns;
         [
