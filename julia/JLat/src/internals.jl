@@ -12,7 +12,7 @@ end
 
 @noinline lacks(name::Symbol)::Union{} = throw(Unavailable(string("this Julia lacks `", String(name), "`")))
 
-@inline is_hidden(name::Symbol)::Bool = !isempty(HIDDEN) && name in HIDDEN
+@noinline is_hidden(name::Symbol)::Bool = !isempty(HIDDEN) && name in HIDDEN
 
 function register(name::Symbol)::QuoteNode
     name in INTERNALS || push!(INTERNALS, name)
@@ -22,11 +22,11 @@ end
 "`@field object.name` reads a field of one of Julia's own objects."
 macro field(access::Expr)
     name = register(access.args[2].value)
-    return quote
-        local object = $(esc(access.args[1]))
-        !is_hidden($name) && isdefined(object, $name) ? getfield(object, $name) : lacks($name)
-    end
+    return Expr(:call, :field, esc(access.args[1]), name)
 end
+
+@noinline field(object::Any, name::Symbol)::Any =
+    !is_hidden(name) && isdefined(object, name) ? getfield(object, name) : lacks(name)
 
 "`@binding Module.name` reads a global that is not public."
 macro binding(access::Expr)

@@ -2,9 +2,9 @@ use std::cmp::Reverse;
 
 use crate::analysis::accounts::is_llvm;
 use crate::analysis::accounts::oversized::Body;
-use crate::analysis::clues::Clues;
+use crate::analysis::clues::{Clues, Spot};
 use crate::analysis::thresholds::{DEEP_NEST, NOTABLE_EXPANSION};
-use crate::model::{Activity, InstanceId, MethodId};
+use crate::model::{Activity, InstanceId, Location, MethodId, Probe};
 use crate::rules::{Finding, Place, Rule, Severity};
 use crate::syntax::{Kind, Node};
 
@@ -86,15 +86,25 @@ fn likeliest_line(clues: &Clues, method: MethodId) -> Option<Place> {
         Some(inner.at(outermost).opening(format!("its deepest nest, of {} loops", depth(&inner.node))))
     });
     nest.or_else(|| {
-        let (_, line) = expansions.max().filter(|&(size, _)| size >= NOTABLE_EXPANSION)?;
+        let measured = expansions.max().filter(|&(size, _)| size >= NOTABLE_EXPANSION).map(|(_, line)| line);
+        let line = measured.or_else(|| only_macro(clues, method, &function))?;
         Some(clues.code.header(line, "most of its code comes from this line"))
     })
 }
 
+/// Where expansions were not measured, a method that is far larger than its text owes that to its one line of macros.
+fn only_macro(clues: &Clues, method: MethodId, function: &Spot) -> Option<Location> {
+    let cost = clues.analysis.methods.iter().find(|cost| cost.method == Some(method))?;
+    let has_grown = cost.source_statements? as usize > 2 * function.node.descendants().count();
+    let mut lines = function.find_all(|node| node.kind() == Kind::MACRO_CALL).map(|call| call.location());
+    let first = lines.next()?;
+    (!clues.profile.ran(Probe::Macros) && has_grown && lines.all(|line| line == first)).then_some(first)
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::model::Measure;
     use crate::model::sketch::Sketch;
+    use crate::model::{Measure, Probe};
     use crate::rules::testing::verdicts;
 
     /// `f` takes 800 ms in LLVM, and the rest of the run 0.2 ms for each statement.
@@ -113,6 +123,22 @@ mod tests {
             "function f()\n  for i in a end\n  for i in a\n    for j in a\n      while j end\n    end\n  end\nend";
         assert_eq!(verdicts(beside_others(source, 400)), ["llvm-hotspot at 3: 800 ms"]);
         assert_eq!(verdicts(beside_others("function f()\n  g()\nend", 400)), ["llvm-hotspot at 1: 800 ms"]);
+    }
+
+    #[test]
+    fn without_sizes_of_expansions_it_points_at_the_only_macro_of_a_function_that_has_grown() {
+        let line_for = |source: &str, statements: u64| {
+            let mut sketch = Sketch::new(source);
+            sketch.runtime().probes.retain(|state| state.probe != Probe::Macros);
+            let (f, other) = (sketch.call("f", 1, &[]), sketch.base_call("print", &[]));
+            sketch.size(f, Measure::SourceStatements, statements);
+            [f, other].into_iter().for_each(|instance| sketch.size(instance, Measure::IrStatements, 450));
+            sketch.compile(&[], &[(f, 20, 800), (other, 10, 100)]);
+            verdicts(sketch)
+        };
+        assert_eq!(line_for("function f()\n  g()\n  @m a\nend", 200), ["llvm-hotspot at 3: 800 ms"]);
+        assert_eq!(line_for("function f()\n  g()\n  @m a\nend", 10), ["llvm-hotspot at 1: 800 ms"]);
+        assert_eq!(line_for("function f()\n  @n b\n  @m a\nend", 200), ["llvm-hotspot at 1: 800 ms"]);
     }
 
     #[test]

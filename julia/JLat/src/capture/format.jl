@@ -63,12 +63,12 @@ end
 
 Writer(sink::IOStream) = Writer(sink, zeros(UInt8, 2PREFERRED_CHUNK_BYTES), CHUNK_HEADER_BYTES, CHUNK_HEADER_BYTES)
 
-function reserve(writer::Writer, bytes::Int)::Nothing
+@noinline function reserve(writer::Writer, bytes::Int)::Nothing
     writer.used + bytes > length(writer.chunk) && resize!(writer.chunk, 2(writer.used + bytes))
     return nothing
 end
 
-function put(writer::Writer, number::UInt64)::Nothing
+@noinline function put(writer::Writer, number::UInt64)::Nothing
     reserve(writer, 10)
     while number >= 0x80
         writer.chunk[writer.used += 1] = (number % UInt8) | 0x80
@@ -82,7 +82,7 @@ put(writer::Writer, number::Int64)::Nothing = put(writer, max(number, 0) % UInt6
 put(writer::Writer, number::Int32)::Nothing = put(writer, Int64(number))
 put(writer::Writer, flag::Bool)::Nothing = put(writer, UInt64(flag))
 
-function put(writer::Writer, text::String)::Nothing
+@noinline function put(writer::Writer, text::String)::Nothing
     isvalid(text) || (text = String(Char[isvalid(character) ? character : '\ufffd' for character in text]))
     put(writer, sizeof(text))
     reserve(writer, sizeof(text))
@@ -91,7 +91,7 @@ function put(writer::Writer, text::String)::Nothing
     return nothing
 end
 
-function put(writer::Writer, numbers::Vector{Number64})::Nothing
+@noinline function put(writer::Writer, numbers::Vector{Number64})::Nothing
     put(writer, length(numbers))
     for number in numbers
         put(writer, number)
@@ -103,7 +103,7 @@ struct Maybe
     id::Number64
 end
 
-function put(writer::Writer, maybe::Maybe)::Nothing
+@noinline function put(writer::Writer, maybe::Maybe)::Nothing
     put(writer, maybe.id != NONE)
     maybe.id == NONE || put(writer, maybe.id)
     return nothing
@@ -130,7 +130,7 @@ macro record(writer::Any, values::Any...)
     return Expr(:block, putting(writer, Core.svec(values...)), Expr(:call, :end_record, esc(writer)))
 end
 
-function end_record(writer::Writer)::Nothing
+@noinline function end_record(writer::Writer)::Nothing
     writer.whole = writer.used
     writer.used >= PREFERRED_CHUNK_BYTES && write_chunk(writer)
     return nothing

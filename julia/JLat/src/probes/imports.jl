@@ -66,11 +66,14 @@ function import_begins(recorder::Recorder, open::Vector{Import}, name::Symbol, a
     return nothing
 end
 
+"Julia touches a cache's `.ji` file at every load, but leaves the library beside it alone."
+native_file(cache::String)::String = string(String(chopsuffix(cache, "ji")), Base.Libc.Libdl.dlext)
+
 function package_loaded(recorder::Recorder, open::Vector{Import}, package::Base.PkgId, at::Number64)::Nothing
     isempty(open) && return nothing
     current, origin = open[end], get((@binding Base.pkgorigins)::Dict{Base.PkgId,Base.PkgOrigin}, package, nothing)
     cache = origin === nothing ? nothing : @field origin.cachepath
-    cached = cache isa String ? from_unix_time(recorder, mtime(cache)) : NONE
+    cached = cache isa String ? from_unix_time(recorder, mtime(native_file(cache))) : NONE
     own = at - current.last - (recorder.busy - current.busy)
     push!(current.loads, Load(name_id(recorder, package.name), current.last, at, max(own, 0), cached))
     current.last, current.busy = at, recorder.busy
