@@ -53,7 +53,7 @@ pub fn write(
     Ok(())
 }
 
-/// Escapes a name so that readers of folded stacks take as one frame, and not as a comment or a count.
+/// Escapes a name so that readers of folded stacks take it as one frame, and not as a comment or a count.
 pub fn frame_name(text: &str) -> String {
     let name = escape::terminal(text.replace('\t', " ").trim()).replace(';', SEMICOLON);
     let name = name.strip_prefix("# ").map(|rest| format!("#\u{a0}{rest}")).unwrap_or(name);
