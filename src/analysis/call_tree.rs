@@ -26,7 +26,7 @@ pub enum Scope {
 impl Scope {
     pub(super) fn covers(self, phase: Phase) -> bool {
         match self {
-            Self::Latency => !matches!(phase, Phase::Startup | Phase::Run),
+            Self::Latency => phase.is_latency(),
             Self::Inference => phase == Phase::Inference,
             Self::Everything => true,
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{INLINE_FILE, Location, NameId, Profile};
+use crate::model::{INLINE_FILE, Location, NameId, Profile, SEPARATORS};
 
 /// A file's base name, with as many folders as tell `src/io.jl` from `test/io.jl`. Two files that are not the user's
 /// may share a name, since the folders of installed packages say little.
@@ -51,7 +51,7 @@ impl<'p> FileNames<'p> {
 
 /// `c`, `b/c` and `a/b/c`.
 fn tails(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(slash, _)| &path[slash + 1..]).chain([path])
+    path.rmatch_indices(SEPARATORS).map(|(slash, _)| &path[slash + 1..]).chain([path])
 }
 
 #[cfg(test)]
@@ -59,6 +59,11 @@ mod tests {
     use super::*;
     use crate::model::Event;
     use crate::model::sketch::Sketch;
+
+    #[test]
+    fn a_path_from_windows_has_the_same_tails() {
+        assert_eq!(tails(r"C:\app\io.jl").collect::<Vec<_>>(), ["io.jl", r"app\io.jl", r"C:\app\io.jl"]);
+    }
 
     #[test]
     fn a_file_has_as_many_folders_as_tell_it_from_the_users_others() {

@@ -1,6 +1,6 @@
 //! The methods that a name on the command line means.
 
-use crate::model::{InstanceId, MethodId, Profile, TOP_LEVEL};
+use crate::model::{InstanceId, MethodId, Profile, SEPARATORS, TOP_LEVEL};
 
 pub struct Selection<'p> {
     profile: &'p Profile,
@@ -39,7 +39,9 @@ fn is_named(profile: &Profile, method: MethodId, name: &str) -> bool {
     let modules = [profile[method].module, profile[profile[method].function].module];
     let location = profile[method].location;
     let is_its_place = |(file, line): (&str, &str)| {
-        line.parse() == Ok(location.line) && format!("/{}", &profile[location.file]).ends_with(&format!("/{file}"))
+        let folders = profile[location.file].strip_suffix(file);
+        line.parse() == Ok(location.line)
+            && folders.is_some_and(|folders| folders.is_empty() || folders.ends_with(SEPARATORS))
     };
     (name == function || name == bare)
         || qualifier.is_some_and(|qualifier| modules.iter().any(|&module| is_within(&profile[module], qualifier)))

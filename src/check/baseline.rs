@@ -9,6 +9,7 @@ use super::counts::{by_function, invalidations};
 use super::size;
 use crate::analysis::Analysis;
 use crate::diff::{Setup, ending};
+use crate::model::last_part;
 use crate::model::seconds;
 
 const SCHEMA: u32 = 1;
@@ -82,5 +83,5 @@ impl Baseline {
 }
 
 fn script_name<'p>(analysis: &Analysis<'p>) -> &'p str {
-    analysis.profile.run.script.rsplit('/').next().unwrap_or_default()
+    last_part(&analysis.profile.run.script)
 }

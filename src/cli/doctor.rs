@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         warnings.push(format!("`using` will first have to precompile {}", list(&stale_packages)));
     }
     let checkup = Checkup {
-        schema: 1,
+        schema: crate::views::report::SCHEMA,
         jlat_version: env!("CARGO_PKG_VERSION"),
         julia: JuliaInUse {
             executable: toolchain.julia.executable(),

@@ -88,8 +88,12 @@ otherwise. `--format json` is described in [JSON output](json.md).
 The commands that run Julia share these options.
 
 ";
-    let is_shared = |argument: &Arg| argument.get_help_heading() == Some("Julia");
-    page += &options(cli.find_subcommand("profile").unwrap(), is_shared);
+    let profile = cli.find_subcommand("profile").unwrap().clone();
+    let is_shared = |argument: &Arg| {
+        let mut shared = profile.get_arguments().filter(|shared| shared.get_help_heading() == Some("Julia"));
+        shared.any(|shared| shared.get_id() == argument.get_id() && shared.get_help() == argument.get_help())
+    };
+    page += &options(&profile, is_shared);
     for command in cli.get_subcommands_mut().filter(|command| !command.is_hide_set()) {
         let (name, usage) = (command.get_name().to_owned(), command.render_usage().to_string());
         let examples = command.get_after_help().unwrap_or_else(|| panic!("`{name} --help` has no examples"));

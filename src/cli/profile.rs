@@ -172,7 +172,7 @@ impl Recording {
 }
 
 /// Tells the user about the run that was just saved at `path`.
-pub(super) fn present(path: &Path, profile: &Profile, settings: &Settings) -> Result<()> {
+fn present(path: &Path, profile: &Profile, settings: &Settings) -> Result<()> {
     let analysis = Analysis::new(profile);
     let diagnosis = rules::diagnose(&analysis, settings);
     let report = Report::new(&analysis, &diagnosis);

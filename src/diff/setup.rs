@@ -39,7 +39,7 @@ impl Setup {
         let changed = values.into_iter().filter(|(_, old, new)| old != new);
         let probes = [("old", self, new), ("new", new, self)].into_iter().filter_map(|(which, one, other)| {
             let extra = one.probes.iter().filter(|probe| !other.probes.contains(probe));
-            let names: Vec<_> = extra.filter_map(|probe| Some(serde_json::json!(probe).as_str()?.to_owned())).collect();
+            let names: Vec<_> = extra.map(|probe| probe.name()).collect();
             (!names.is_empty()).then(|| format!("probes differ: only the {which} run had {}", names.join(", ")))
         });
         changed.map(|(what, old, new)| format!("{what} differ: {old}, then {new}")).chain(probes).collect()

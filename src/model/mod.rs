@@ -36,6 +36,7 @@ pub use names::TOP_LEVEL;
 pub use nodes::{Node, NodeId};
 pub use phase::Phase;
 pub use processes::Process;
+pub use sources::{SEPARATORS, last_part};
 
 pub const MILLISECOND: Nanos = 1_000_000;
 

@@ -119,20 +119,30 @@ impl Profile {
     /// A path relative to the folder of the run, or to the package or library that holds it.
     pub fn short_path(&self, file: NameId) -> &str {
         let path = &self[file];
-        let within = |folder: &str| path.strip_prefix(folder)?.strip_prefix(['/', '\\']);
-        let after = |marker: &str| path.rsplit_once(marker).map(|(_, rest)| rest);
+        let within = |folder: &str| path.strip_prefix(folder)?.strip_prefix(SEPARATORS);
+        let after = |folder: &str| {
+            SEPARATORS.iter().find_map(|slash| Some(path.rsplit_once(&format!("{slash}{folder}{slash}"))?.1))
+        };
         let shorter = match self.source(file) {
             Some(_) => within(&self.run.working_dir),
-            None => after("/stdlib/")
-                .and_then(|rest| Some(rest.split_once('/')?.1))
-                .or_else(|| after("/packages/"))
-                .or_else(|| after("/base/")),
+            None => after("stdlib")
+                .and_then(|rest| Some(rest.split_once(SEPARATORS)?.1))
+                .or_else(|| after("packages"))
+                .or_else(|| after("base")),
         };
         shorter.or_else(|| within(".")).unwrap_or(path)
     }
 
     /// `main.jl:12`, for tables and labels.
     pub fn brief_location(&self, location: Location) -> String {
-        format!("{}:{}", self[location.file].rsplit(['/', '\\']).next().unwrap_or_default(), location.line)
+        format!("{}:{}", last_part(&self[location.file]), location.line)
     }
+}
+
+/// What divides a path in a profile, which may have been recorded on another operating system.
+pub const SEPARATORS: [char; 2] = ['/', '\\'];
+
+/// A file's name without its folders.
+pub fn last_part(path: &str) -> &str {
+    path.rsplit(SEPARATORS).next().unwrap_or_default()
 }

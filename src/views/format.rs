@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub use crate::model::count;
-use crate::model::{INLINE_FILE, Nanos, seconds};
+use crate::model::{INLINE_FILE, Nanos, SEPARATORS, last_part, seconds};
 
 /// A duration that is a number of seconds in JSON, and `1.25 s` or `40 ms` in text.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +69,7 @@ pub fn list<T: Borrow<str>>(items: &[T]) -> String {
 
 /// A script's name without its folder, or `-e` for inline code.
 pub fn script_name(path: &str) -> &str {
-    if path == INLINE_FILE { "-e" } else { path.rsplit('/').next().unwrap_or_default() }
+    if path == INLINE_FILE { "-e" } else { last_part(path) }
 }
 
 /// The value as text, or an empty cell for `None`.
@@ -102,7 +102,7 @@ pub fn fit_end(text: &str, width: usize) -> String {
 /// Cuts the start off a path to fit `width`, at a slash where it can.
 pub fn fit_path(path: &str, width: usize) -> String {
     let cut = fit_end(path, width);
-    cut.find('/').filter(|_| cut != path).map_or_else(|| cut.clone(), |slash| format!("…{}", &cut[slash..]))
+    cut.find(SEPARATORS).filter(|_| cut != path).map_or_else(|| cut.clone(), |slash| format!("…{}", &cut[slash..]))
 }
 
 fn within(chars: impl Iterator<Item = char>, mut room: usize) -> impl Iterator<Item = char> {

@@ -1,6 +1,6 @@
 //! Findings in SARIF 2.1.0, which code-scanning services and editors read. `docs/ci.md` lists what GitHub asks of it.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -42,7 +42,7 @@ pub fn render(report: &Report) -> Value {
                 "executionSuccessful": failure.is_none(),
                 "toolExecutionNotifications": Vec::from_iter(failure),
             }],
-            "originalUriBaseIds": { root.name: { "uri": format!("file://{}", uri_path(&root.folder.join(""))) } },
+            "originalUriBaseIds": { root.name: { "uri": file_uri(&root.folder.join("")) } },
             "columnKind": "unicodeCodePoints",
             "results": findings.map(|finding| result(report, finding, &root)).collect::<Vec<_>>(),
         }],
@@ -109,12 +109,17 @@ fn start_of(script: &str, root: &Root) -> Value {
 fn artifact(file: &Path, root: &Root) -> Value {
     match file.strip_prefix(&root.folder) {
         Ok(relative) => json!({ "uri": uri_path(relative), "uriBaseId": root.name }),
-        Err(_) => json!({ "uri": format!("file://{}", uri_path(file)) }),
+        Err(_) => json!({ "uri": file_uri(file) }),
     }
 }
 
 fn uri_path(path: &Path) -> String {
-    utf8_percent_encode(&path.to_string_lossy(), RESERVED).to_string()
+    utf8_percent_encode(&path.to_string_lossy().replace(MAIN_SEPARATOR, "/"), RESERVED).to_string()
+}
+
+/// A path of Windows starts with its drive, and a URI needs a slash before that.
+fn file_uri(path: &Path) -> String {
+    format!("file:///{}", uri_path(path).trim_start_matches('/'))
 }
 
 #[cfg(test)]

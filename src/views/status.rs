@@ -29,13 +29,13 @@ impl Follower {
 
     /// Takes in what has been written since the last call.
     pub fn catch_up(&mut self) -> Result<&Reading<File>> {
-        let reading = match self.reading.take() {
+        let mut reading = match self.reading.take() {
             Some(reading) => reading,
             None => Reading::new(File::open(&self.capture)?)?,
         };
-        let reading = self.reading.insert(reading);
+        // A reading that fails is dropped, since another try would give its model the same records twice.
         reading.catch_up()?;
-        Ok(reading)
+        Ok(self.reading.insert(reading))
     }
 
     /// Catches up, and describes the run at the time `now` in one line of escaped text.

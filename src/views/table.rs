@@ -4,6 +4,7 @@ use anstyle::Style;
 
 use super::escape;
 use super::format::{columns, count, fit, fit_path, wrap};
+use crate::model::SEPARATORS;
 
 pub const HEADING: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -141,7 +142,8 @@ impl Table {
 fn layout(kinds: &[Column], cells: &[Vec<String>], width: usize) -> Vec<usize> {
     let widest =
         |index: usize, measure: fn(&str) -> usize| cells.iter().map(|row| measure(&row[index])).max().unwrap_or(0);
-    let without_folders = |path: &str| path.rfind('/').map_or(columns(path), |slash| 1 + columns(&path[slash..]));
+    let without_folders =
+        |path: &str| path.rfind(SEPARATORS).map_or(columns(path), |slash| 1 + columns(&path[slash..]));
     let mut widths: Vec<usize> = (0..kinds.len()).map(|index| widest(index, columns).min(width)).collect();
     let room = width.saturating_sub(INDENT.len() + GAP.len() * (kinds.len() - 1));
     for index in (0..kinds.len()).filter(|&index| kinds[index] == Column::Path) {

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::judge::Gain;
 use super::texts::Texts;
 use crate::experiments::Trial;
+use crate::model::last_part;
 use crate::model::seconds;
 use crate::rewrite::Candidate;
 use crate::rules::Finding;
@@ -112,7 +113,7 @@ impl Remaining {
 }
 
 fn place(file: &str, line: u32) -> String {
-    format!("{}:{line}", file.rsplit('/').next().unwrap_or_default())
+    format!("{}:{line}", last_part(file))
 }
 
 impl Report {

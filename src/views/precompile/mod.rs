@@ -133,7 +133,7 @@ pub fn json(plan: &Plan, triggers: &[Trigger]) -> Value {
         json!({ "file": file, "line": line, "code": code, "cost_s": Seconds(*cost) })
     };
     json!({
-        "schema": 1,
+        "schema": super::report::SCHEMA,
         "packages": Value::from_iter(plan.groups.iter().map(group)),
         "refused": Value::from_iter(plan.refused.iter().map(refusal)),
         "under_min_cost": { "calls": plan.too_cheap.0, "cost_s": Seconds(plan.too_cheap.1) },

@@ -17,7 +17,8 @@ use super::format::Seconds;
 use crate::analysis::Analysis;
 use crate::analysis::accounts::Account;
 use crate::model::{
-    Fault, INLINE_FILE, InstanceId, JuliaOptions, Location, Phase, Printed, ProbeState, Profile, Status, Tier,
+    Fault, INLINE_FILE, InstanceId, JuliaOptions, Location, Phase, Printed, ProbeState, Profile, SEPARATORS, Status,
+    Tier,
 };
 use crate::rules::Diagnosis;
 pub use costs::*;
@@ -107,7 +108,8 @@ pub struct Site {
 impl Site {
     pub fn new(profile: &Profile, location: Option<Location>) -> Self {
         let Some(Location { file, line }) = location else { return Self::default() };
-        let beside_script = || profile[file].strip_prefix(profile.run.script.rsplit_once('/')?.0)?.strip_prefix('/');
+        let beside_script =
+            || profile[file].strip_prefix(profile.run.script.rsplit_once(SEPARATORS)?.0)?.strip_prefix(SEPARATORS);
         let path = match profile.source(file) {
             Some(_) if profile[file] == *INLINE_FILE => "-e",
             source => source.and_then(|_| beside_script()).unwrap_or_else(|| profile.short_path(file)),

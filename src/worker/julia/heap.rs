@@ -168,13 +168,22 @@ impl Returned {
 
 /// Registers the callbacks for collections and forks. Call this as soon as Julia has started.
 pub(super) fn install() {
-    extern "C" fn forked() {
+    // A child's collector needs the roots, so no other thread may hold their lock at the moment of a fork.
+    thread_local!(static OVER_FORK: Cell<Option<MutexGuard<'static, Roots>>> = const { Cell::new(None) });
+    extern "C" fn before_fork() {
+        OVER_FORK.set(Some(roots()));
+    }
+    extern "C" fn in_parent() {
+        OVER_FORK.take();
+    }
+    extern "C" fn in_child() {
         FORKED.store(true, Ordering::Relaxed);
+        OVER_FORK.take();
     }
     // SAFETY: the callbacks have the expected signatures, and live as long as the process.
     unsafe {
         jl_sys::jl_gc_set_cb_root_scanner(mark, 1);
-        libc::pthread_atfork(None, None, Some(forked));
+        libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
     }
 }
 

@@ -23,7 +23,7 @@ unsafe extern "C" {
 functions! { Internal: COMPILE_COUNTER = "jl_cumulative_compile_time_ns" fn() -> u64; }
 
 /// Fails where a call into Julia would be unsound.
-pub(super) fn ensure_callable() -> Result<(), String> {
+fn ensure_callable() -> Result<(), String> {
     heap::may_call_julia().then_some(()).ok_or_else(|| "Julia cannot be called here".to_owned())
 }
 

@@ -105,7 +105,7 @@ impl Elf {
 
 /// Maps a file for good. Only the pages that are read cost memory.
 fn map(file: &File) -> Option<&'static [u8]> {
-    // SAFETY: the loader has this file mapped too, so the process depends already on nobody changing it.
+    // SAFETY: the loader maps this file too, so the process depends already on nobody changing it.
     let bytes = unsafe { memmap2::Mmap::map(file) }.ok()?;
     Some(Box::leak(Box::new(bytes)))
 }

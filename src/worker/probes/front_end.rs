@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::{Installed, test_sets};
+use super::{Installed, Word, test_sets};
 use crate::capture::record::{Activity, INLINE_FILE, Location, Probe, Record};
 use crate::capture::writer::MAX_SOURCE_BYTES;
 use crate::fault;
@@ -18,7 +18,6 @@ const EVALS_WITH_STACKS: usize = 500;
 /// Counting stops here, since an expression that shares parts can be exponentially larger as a tree.
 const MAX_COUNTED_NODES: usize = 50_000_000;
 
-type Word = usize;
 type Lower = extern "C" fn(Rooted, Word, *const c_char, c_int) -> Returned;
 
 static EVAL: Original<extern "C" fn(Word, Rooted) -> Returned> = Original::new();

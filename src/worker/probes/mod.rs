@@ -31,6 +31,8 @@ use crate::patch::symbols;
 use crate::recorder::{self, Recorder};
 
 type Installed = Result<(), String>;
+/// An argument or result of a hooked function that fits in a register.
+type Word = usize;
 
 static ALL_INSTANCES: AtomicBool = AtomicBool::new(false);
 

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use super::Installed;
+use super::{Installed, Word};
 use crate::capture::record::{Activity, FileStamp, Loaded, NameId, Probe, Record};
 use crate::fault;
 use crate::julia::{Object, Returned, Rooted, layout, methods};
@@ -12,7 +12,6 @@ use crate::patch::invoke::{self, Call, Originals, Wrapper};
 use crate::patch::{Calls, Original, Plan};
 use crate::recorder::{self, Recorder, deep_stacks, spans};
 
-type Word = usize;
 type Restore = extern "C" fn(*const c_char, Rooted, c_int, *const c_char, Word) -> Returned;
 
 static RESTORE_IMAGE: Original<Restore> = Original::new();

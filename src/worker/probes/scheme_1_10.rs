@@ -11,15 +11,13 @@ use std::cell::Cell;
 
 pub use timings::{collected, entry_begins, finish, install_llvm_totals, install_tree};
 
-use super::{Installed, llvm};
+use super::{Installed, Word, llvm};
 use crate::capture::record::{Activity, InstanceId, Measure, Probe, SpanId};
 use crate::fault;
 use crate::julia::library::Library;
 use crate::julia::{Heap, Kept, Object, Returned, Rooted, methods};
 use crate::patch::{Calls, Original, Plan};
 use crate::recorder::{self, Recorder};
-
-type Word = usize;
 
 static GENERATE: Original<extern "C" fn(Rooted, Word, Word) -> Word> = Original::new();
 static UNCOMPRESS: Original<extern "C" fn(Rooted, Option<Rooted>, Rooted) -> Returned> = Original::new();

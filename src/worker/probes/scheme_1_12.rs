@@ -5,7 +5,7 @@ mod recorded_times;
 
 pub use recorded_times::{collected, entry_begins, entry_ends, finish, install_llvm_totals, install_tree, tick};
 
-use super::{Installed, entries, llvm};
+use super::{Installed, Word, entries, llvm};
 use crate::capture::record::{Activity, InstanceId, Measure, Probe};
 use crate::fault;
 use crate::julia::library::Library;
@@ -13,7 +13,6 @@ use crate::julia::{Heap, Object, Returned, Rooted, heap, methods};
 use crate::patch::{Calls, Original, Plan};
 use crate::recorder::{self, Recorder, spans};
 
-type Word = usize;
 type Fill = extern "C" fn(Rooted, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
 
 static RESERVE: Original<extern "C" fn(Rooted, Word) -> Returned> = Original::new();

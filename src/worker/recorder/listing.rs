@@ -108,7 +108,9 @@ fn list_early() -> Option<()> {
         let wanted = heap::read_aside(|heap| fault::recording(|| search().newly_wanted(&active, heap)));
         let next_search = start + start.elapsed() * (1 + REST_PER_SEARCH);
         for batch in wanted.chunks(PRELOADED) {
-            heap::read_aside(|heap| methods::preload_signatures(&Vec::from_iter(batch.iter().map(|it| it.get(heap)))));
+            heap::read_aside(|heap| {
+                fault::recording(|| methods::preload_signatures(&Vec::from_iter(batch.iter().map(|it| it.get(heap)))));
+            });
             for few in batch.chunks(WRITTEN_TOGETHER) {
                 heap::give_way();
                 super::read(|recorder, heap| few.iter().for_each(|it| _ = recorder.instance_id(it.get(heap))))?;
