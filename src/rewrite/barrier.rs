@@ -1,4 +1,4 @@
-//! Hides calls that never happened from inference, so that each is compiled only when it is reached.
+//! Wraps calls that were inferred but never made in `@invokelatest`, so that each is compiled only if it is reached.
 
 use super::candidate::Candidate;
 use super::edit::Edit;
@@ -8,7 +8,7 @@ use crate::syntax::{Call, File, Kind, Node, is_in_a_signature};
 /// A call, and the type that it was inferred to return.
 pub type UnusedCall = (File, Node, Option<String>);
 
-/// First without assertions, which hold only for the argument types of this run.
+/// Offers the calls without assertions of their result first, since those hold only for this run's argument types.
 pub fn hidden(calls: &[UnusedCall]) -> Vec<Candidate> {
     let calls: Vec<_> = calls.iter().filter_map(|(file, node, of)| Some((file, plain_call(node)?, of))).collect();
     let Some((file, first, _)) = calls.first() else { return Vec::new() };
@@ -32,7 +32,7 @@ pub fn hidden(calls: &[UnusedCall]) -> Vec<Candidate> {
     [plain].into_iter().chain(asserts.then_some(asserting)).collect()
 }
 
-/// No trial will reach the call, so only forms that the macro is known to keep the meaning of are changed.
+/// No trial will test the edit, so this accepts only calls whose meaning `@invokelatest` is known to keep.
 fn plain_call(node: &Node) -> Option<Call> {
     let call =
         Call::of(node).filter(|call| node.kind() == Kind::CALL_EXPR && call.callee != *node && !call.has_block())?;
@@ -47,7 +47,7 @@ fn plain_call(node: &Node) -> Option<Call> {
     (!is_in_a_signature(node) && !node.ancestors().any(is_opaque)).then_some(call)
 }
 
-/// A macro without brackets takes all that follows it.
+/// Whether the macro can go without brackets here. Written that way, it takes all that follows as its argument.
 fn is_last_in_its_statement(node: &Node) -> bool {
     let is_passed_on = |inner: &Node| {
         inner.next_sibling().is_none()

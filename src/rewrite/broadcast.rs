@@ -15,7 +15,7 @@ struct Scalar {
     edits: Vec<Edit>,
 }
 
-/// `place` is the formula or its start.
+/// Rewrites the formula as `broadcast(operands...) do`. `place` is the whole formula or its first part.
 pub fn as_function_of_scalars(file: &File, place: &Node) -> Option<Candidate> {
     let is_part = |node: &Node| is_dotted(node) || node.kind() == Kind::PAREN_EXPR || dots_all(node);
     let written = place.ancestors().take_while(|node| node == place || is_part(node)).last()?;
@@ -58,7 +58,7 @@ fn is_dotted(node: &Node) -> bool {
 }
 
 impl Scalar {
-    /// `None` for syntax under `@.` whose meaning would change.
+    /// Collects the operands under `node` and removes the dots. Returns `None` if that would change the meaning.
     fn visit(&mut self, node: &Node) -> Option<()> {
         let is_operation = match node.kind() {
             Kind::LITERAL => return Some(()),

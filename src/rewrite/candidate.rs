@@ -1,4 +1,4 @@
-//! One rewrite to try.
+//! One rewrite to try: its edits to the user's files, and the words that describe it.
 
 use std::collections::BTreeMap;
 
@@ -9,16 +9,16 @@ use crate::syntax::{File, Node, Parsed, Sources};
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
-    /// What it does, as an order, with code in backticks.
+    /// What the rewrite does, in the imperative, with code in backticks.
     pub summary: String,
     pub location: Location,
-    /// How it can differ from the original without a run showing it.
+    /// How the rewritten code can differ from the original without a run showing it.
     pub caveat: String,
     edits: BTreeMap<NameId, Vec<Edit>>,
 }
 
 impl Candidate {
-    /// It is reported at `node`, and has no edits yet.
+    /// Makes a candidate that has no edits yet, and is reported at the line of `node`.
     pub(super) fn new(file: &File, node: &Node, summary: impl Into<String>, caveat: impl Into<String>) -> Self {
         Self { summary: summary.into(), location: file.location(node), caveat: caveat.into(), edits: BTreeMap::new() }
     }

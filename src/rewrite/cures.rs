@@ -67,7 +67,7 @@ fn for_cure(sources: &Sources, place: Option<&Place>, cure: &Cure) -> Option<Vec
     }
 }
 
-/// The expression that a place underlines, or whose first line it does.
+/// The expression that a place underlines. Of an expression with several lines, only the first is underlined.
 fn expression_at(sources: &Sources, place: &Place) -> Option<(File, Node)> {
     let file = sources.file(place.location.file)?;
     let node = file.node_over(place.span.as_ref()?)?;
@@ -110,7 +110,7 @@ fn unused_calls(sources: &Sources, calls: &[(Place, InstanceId)]) -> Vec<barrier
     for (place, callee) in calls {
         let Some((file, node)) = expression_at(sources, place) else { continue };
         let name = profile.instance_name(*callee);
-        // Any other call of the user's function from the same caller would have it compiled all the same.
+        // The caller's other calls of the user's function are hidden too, or they would still have it compiled.
         let caller = node.ancestors().filter(|outer| Definition::of(outer).is_some()).last();
         let scope = caller.filter(|_| profile.owner(*callee) == Owner::User).unwrap_or(node);
         let returns = profile[*callee].returns.and_then(|of| despecialize::bare_type(profile, of));

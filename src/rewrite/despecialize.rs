@@ -1,7 +1,7 @@
 //! Rewrites that stop a function from being compiled again for each type of an argument.
 //!
-//! `@nospecialize` holds for one method, and not for those that it passes the argument to. Behind a closure with an
-//! untyped field, every function has the same type for them too.
+//! `@nospecialize` holds for one method, and not for those that it passes the argument to. So another rewrite wraps a
+//! function argument in a closure with an untyped field, which gives those callees one type for every function.
 
 use super::candidate::Candidate;
 use super::edit::Edit;
@@ -13,7 +13,7 @@ use crate::syntax::{Definition, Kind, Node, Sources, span, uses};
 const NOSPECIALIZE: &str = "@nospecialize";
 const WRAPPER: &str = "(args...; kwargs...) -> hidden[](args...; kwargs...)";
 
-/// Marks all these arguments, whose types vary apart.
+/// Marks all the arguments at `positions` with `@nospecialize`, for a method where their types vary independently.
 pub fn of_arguments(sources: &Sources, method: MethodId, positions: &[usize]) -> Option<Candidate> {
     let (file, definition) = sources.definition_of(method)?;
     let (arguments, names) = (definition.arguments(), definition.argument_names());
@@ -38,7 +38,7 @@ fn without_inference(definition: &Definition) -> Option<Edit> {
     (!is_marked).then(|| Edit::insert(span(&definition.node).start, "Base.@nospecializeinfer "))
 }
 
-/// For an argument that is given many functions.
+/// The rewrites for an argument that is given many different functions, the least intrusive first.
 pub fn of_function(sources: &Sources, method: MethodId, position: usize) -> Option<Vec<Candidate>> {
     let (profile, (file, definition)) = (sources.profile, sources.definition_of(method)?);
     let argument = definition.arguments().into_iter().nth(position)?;

@@ -1,4 +1,4 @@
-//! Keeps a record whose keys come from data in a `Dict`, where each set of keys was a new type of named tuple.
+//! Replaces `NamedTuple(pairs)` with a `Dict`, since each set of keys from the data made a new type of named tuple.
 
 use super::candidate::Candidate;
 use super::edit::Edit;

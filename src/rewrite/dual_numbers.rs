@@ -4,10 +4,10 @@ use super::candidate::Candidate;
 use super::edit::Edit;
 use crate::syntax::{Call, File, Kind, Node, is_field_access, span};
 
-/// The size that is compiled fastest but one comes first. A chunk of 1 fits every input.
+/// The sizes to try, in order. A chunk of 2 compiles nearly as fast as a chunk of 1, which fits every input.
 const CHUNK_SIZES: [u32; 2] = [2, 1];
 
-/// Gives the calls that `place` stands for one small chunk size.
+/// Gives one small chunk size to the calls that [`calls_like`] finds for `place`.
 pub fn with_fixed_chunk(file: &File, place: &Node) -> Vec<Candidate> {
     let candidate = |size: u32| {
         let summary = format!("differentiate in chunks of {size}");
@@ -33,14 +33,15 @@ pub fn with_fixed_chunk(file: &File, place: &Node) -> Vec<Candidate> {
     CHUNK_SIZES.map(candidate).into()
 }
 
-/// Gives the calls that `place` stands for one tag, whichever function they differentiate.
+/// Gives one tag to the calls that [`calls_like`] finds for `place`, whichever function they differentiate.
 pub fn with_shared_tag(file: &File, place: &Node) -> Candidate {
     let caveat = "without a tag of its own, a derivative that is taken inside another may come out wrong";
     let edits = calls_like(file, place).filter_map(|(call, package)| with_config(&call, &package, |_| None, None));
     Candidate::new(file, place, "give the derivatives one tag", caveat).with(file, edits)
 }
 
-/// The file's calls of the function at `place`, or all its calls into the package, each with the `Module.` before it.
+/// The file's calls of the ForwardDiff function at `place`, or if there is none, all its calls into ForwardDiff.
+/// Each comes with the `Module.` that is written before it.
 fn calls_like(file: &File, place: &Node) -> impl Iterator<Item = (Call, String)> {
     let qualified = |call: Call| {
         let written = call.callee.to_string();
@@ -66,7 +67,7 @@ fn config_of(function: &str) -> Option<&'static str> {
     }
 }
 
-/// Adds a config to a call that has none. `tag` may give the function for it; `nothing` goes with any function.
+/// Adds a config to a call that has none. If `tag` gives no function for the config, it gets `nothing`, which fits any.
 fn with_config(call: &Call, package: &str, tag: impl Fn(&Node) -> Option<String>, chunk: Option<&str>) -> Option<Edit> {
     let config = config_of(&call.name)?;
     let (function, input) = match (&call.arguments[..], call.name.ends_with('!'), call.has_block()) {
@@ -79,7 +80,7 @@ fn with_config(call: &Call, package: &str, tag: impl Fn(&Node) -> Option<String>
     is_cheap(input).then(|| Edit::insert(span(input).end, format!(", {package}{config}({tag}, {input}{chunk})")))
 }
 
-/// Whether it can be written twice without doing anything twice.
+/// Whether the expression has only names and fields, so that writing it twice repeats no work or side effect.
 fn is_cheap(node: &Node) -> bool {
     node.descendants().all(|part| part.kind() == Kind::NAME || is_field_access(&part))
 }

@@ -7,7 +7,7 @@ use crate::syntax::{Kind, Node, Token, span};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Edit {
     pub range: Range<usize>,
-    /// Its line ends become those of the file.
+    /// The new text. [`apply`] converts its line ends to those of the file.
     pub text: String,
 }
 
@@ -55,7 +55,7 @@ impl Edit {
     }
 }
 
-/// `None` if two edits overlap. Insertions at one place keep their order.
+/// Returns the edited text, or `None` if two edits overlap. Insertions at one place keep their order.
 pub fn apply(source: &str, mut edits: Vec<Edit>) -> Option<String> {
     let is_crlf = source.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));

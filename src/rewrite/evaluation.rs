@@ -5,7 +5,7 @@ use super::edit::Edit;
 use super::layout::{above, fresh_global, indent_of};
 use crate::syntax::{Call, File, Kind, Node, Sources, top_level_statement};
 
-/// Only for an anonymous function, because evaluating one does nothing else that a second time would repeat.
+/// Caches the results of the `eval` at `place`. Its code must be an anonymous function, which has no side effects.
 pub fn remembered(sources: &Sources, file: &File, place: &Node) -> Option<Candidate> {
     let call = Call::of(place).filter(|call| call.callee.text() == "eval")?;
     let [code] = &call.arguments[..] else { return None };

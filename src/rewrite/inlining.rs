@@ -7,7 +7,7 @@ use super::edit::Edit;
 use crate::model::{Location, MethodId};
 use crate::syntax::{Definition, File, Kind, Node, Sources, span};
 
-/// All the annotations, and then only the one at `place`, in case the inner ones matter at run time.
+/// Offers to remove every `@inline`, and then only the one at `place`, in case the inner ones matter at run time.
 pub fn removals(sources: &Sources, place: Option<Location>, methods: &[MethodId]) -> Vec<Candidate> {
     let removal = |&method: &MethodId| {
         let (file, definition) = sources.definition_of(method)?;

@@ -3,7 +3,7 @@
 use super::edit::Edit;
 use crate::syntax::{File, Kind, Node, Sources, span, top_level_statement, uses};
 
-/// The white space that starts the line on which a node does.
+/// The indentation of the line on which a node starts.
 pub fn indent_of<'f>(file: &'f File, node: &Node) -> &'f str {
     let line = &file.text[line_start(file, span(node).start)..];
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]

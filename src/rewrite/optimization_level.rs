@@ -1,4 +1,4 @@
-//! Has LLVM spend less on the functions of one module.
+//! Adds `@optlevel` to one of the user's modules, so that LLVM spends less time on its functions.
 
 use rustc_hash::FxHashMap;
 
@@ -7,10 +7,10 @@ use super::layout::above;
 use crate::model::{Nanos, NodeId, Phase};
 use crate::syntax::{File, Kind, Node, Sources, macro_name};
 
-/// The level holds only for the module's own functions, so LLVM's time on those must be one part in so many of a cost.
+/// The level affects only a module's own functions, so LLVM's time on them must be at least `1 / SHARE` of the work.
 const SHARE: Nanos = 3;
 
-/// For the user's module on which LLVM spent most of this work.
+/// Offers levels 1 and 0 for the user's module on which LLVM spent most of this work.
 pub fn lowered_for(sources: &Sources, work: &[NodeId]) -> Vec<Candidate> {
     let profile = sources.profile;
     let mut by_module: FxHashMap<&str, Nanos> = FxHashMap::default();

@@ -15,14 +15,14 @@ const TRAP: &str = "Main.JlatBisect.@trap()";
 /// A loop or a branch is one statement, and those inside it follow.
 #[derive(Debug, Clone)]
 pub struct Statement {
-    /// Without the lines of the statements inside it.
+    /// The statement's own lines, without those of the statements inside it.
     pub lines: RangeInclusive<u32>,
     pub depth: usize,
     pub parent: Option<usize>,
-    /// The first statement that is not inside it.
+    /// The index of the first later statement that is not inside this one.
     pub end: usize,
     start_byte: usize,
-    /// From the first statement of its block to the last.
+    /// The bytes of the block that holds this statement, from its first statement to its last.
     block_bytes: Range<usize>,
 }
 
@@ -33,7 +33,7 @@ pub struct Outline {
     unit: Range<usize>,
     body: Range<usize>,
     is_short: bool,
-    /// A kept `@goto` needs its label.
+    /// The bytes of each `@label`. Labels survive a cut, because a `@goto` that is kept needs its target.
     labels: Vec<Range<usize>>,
 }
 
@@ -44,7 +44,7 @@ pub struct Variant {
 }
 
 impl Outline {
-    /// The error says what the function is, in words that follow "it".
+    /// The error says why the function cannot be cut, as the rest of a sentence that starts with "it".
     pub fn new(parsed: &Parsed, definition: &Definition) -> Result<Self, &'static str> {
         let unit = unit(&definition.node)?;
         if !parsed.is_sound(&span(&unit)) {
@@ -130,12 +130,12 @@ impl Outline {
     }
 }
 
-/// The file with the statement marked at which a trial starts, which without a line is its end.
+/// The file's text with `@arrive` around the statement at `line`, where a trial starts. With no line, it goes last.
 ///
 /// `None` if that statement did not parse.
 pub fn mark_stop(parsed: &Parsed, line: Option<u32>) -> Option<String> {
     let marked = match line.and_then(|line| parsed.top_level_statement_at(line)) {
-        // A module cannot stand in a block. What it compiles by itself is its `__init__`.
+        // A module cannot stand in a block, so the mark goes after it. As a statement, it runs only its `__init__`.
         Some(node) if node.descendants().any(|inner| inner.kind() == Kind::MODULE_DEF) => {
             span(&node).end..span(&node).end
         }

@@ -5,7 +5,7 @@ use super::edit::Edit;
 use super::signature::parameters_of;
 use crate::syntax::{Definition, File, Node, Sources};
 
-/// Takes the types of others out of each `Union` in the signature that has one of the user's.
+/// In each `Union` of the signature that has one of the user's types, keeps only the user's types.
 pub fn restricted(sources: &Sources, file: &File, method: &Definition) -> Option<Candidate> {
     let is_own = |member: &Node| member.first_token().is_some_and(|name| sources.declaration(name.text()).is_some());
     let narrow = |union: Node| {

@@ -6,7 +6,7 @@ use super::layout::{fresh_name, indent_of, indent_step};
 use super::signature::annotated;
 use crate::syntax::{Call, Definition, File, Kind, Node, items, uses};
 
-/// For `f(items, state) = f(Base.tail(items), next(first(items), state))`, beside a method for the empty tuple.
+/// Rewrites `f(items, state) = f(Base.tail(items), next(first(items), state))`, if `f` has a method for `()` too.
 pub fn as_loop(file: &File, method: &Definition) -> Option<Candidate> {
     let names = method.argument_names();
     let call =

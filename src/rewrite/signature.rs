@@ -1,4 +1,4 @@
-//! Changes to the head of a function.
+//! Reads and edits a function's signature: its type annotations and its `where` clauses.
 
 use super::edit::Edit;
 use crate::syntax::{Call, Definition, Kind, Node, items, operator, span};
@@ -26,7 +26,7 @@ pub fn type_variable(definition: &Definition, name: &str) -> Option<Node> {
     clauses(definition).flat_map(|(_, all)| all).find(|item| declared(item).is_some_and(|(it, _)| it == name))
 }
 
-/// Takes these type variables out of their `where`, and removes one that has no others.
+/// Takes these type variables out of their `where` clauses, and removes any clause that is left empty.
 pub fn undeclare(definition: &Definition, names: &[String]) -> Vec<Edit> {
     let without = |(clause, all): (Node, Vec<Node>)| {
         let goes = |at: usize| declared(&all[at]).is_some_and(|(name, _)| names.contains(&name));

@@ -8,18 +8,18 @@ use crate::syntax::{Definition, File, Kind, Node, Sources, Token, binds, items, 
 
 /// An element with its numbers and strings taken out.
 struct Row {
-    /// Its tokens but for white space, with `None` for each value and for the sign that is added or subtracted with.
+    /// The tokens without white space. Each value is `None`, and so is a `+` or `-` before one.
     shape: Vec<Option<String>>,
     values: Vec<Value>,
 }
 
 struct Value {
     node: Node,
-    /// The `+` or `-` before it, where it is the last term of a sum.
+    /// The `+` or `-` before the value, if the value is the last term of a sum.
     sign: Option<Token>,
 }
 
-/// Where the elements of a vector differ only in numbers and strings, their code is written once, over rows of those.
+/// Turns a vector whose elements differ only in numbers and strings into a comprehension over rows of those values.
 pub fn as_comprehension(file: &File, literal: &Node) -> Option<Candidate> {
     let list = match literal.kind() {
         Kind::VECT_EXPR => literal.clone(),
@@ -121,7 +121,8 @@ fn sign_before(number: &Node) -> Option<Token> {
     (is_a_term && matches!(sign.text(), "+" | "-")).then_some(sign)
 }
 
-/// At top level a literal is interpreted. The function gets a copy, since its caller may change what it returns.
+/// Moves the literal to a constant at top level, where Julia interprets it and compiles nothing.
+/// The function gets a copy, since its caller may change what it returns.
 pub fn as_constant(sources: &Sources, file: &File, literal: &Node) -> Option<Candidate> {
     let function = literal.ancestors().filter_map(|outer| Definition::of(&outer)).last()?;
     let arguments = function.argument_names();

@@ -18,7 +18,8 @@ pub fn lifted(sources: &Sources, blocks: &[(File, Node)]) -> Option<Candidate> {
                 as_function(file, &found, &name)
             })
         };
-        // One loop that stays has the whole block compiled, and a loop that is most of the block would take it along.
+        // Every loop must move, since one that stays makes Julia compile the whole block. Nothing is gained if the
+        // loops are most of the block, since their functions are compiled instead.
         let loops: Vec<Node> = block.descendants().filter(is_outermost_loop).collect();
         if 2 * loops.iter().map(|found| span(found).len()).sum::<usize>() < span(block).len() {
             let edits: Option<Vec<Vec<Edit>>> = loops.into_iter().map(lift).collect();
@@ -44,7 +45,7 @@ fn as_foreach(found: &Node) -> Option<Vec<Edit>> {
         .then(|| vec![Edit { range: head, text: format!("foreach({collection}) do {variable}") }])
 }
 
-/// A function that is called at once. It takes along the macros on the loop, such as `@inbounds` or `@testset`.
+/// Moves the loop, with any macros on it such as `@inbounds` or `@testset`, into a function that is called at once.
 fn as_function(file: &File, found: &Node, name: &str) -> Option<Vec<Edit>> {
     let statement =
         found.ancestors().find(|node| node.parent().is_none_or(|outer| outer.kind() != Kind::MACRO_CALL))?;

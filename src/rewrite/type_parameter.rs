@@ -1,6 +1,6 @@
 //! Takes the parameters that vary out of one of the user's structs, so that all its values have one type.
 //!
-//! A parameter that is the type of a field gives way to its bound. One that only carries a value becomes a field.
+//! A parameter that is the type of a field is replaced by its upper bound. One that carries a value becomes a field.
 
 use super::candidate::Candidate;
 use super::edit::Edit;
@@ -14,11 +14,11 @@ use crate::syntax::{
 struct Parameter {
     position: usize,
     name: String,
-    /// The field that takes over its value, if it is not the type of a field.
+    /// The new field that holds the parameter's value. It is `None` for a parameter that is the type of a field.
     field: Option<String>,
 }
 
-/// `varying` has the position of each parameter, from 0, and the type of its values if those are no types.
+/// `varying` has the position of each parameter, from 0. For one that holds values such as `3`, it has their type too.
 pub fn dropped(sources: &Sources, name: &str, varying: &[(usize, Option<String>)]) -> Option<Candidate> {
     let (file, declaration) = sources.declaration(name).filter(|(_, found)| !found.has_constructor())?;
     let (mut edits, mut parameters) = (Vec::new(), Vec::new());
@@ -64,7 +64,7 @@ fn out_of_declaration(
     let (name, bound) = declared(declaration.parameters().get(position)?)?;
     let annotations = declaration.body.descendants().filter_map(|node| annotated(&node));
     let typed: Vec<Node> = annotations.map(|(_, of)| of).filter(|of| of.text() == name.as_str()).collect();
-    // It may be in another parameter's bound, in the supertype, or deeper in the type of a field.
+    // Give up if the parameter is also used in another's bound, in the supertype, or deeper in the type of a field.
     if uses(&declaration.node, &name).len() != 1 + typed.len() {
         return None;
     }
@@ -89,7 +89,7 @@ fn without(curly: &Node, parameters: &[Parameter]) -> Option<Vec<Edit>> {
     Some(if (0..given.len()).all(goes) { vec![Edit::replace(&list, "")] } else { Edit::delete_items(&given, goes) })
 }
 
-/// A type variable that the arguments bind to a parameter is read from the new field, or else must be unused.
+/// Takes the parameters out of a method's signature. Its body may use their type variables only if those become fields.
 fn out_of_method(method: &Definition, name: &str, parameters: &[Parameter]) -> Option<Vec<Edit>> {
     let head = method.node.first_child()?;
     let (mut edits, mut variables) = (Vec::new(), Vec::<String>::new());
@@ -100,7 +100,7 @@ fn out_of_method(method: &Definition, name: &str, parameters: &[Parameter]) -> O
         let annotation = curly.parent().filter(|outer| method.arguments().contains(outer));
         let mut holder = annotation.as_ref().and_then(|it| annotated(it)?.0).map(|holder| holder.to_string());
         for parameter in parameters.iter().filter(|parameter| parameter.position < given.len()) {
-            // Anything but a variable selects this method for some values only.
+            // Give up unless the parameter is a type variable, since the method otherwise dispatches on its value.
             let variable = given[parameter.position].to_string();
             type_variable(method, &variable)?;
             mentions += 1;
@@ -146,7 +146,7 @@ fn passed(curly: &Node, value: &str) -> Option<Edit> {
     Some(Edit::insert(span(call.arguments.last()?).end, format!(", {value}")))
 }
 
-/// A constructor is given the value as an argument. As an element type or in an assertion, the type needs none.
+/// Edits `Name{…}` outside signatures. In a constructor's call, the parameter's value becomes the last argument.
 fn out_of_expression(curly: &Node, name: &str, parameters: &[Parameter]) -> Option<Vec<Edit>> {
     let (given, mut edits) = (parameters_of(curly, name)?, without(curly, parameters)?);
     let outer = curly.parent()?;
@@ -160,7 +160,7 @@ fn out_of_expression(curly: &Node, name: &str, parameters: &[Parameter]) -> Opti
             let binds_it = |node: Node| is_made_from(&node, name, parameter, &value);
             method.signature.node.descendants().any(binds_it)
         });
-        // That one is passed along with the method's other uses of the variable.
+        // `out_of_method` already adds the argument when its value comes from the method's own signature.
         edits.extend((!is_from_a_field).then_some(edit));
     }
     Some(edits)

@@ -45,7 +45,7 @@ fn carried(argument: &Node) -> Option<Node> {
     parameters_of(&annotated(argument)?.1, "Val")?.pop()
 }
 
-/// `None` if the method dispatches on the value, or needs the `Val` itself.
+/// Makes a method take plain values. Returns `None` if it dispatches on a value, or needs the `Val` itself.
 fn taking_values(method: &Definition, positions: &[usize]) -> Option<Vec<Edit>> {
     let (mut edits, mut names, arguments) = (Vec::new(), Vec::new(), method.arguments());
     for &position in positions {

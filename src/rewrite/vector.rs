@@ -6,7 +6,7 @@ use super::layout::quote;
 use super::signature::{inside_val, parameters_of};
 use crate::syntax::{Call, File, Kind, Node, Sources, is_field_access, items, span};
 
-/// A written tuple with fewer elements is none of the trouble.
+/// A tuple literal with fewer elements than this is cheap to compile, so it is not changed along with a long one.
 const LONG_LITERAL: usize = 32;
 
 /// Changes the expression that makes the tuple, and with it every other tuple and annotation of that length.
@@ -37,7 +37,7 @@ fn is_long_literal(node: &Node) -> bool {
     node.kind() == Kind::TUPLE_EXPR && node.children().count() >= LONG_LITERAL
 }
 
-/// As it is written in `ntuple(f, n)` or `NTuple{n, T}`.
+/// The text of the length `n` in `ntuple(f, n)` or `NTuple{n, T}`.
 fn length_of(node: &Node) -> Option<String> {
     let length = match Call::of(node) {
         Some(call) if call.name == "ntuple" => {
