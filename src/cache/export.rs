@@ -1,4 +1,4 @@
-//! Writes a cache out, for use without jlat.
+//! Copies a cache to a folder of the user's, where `julia -L load.jl` can use it without jlat.
 
 use std::path::Path;
 use std::{fs, io};

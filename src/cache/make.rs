@@ -1,4 +1,5 @@
-//! `jlat cache`: records a run, builds the images, proves them, and only then puts them in use.
+//! `jlat cache`: records a run, builds package images from it, and checks that the script prints the same with them.
+//! Only then does the new cache replace the script's earlier one.
 
 use std::fs::File;
 use std::io::{self, Seek};
@@ -21,7 +22,7 @@ pub struct Plan {
     pub limit: u64,
 }
 
-/// What is about to be done.
+/// The step that is about to start, for progress messages.
 #[derive(Debug, Clone, Copy)]
 pub enum Step {
     Start { proves: bool },

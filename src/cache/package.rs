@@ -51,11 +51,11 @@ pub struct Recorded {
     /// How long the run spent on saving its recording.
     pub saving: Duration,
     pub precompiled_packages: bool,
-    /// With the earlier ones.
+    /// How many recordings the cache has, including those of earlier runs.
     pub recordings: usize,
 }
 
-/// Files the recording that a run has left in `folder`, after those of the `earlier` cache. `None` if it left none.
+/// Moves a run's new recording into `folder/recordings`, after those of the `earlier` cache. `None` if it left none.
 pub fn take_recording(folder: &Path, earlier: Option<&Path>) -> Result<Option<Recorded>> {
     let Ok(notes) = fs::read_to_string(folder.join("new.time")) else { return Ok(None) };
     let (seconds, precompiled) = notes.split_once(' ').context("the recording is incomplete")?;

@@ -26,14 +26,14 @@ pub struct Entry {
     pub julia: String,
     pub options: Vec<String>,
     pub bytes: u64,
-    /// Its name in the store.
+    /// The name of the cache's folder within the store.
     pub folder: String,
-    /// Names the Julia code that made its recordings. No other version reads them.
+    /// The checksum of the Julia code that made the recordings. Code with another checksum does not read them.
     pub recorder: u32,
 }
 
 impl Entry {
-    /// What users are shown of it.
+    /// The fields of the entry that users are shown.
     pub fn to_json(&self) -> serde_json::Value {
         serde_json::json!({ "script": self.script, "julia": self.julia, "options": self.options, "bytes": self.bytes })
     }
@@ -80,16 +80,16 @@ impl Store {
         Some((entry, folder))
     }
 
-    /// The file that makes Julia use the script's cache. The cache counts as used.
+    /// Returns the `load.jl` of the script's cache, and marks the cache as just used so that it is evicted last.
     pub(super) fn take_for_run(&self, subject: &Subject) -> Option<PathBuf> {
         let preload = self.current(subject)?.1.join("load.jl");
-        // Julia would stop at an error in this file. It notices damage to any other.
+        // A damaged `load.jl` would stop Julia, so it is checked here. Damage to any other file is caught as it loads.
         fs::read(&preload).ok().filter(|text| text == super::package::LOAD.as_bytes())?;
         let _ = File::open(self.pointer(subject)).and_then(|pointer| pointer.set_modified(SystemTime::now()));
         Some(preload)
     }
 
-    /// With when each was last used, the latest first.
+    /// Every cache with the time of its last use, the latest first.
     pub fn entries(&self) -> Vec<(Entry, SystemTime)> {
         self.pointers().into_iter().filter_map(|(pointer, used)| Some((read_entry(&pointer)?, used))).collect()
     }
@@ -100,7 +100,7 @@ impl Store {
         pointers
     }
 
-    /// Held briefly, while folders are made, published or removed.
+    /// Locks the whole store. The lock is held briefly, while folders are made, published or removed.
     fn lock(&self) -> Result<File> {
         let lock = fs::create_dir_all(&self.root).and_then(|()| File::create(self.root.join("lock")));
         let lock = lock.with_context(|| {
@@ -161,7 +161,7 @@ impl Store {
         self.sweep(|entry| script.is_none_or(|script| entry.script == script.to_string_lossy()))
     }
 
-    /// Removes the entries that `goes` picks, asking about the latest used first, and then all that nothing names.
+    /// Removes the entries that `goes` picks, asking about the latest used first, and then folders without an entry.
     fn sweep(&self, mut goes: impl FnMut(&Entry) -> bool) -> Result<Vec<Entry>> {
         let (mut kept, mut removed) = (vec![self.root.join("runtimes")], Vec::new());
         for (pointer, _) in self.pointers() {
@@ -190,7 +190,7 @@ fn newest_first(folder: &Path) -> Vec<(PathBuf, SystemTime)> {
     files
 }
 
-/// A folder that is locked is being built in. One that cannot be removed is tried again next time.
+/// Skips a locked folder, since a build is using it. One that cannot be removed is tried again next time.
 fn remove_idle(folders: impl IntoIterator<Item = (PathBuf, SystemTime)>) {
     for (folder, _) in folders {
         if let Ok(lock) = File::open(&folder)

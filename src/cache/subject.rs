@@ -1,4 +1,4 @@
-//! A script with the Julia and the options that run it.
+//! The script to cache, with its Julia and options. It gives the cache's key, and the commands that run and build it.
 
 use std::ffi::{OsStr, OsString};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -47,7 +47,7 @@ const UNCACHEABLE_OPTIONS: [&str; 14] = [
 
 pub struct Subject {
     pub julia: Julia,
-    /// As the user typed it, which is what `PROGRAM_FILE` will be.
+    /// The script's path as the user typed it, which is what `PROGRAM_FILE` will be.
     pub typed: PathBuf,
     /// The name that Julia gives the file.
     pub script: PathBuf,
@@ -72,7 +72,7 @@ impl Subject {
         self.options.iter().map(OsString::as_os_str).find(|option| is_among(option, &UNCACHEABLE_OPTIONS))
     }
 
-    /// Names this Julia with these options, and `detail`.
+    /// A hash of this Julia, the options that change compiled code, and `detail`, for use as a file name.
     pub(super) fn key(&self, detail: impl Hash) -> String {
         let mut hasher = DefaultHasher::new();
         (&self.julia.bindir, &self.julia.version, code_options(&self.options), detail).hash(&mut hasher);
@@ -118,7 +118,7 @@ fn code_options(options: &[OsString]) -> Vec<&OsStr> {
     without(options.iter().map(OsString::as_os_str).collect(), &NEUTRAL_OPTIONS)
 }
 
-/// An option's value may be the next word.
+/// Removes the options with these names, each with its value, which may be the next word.
 fn without<'a>(options: Vec<&'a OsStr>, names: &[&str]) -> Vec<&'a OsStr> {
     let mut dropping = false;
     let keeps = |option: &&OsStr| {
