@@ -32,7 +32,7 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// Julia's error, or else the end of stderr, to follow a sentence.
+    /// Julia's error, or else the end of stderr, as indented lines to append to a message.
     pub fn quoted_error(&self) -> String {
         let lines: Vec<_> = self.stderr.lines().filter(|line| !line.trim().is_empty()).collect();
         let error = lines.iter().position(|line| line.starts_with("ERROR"));
@@ -41,7 +41,7 @@ impl Finished {
     }
 }
 
-/// While it lives, a stop signal becomes an [`Interrupted`] error, so that unfinished folders are removed.
+/// Runs the processes. While it lives, a stop signal becomes [`Interrupted`], so that unfinished folders are removed.
 pub struct Children {
     signal: Arc<AtomicI32>,
     _catcher: Catcher,
@@ -71,7 +71,7 @@ impl Children {
         }
     }
 
-    /// All three streams are pipes, unless `stdin` is given. The recording relies on that to find their types.
+    /// All three streams are pipes, unless `stdin` is given. A cache's build looks for a pipe's type in the recording.
     pub fn run(&self, mut command: Command, stdin: Option<File>) -> Result<Finished> {
         self.check_interrupt()?;
         tracing::debug!("running {command:?}");

@@ -1,4 +1,4 @@
-//! Which of two scripts is faster, and whether they print the same.
+//! Runs two scripts in turn, and reports which is faster and whether they print the same.
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
@@ -13,9 +13,9 @@ pub struct Comparison {
     pub a: String,
     pub b: String,
     pub julia_version: String,
-    /// How often each ran.
+    /// How many times each script ran.
     pub runs: usize,
-    /// Said of B's wall time.
+    /// Whether B is faster or slower than A in wall time.
     pub verdict: Verdict,
     pub wall_s: Timing,
     /// Inference through linking.
@@ -36,7 +36,7 @@ pub struct Comparison {
 pub struct Timing {
     pub a: f64,
     pub b: f64,
-    /// `None` when a run spent no time on it.
+    /// B's time over A's. `None` when a run spent no time in this phase.
     pub ratio: Option<Ratio>,
     pub a_runs: Vec<f64>,
     pub b_runs: Vec<f64>,
@@ -48,7 +48,7 @@ pub struct Counts {
     pub b: u64,
 }
 
-/// Of stdout.
+/// Whether the two scripts print the same to stdout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Agreement {

@@ -1,4 +1,4 @@
-//! The files that a script writes. They are part of what it does, and trials must leave them as its own run did.
+//! Snapshots of the files that a script writes, to compare between trials and to restore after each.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,14 +8,14 @@ use anyhow::{Context, Result, ensure};
 
 use crate::model::{Probe, Profile};
 
-/// The files are held in memory.
+/// The files are held in memory, so their total size is limited.
 const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Outputs {
-    /// The contents of each. `None` where there is no regular file.
+    /// The contents of each file, or `None` where the path has no regular file.
     files: BTreeMap<PathBuf, Option<Vec<u8>>>,
-    /// Whether a probe looked for them. Otherwise there are none here, whatever the script wrote.
+    /// Whether a probe watched for written files. If none did, `files` is empty whatever the script wrote.
     pub were_watched: bool,
 }
 
@@ -62,12 +62,12 @@ impl Outputs {
         self.files.is_empty()
     }
 
-    /// Leaves out the files that another run of the same script left otherwise, as it does a log.
+    /// Drops the files, such as logs, whose contents differ in another run of the same script.
     pub fn keep_steady(&mut self, other: &Self) {
         self.files.retain(|path, contents| other.files.get(path) == Some(contents));
     }
 
-    /// The first of these files that `other` has otherwise, with both contents.
+    /// The first of these files whose contents differ in `other`, with both contents.
     pub fn first_change<'a>(&'a self, other: &'a Self) -> Option<(&'a PathBuf, &'a [u8], &'a [u8])> {
         let bytes = |contents: Option<&'a Option<Vec<u8>>>| contents.and_then(Option::as_deref).unwrap_or_default();
         let changed = self.files.iter().find(|(path, contents)| other.files.get(*path) != Some(contents));

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::session::Request;
 
-/// `request`, with each file read as its text. The texts are stored in `folder`.
+/// Returns `request` with an overlay for each pair of a file's name and its new text. The texts are stored in `folder`.
 pub fn overlaid<'a>(
     request: &Request,
     texts: impl IntoIterator<Item = (&'a str, &'a str)>,

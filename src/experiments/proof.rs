@@ -1,4 +1,4 @@
-//! Whether a run with the cache behaved as plain runs do.
+//! Checks that a run with cached code has the stdout and exit status of plain runs.
 
 use anyhow::{Result, bail};
 use serde::Serialize;

@@ -67,7 +67,7 @@ impl Series {
         typical(&self.values(measure))
     }
 
-    /// This series over `baseline`. `None` until both have two samples.
+    /// This series' typical value divided by that of `baseline`. `None` until both have two samples.
     pub fn ratio_to(&self, baseline: &Self, measure: impl Fn(&Sample) -> f64) -> Option<Ratio> {
         Ratio::of(&baseline.values(&measure), &self.values(&measure))
     }
@@ -88,11 +88,11 @@ impl Default for Rounds {
 /// The trial that is under way.
 #[derive(Debug, Clone, Copy)]
 pub struct Progress {
-    /// From 1.
+    /// The number of the round, from 1.
     pub round: usize,
     /// The index of its request.
     pub script: usize,
-    /// Zero in the call that announces it.
+    /// How long the trial has run. It is zero in the call that announces the trial.
     pub elapsed: Nanos,
 }
 

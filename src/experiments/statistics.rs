@@ -9,12 +9,12 @@ use serde::Serialize;
 pub const SMALLEST_CHANGE: f64 = 0.03;
 /// A few runs can agree by luck, so their spread is taken to be at least this.
 const LEAST_NOISE: f64 = 0.005;
-/// Looking after every round gives chance more tries, so stopping early takes an interval this much wider.
+/// Testing after every round raises the odds of a false verdict, so stopping early takes an interval this much wider.
 const EARLY_STOP_WIDENING: f64 = 2.0;
 /// Stands in for zero, which has no logarithm.
 const LEAST_VALUE: f64 = 1e-6;
 
-/// Said of the second of two.
+/// How the second set of times compares with the first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {

@@ -39,7 +39,7 @@ pub struct Runner {
     toolchain: Toolchain,
     folder: TempDir,
     signal: Arc<AtomicI32>,
-    /// What the first trial wrote, if later ones are to leave it so.
+    /// The files that the first trial wrote, to restore after later ones. It is `None` without `keeping_outputs`.
     kept: Option<OnceCell<Outputs>>,
     _catcher: Catcher,
 }
@@ -48,9 +48,9 @@ pub struct Trial {
     pub profile: Profile,
     pub outcome: Outcome,
     pub stdout: Vec<u8>,
-    /// Only the end of it.
+    /// The last `STDERR_TAIL_BYTES` of stderr.
     pub stderr: String,
-    /// What it left in the files that the first trial wrote, if the runner keeps those.
+    /// What this trial left in the files that the first trial wrote, if the runner keeps those.
     pub files: Outputs,
 }
 
@@ -64,7 +64,7 @@ impl Runner {
         Ok(Self { toolchain, folder, signal, kept: None, _catcher })
     }
 
-    /// Takes the first trial for the user's own run of the script, and puts the files that it wrote back after each other.
+    /// Treats the first trial as the user's own run, and restores the files that it wrote after every later trial.
     pub fn keeping_outputs(self) -> Self {
         Self { kept: Some(OnceCell::new()), ..self }
     }
@@ -78,7 +78,7 @@ impl Runner {
         &self.toolchain
     }
 
-    /// A place for variants of a script. It goes when the runner does.
+    /// A folder for variants of a script. It is removed when the runner is dropped.
     pub fn scratch(&self) -> &Path {
         self.folder.path()
     }
@@ -112,7 +112,7 @@ impl Runner {
             }
             on_tick(elapsed);
         });
-        // However the trial ended, the user's files come first.
+        // The user's files are restored before any error of the trial is returned.
         let found = self.kept.as_ref().and_then(OnceCell::get).map(Outputs::restore).transpose()?;
         let outcome = outcome?;
         self.check_interrupt()?;
@@ -143,12 +143,12 @@ impl Runner {
 }
 
 impl Trial {
-    /// A run that precompiled packages is like no later one.
+    /// Whether the run precompiled packages, which makes its times unlike those of any later run.
     pub fn was_warm_up(&self) -> bool {
         self.profile.nodes.iter().any(|node| node.phase == Phase::Precompile)
     }
 
-    /// The first line of the error that ended it. Of an error whose backtrace is too long to keep, only that there was one.
+    /// The first line of the script's fatal error, or just `ERROR` if a long backtrace pushed that out of `stderr`.
     pub fn error(&self) -> Option<&str> {
         let mut lines = self.stderr.lines().filter(|_| self.outcome.status == Status::Error);
         let has_backtrace =
@@ -156,7 +156,7 @@ impl Trial {
         lines.find(|line| line.starts_with("ERROR: ")).or_else(|| has_backtrace().then_some("ERROR"))
     }
 
-    /// `None` if it succeeded. Otherwise what follows the script's name in a sentence, then Julia's own message.
+    /// How the script failed, if it did: words to follow its name in a sentence, and then Julia's own message.
     pub fn failure(&self) -> Option<String> {
         if let Some(fault) = self.profile.fault.as_ref().filter(|_| self.outcome.status == Status::Crashed) {
             let way_out = fault.probe.map(|probe| format!("; add `--without {}`", probe.name()));

@@ -1,7 +1,7 @@
 //! Finds the statements that make a function slow to compile, by compiling it with more and fewer of them.
 //!
 //! Each trial is a fresh process, since a second compile in one would find the callees already done.
-//! `julia/bisect.jl` is the other half.
+//! `julia/bisect.jl` runs inside each trial, and times the compile.
 
 mod report;
 mod search;
@@ -32,7 +32,8 @@ pub struct Limits {
 }
 
 impl Subject {
-    /// Room for the whole function if it ever finished, and otherwise for little more than its lowering.
+    /// Allows for compiling the whole function if the run finished that, and otherwise for little more than lowering
+    /// it.
     pub fn default_trial_limit(&self) -> Duration {
         LEAST_TRIAL_LIMIT + 3 * Duration::from_nanos(if self.stuck { self.lowering } else { self.recorded })
     }
@@ -62,7 +63,7 @@ pub fn bisect(
 
     let mut request = overlaid(request, [(subject.stop.0.as_str(), subject.stop.1.as_str())], folder)?;
     request.julia_args.extend(["--load".into(), folder.join("bisect.jl").into()]);
-    // The driver limits the compile. This is for a script that never gets there.
+    // `bisect.jl` limits the time of the compile. This timeout is for a script that never reaches the function.
     let allowance = Duration::from_secs_f64(60.0 + 5.0 * seconds(profile.wall));
     request.timeout = Some(allowance.saturating_add(limits.trial.saturating_mul(40)));
 

@@ -1,4 +1,4 @@
-//! The answer of a bisection.
+//! Turns the search's answer into the report of `jlat bisect`, with source lines, seconds and notes.
 
 use serde::Serialize;
 
@@ -6,7 +6,7 @@ use super::search::{Answer, Shape, Stretch};
 use super::subject::Subject;
 use crate::model::{MILLISECOND, Nanos, Profile, seconds};
 
-/// The trials miss something if the full run took this many times as long, and at least this long.
+/// A note warns if the full run took over this many times as long as the trials, and over this long.
 const UNEXPLAINED: (Nanos, Nanos) = (5, 500 * MILLISECOND);
 
 #[derive(Serialize)]
@@ -14,7 +14,7 @@ pub struct Report {
     schema: u32,
     pub function: String,
     pub file: String,
-    /// Of the definition.
+    /// The line of the function's definition.
     pub line: u32,
     pub signature: Option<String>,
     pub verdict: Shape,
@@ -25,7 +25,7 @@ pub struct Report {
     /// The CPU time of the whole function.
     #[serde(rename = "compile_s")]
     pub trial_cpu_s: f64,
-    /// `trial_cpu_s` is only the limit of a trial.
+    /// Whether the trial was stopped at its limit, which `trial_cpu_s` then holds.
     pub over_limit: bool,
     pub growth: Vec<Size>,
     pub exponent: Option<f64>,
@@ -42,7 +42,7 @@ pub struct Slow {
     pub statements: usize,
     pub cost_s: f64,
     pub over_limit: bool,
-    /// Its first line.
+    /// The text of `first_line`.
     pub source: String,
 }
 

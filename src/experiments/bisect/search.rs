@@ -13,15 +13,15 @@ use serde::Serialize;
 use crate::model::{MILLISECOND, Nanos};
 use crate::rewrite::outline::Statement;
 
-/// A stretch with less of the time is not looked into,
+/// A stretch with a smaller share of the time than this is not divided further.
 const LEAST_SHARE: f64 = 0.15;
-/// and once most of the time is explained, neither is one with less than this.
+/// This takes the place of `LEAST_SHARE` once slow statements explain over half of the time.
 const LEAST_FURTHER_SHARE: f64 = 0.25;
 /// A step this large is beyond noise, so its ends are not measured again.
 const CERTAIN_SHARE: f64 = 0.65;
-/// A slow statement takes at least this many times its even share.
+/// A statement counts as slow if it takes at least this many times the average.
 const STANDS_OUT: f64 = 1.3;
-/// Below it, the steps are too small to tell from noise.
+/// If all statements together take less than this, the steps are too small to tell from noise.
 const LEAST_TOTAL: Nanos = 50 * MILLISECOND;
 
 pub enum Measured {
@@ -37,7 +37,7 @@ pub enum Measured {
 pub enum Shape {
     /// The slow statements carry most of the time.
     Concentrated,
-    /// They stand out, but the others together carry more.
+    /// Some statements are slow, but the others together carry more of the time.
     Mixed,
     Spread,
     /// There is too little time to divide.
@@ -48,11 +48,11 @@ pub enum Shape {
 pub struct Point {
     pub kept: usize,
     pub time: Nanos,
-    /// `time` is only the limit of the trial.
+    /// Whether the trial was stopped at its limit, which `time` then holds.
     pub over: bool,
 }
 
-/// Statements, and how much longer the function compiles with them than up to them.
+/// A range of statements, and the compile time that they add to that of the statements before them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Stretch {
     pub statements: Range<usize>,
@@ -65,7 +65,7 @@ pub struct Answer {
     pub shape: Shape,
     /// Costliest first.
     pub slow: Vec<Stretch>,
-    /// From no statement to all.
+    /// The measured points, from the variant with no statements to the whole function.
     pub curve: Vec<Point>,
     pub trials: usize,
     /// The trials ran out before the search ended.
@@ -80,7 +80,7 @@ struct Search<'a> {
     barred: BTreeSet<usize>,
 }
 
-/// `measure` compiles the first so many statements.
+/// `measure(k)` compiles the function with only its first `k` statements.
 pub fn search(
     statements: &[Statement],
     max_trials: usize,
@@ -138,7 +138,7 @@ impl Search<'_> {
             return None;
         }
         let is_unconfirmed = |kept: &usize| matches!(self.points[kept], (Point { over: false, .. }, 1));
-        // No later point can show that the last one is too high.
+        // The whole function is measured twice, because no later point can show that noise made its time too high.
         if is_unconfirmed(&all) {
             return Some(all);
         }

@@ -17,12 +17,12 @@ const STUCK_WEIGHT: Nanos = 4;
 
 pub struct Subject {
     pub function: String,
-    /// For people. `None` when the run never got past lowering the definition.
+    /// The signature as it is shown to users. `None` when the run never got past lowering the definition.
     pub signature: Option<String>,
     pub location: Location,
-    /// The run was stopped while it compiled.
+    /// Whether the run was stopped while this function was being compiled.
     pub stuck: bool,
-    /// What the run spent on it, with its callees, and of that what lowering its definition took.
+    /// The run's time on the function and its callees. `lowering` is the part of it that lowered the definition.
     pub recorded: Nanos,
     pub lowering: Nanos,
     /// The callee that has most of the time and no source to cut, with the reason.
@@ -77,7 +77,7 @@ struct Chooser<'a> {
 }
 
 impl Chooser<'_> {
-    /// Instances by the time that they answer for, costliest first.
+    /// Ranks instances by the compile time that is charged to them, costliest first.
     ///
     /// Work goes to the nearest caller that is `wanted`, or without that to the nearest of the user's that can be cut.
     fn rank(&self, wanted: Option<&str>) -> Vec<(InstanceId, Nanos)> {
@@ -94,7 +94,7 @@ impl Chooser<'_> {
                 })
             });
             let users = || analysis.callers(instance).find(|&caller| profile.owner(caller) == Owner::User);
-            // What the run calls directly in a library is no function's doing, but it may be what never ended.
+            // Library code that top-level code calls has no caller to charge. It is ranked only if its compile hung.
             let by_itself = (stuck == Some(instance)).then_some(instance);
             let Some(owner) = nearest.or_else(|| users().or(by_itself).filter(|_| wanted.is_none())) else { continue };
             *costs.entry(owner).or_default() += analysis.cost(instance).total;
@@ -132,7 +132,7 @@ impl Chooser<'_> {
         }
     }
 
-    /// The error says what the function is, in words that follow "it".
+    /// The error says why the function cannot be cut, as the rest of a sentence that starts with "it".
     fn outline(&self, instance: InstanceId) -> Result<Outline, &'static str> {
         let profile = self.profile;
         let id = profile[instance].method.ok_or("is at top level; put it in a function")?;
@@ -243,7 +243,7 @@ impl Chooser<'_> {
         statements.chain(top_level.filter_map(|frame| frame.location)).find(|&location| profile.is_user_line(location))
     }
 
-    /// Another task's work has no statement above it: this is the one that spawned it, or else the one then running.
+    /// Finds a statement for work on another task: the one that spawned the task, or else the one running at the time.
     fn statement_behind_task(&self, node: NodeId) -> Option<Location> {
         let profile = self.profile;
         let frames = profile.ancestors(node).flat_map(|node| profile.frames_of(profile[node].stack));

@@ -1,4 +1,4 @@
-//! What a run of the calibration script must show.
+//! Checks a trial of `julia/calibration.jl` against its known output and delays, and returns the first flaw.
 
 use crate::analysis::Analysis;
 use crate::experiments::Trial;
@@ -11,18 +11,18 @@ const NAPPING: [Phase; 4] = [Phase::Init, Phase::Macro, Phase::Generated, Phase:
 const OUTPUT: &str = "1\n2\ntrue\n30.0\n39.0\ntrue\n";
 /// How far the methods' sum may lie from Julia's counter.
 const TOLERANCE: f64 = 0.1;
-/// With less of a core, one wait for it between Julia's clock and a probe's can exceed the tolerance.
+/// With a smaller share of a core than this, one wait for the CPU can put Julia's clock and a probe's too far apart.
 const QUIET_SHARE: f64 = 0.6;
 
 #[derive(Debug, PartialEq)]
 pub enum Flaw {
-    /// No state of the machine could cause it.
+    /// The probes are at fault, since no state of the machine could cause this.
     Certain(String),
     /// The script failed, which a full disk or a lack of memory can cause too.
     Run(String),
     /// The times do not add up.
     Timing(String),
-    /// The same, while others took much of the core.
+    /// The times do not add up, but other processes took much of the core.
     Busy(String),
 }
 

@@ -20,7 +20,7 @@ use checks::Flaw;
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 const ATTEMPTS: usize = 4;
 
-/// The kept verdict, or a new one. A step down is announced when it is found, and not when it is reused.
+/// Returns the stored verdict, or calibrates. A fallback to the guest recorder is announced only when it is new.
 pub fn verdict(toolchain: &Toolchain, afresh: bool) -> Result<Verdict> {
     toolchain.verdict(afresh, || {
         announce("Calibrating", format_args!("the probes on Julia {}; later runs reuse it", toolchain.julia.version));
@@ -39,8 +39,8 @@ pub fn verdict(toolchain: &Toolchain, afresh: bool) -> Result<Verdict> {
     })
 }
 
-/// Why `exact` fails, if it does, and whether that is certain. Unless a probe is caught in the act, it must fail twice
-/// in a way that the machine does not explain.
+/// Returns why `exact` fails, if it does, and whether that is certain. Unless a flaw is `Certain`, `exact` must fail
+/// twice in a way that the machine does not explain.
 fn judge(mut attempt: impl FnMut(Tier) -> Result<Option<Flaw>>) -> Result<(Option<String>, bool)> {
     let (mut has_failed, mut last) = (false, None);
     for _ in 0..ATTEMPTS {
@@ -72,7 +72,7 @@ fn attempt(runner: &Runner, tier: Tier) -> Result<Option<Flaw>> {
         ],
         env_removed: variables.filter(|name| name.as_encoded_bytes().starts_with(b"JULIA_")).collect(),
         working_dir: Some(folder.path().into()),
-        // A control that is nearly as slow does not show that the exact probes hang.
+        // The portable run is the control. It gets less time, since if it is nearly as slow, the machine is the cause.
         timeout: Some(if tier == Tier::Exact { TIME_LIMIT } else { TIME_LIMIT / 3 }),
         tier: Some(tier),
         ..Request::new(Program::Script(script))

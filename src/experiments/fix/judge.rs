@@ -23,9 +23,9 @@ pub struct Times {
 pub struct Gain {
     pub before: Times,
     pub after: Times,
-    /// After over before.
+    /// The compile time after the rewrite, divided by that before it.
     pub compile_ratio: Ratio,
-    /// Of each.
+    /// The number of runs with the rewrite, and of runs without it.
     pub runs: usize,
 }
 
@@ -47,7 +47,7 @@ fn values(samples: &[Sample], measure: fn(&Sample) -> f64) -> Vec<f64> {
     samples.iter().map(measure).collect()
 }
 
-/// Why one run is enough to give a rewrite up: it compiles no fewer instances, and takes longer than every run without.
+/// The reason to reject a rewrite after one run: it compiled no fewer instances, and no faster, than any run without.
 pub fn without_promise(without: &[Sample], with: &Sample) -> Option<String> {
     let is_worse =
         without.iter().all(|old| with.specializations >= old.specializations && with.compile_s >= old.compile_s);

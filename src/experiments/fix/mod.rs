@@ -29,7 +29,7 @@ use stage::Stage;
 use texts::Text;
 pub use texts::Texts;
 
-/// A rewrite that saves this much of its finding's cost leaves little for a more intrusive one.
+/// A rewrite that saves this share of its finding's cost is measured at once, before more intrusive ones are tried.
 const GOOD_ENOUGH: f64 = 0.7;
 
 /// The script with some rewrites, and its runs.
@@ -52,11 +52,11 @@ struct Fixer<'a, F> {
     settings: &'a Settings,
     say: F,
     attempts: Vec<Attempt>,
-    /// Why runs of this script cannot show that a rewrite is harmless. It ends all trials.
+    /// Why runs of this script cannot show that a rewrite is harmless. Once this is set, no more rewrites are tried.
     unverifiable: Option<String>,
-    /// The files that the original script leaves the same in each run. A rewrite has to as well.
+    /// The output files that are the same after each run of the original script. A rewrite must not change them.
     files: Outputs,
-    /// A note that costs less is not worth an edit, however little is left beside it.
+    /// A finding below a warning is tried only if it costs this much. The limit stays fixed as rewrites save time.
     least_cost_s: f64,
 }
 
@@ -183,7 +183,7 @@ impl<F: FnMut(&str)> Fixer<'_, F> {
         Ok(None)
     }
 
-    /// One run of each rewrite says which deserve the many runs that prove a gain.
+    /// Runs each candidate once, and gives only the promising ones the many runs that prove a gain.
     fn try_cure(&mut self, best: &mut Version, finding: &Finding, candidates: &[Candidate]) -> Result<Option<Version>> {
         let compile_s = Times::of(&best.samples).compile_s;
         let saving = |version: &Version| compile_s - version.samples[0].compile_s;
@@ -224,7 +224,7 @@ impl<F: FnMut(&str)> Fixer<'_, F> {
         self.attempts.push(attempt.rejected(reason));
     }
 
-    /// Runs a rewrite once. The inner error says why it is out.
+    /// Runs a rewrite once. The inner error says why it is rejected.
     fn screen(&self, best: &Version, candidate: &Candidate) -> Result<Result<Version, String>> {
         let texts = match rewritten(best, candidate) {
             Ok(texts) => texts,
@@ -236,9 +236,9 @@ impl<F: FnMut(&str)> Fixer<'_, F> {
         Ok(missed.or_else(|| change(&best.latest, &version.latest, &self.files)).map_or(Ok(version), Err))
     }
 
-    /// Runs both in turn until the times decide.
+    /// Runs `best` and `version` in turn until their times decide. The inner error says why `version` is rejected.
     fn confirm(&mut self, best: &mut Version, version: &mut Version) -> Result<Result<Gain, String>> {
-        // Older runs met another load on the machine.
+        // Only the last two runs are kept, since the machine's load may have changed after the older ones.
         best.samples.drain(..best.samples.len().saturating_sub(2));
         loop {
             let change = match decide(&best.samples, &version.samples) {

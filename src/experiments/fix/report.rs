@@ -42,7 +42,7 @@ pub struct Report {
     pub exit_code: i32,
 }
 
-/// It has neither a `gain` nor a `rejection` if it was not tried.
+/// One rewrite and what became of it. It has neither a `gain` nor a `rejection` if it was not tried.
 #[derive(Serialize)]
 pub struct Attempt {
     pub rule: &'static str,
@@ -100,7 +100,7 @@ impl Attempt {
 }
 
 impl Remaining {
-    /// `file` is the user's own, where the finding has that of a trial.
+    /// `file` is the path of the user's own file, since the finding may name a trial's copy of it.
     pub(super) fn new(finding: Finding, file: Option<String>) -> Self {
         let Finding { rule, function, message, help, cost, place, .. } = finding;
         let line = place.map(|place| place.location.line);

@@ -56,7 +56,7 @@ impl Stage {
         originals.next().unwrap_or_else(|| path.to_owned())
     }
 
-    /// A rewritten file of which the run saw another text.
+    /// The path of a rewritten file for which the run read some other text, if there is one.
     pub fn missed(&self, texts: &Texts, profile: &Profile) -> Option<String> {
         profile.user_files().into_iter().find_map(|file| {
             let path = self.users_path(&profile[file]);
@@ -92,7 +92,7 @@ fn mirror(folder: &Path, copy: &Path, texts: &Texts) -> Result<()> {
 
 /// The copies come first in the load path. Their caches get a depot of their own, or they would replace the user's.
 fn environment(copies: &[(PathBuf, PathBuf)], depot: &Path) -> Result<[(OsString, OsString); 2]> {
-    // An empty entry stands for Julia's defaults, but after another depot no longer for the user's own.
+    // An empty entry stands for Julia's default depots, but omits `~/.julia` unless it comes first.
     let entries = |name| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
     let mut depots = entries("JULIA_DEPOT_PATH");
     if depots.first().is_none_or(|first| first.as_os_str().is_empty()) {

@@ -1,4 +1,4 @@
-//! Rewritten files: in memory, as a diff, and at last on disk.
+//! Holds the rewritten texts of the user's files, and turns them into a diff or writes them to disk.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,19 +13,19 @@ use crate::platform::files;
 
 #[derive(Debug, Clone)]
 pub struct Text {
-    /// As Julia read it in the runs that the rewrites were compared with.
+    /// The text that Julia read in the runs that the rewrites were compared with.
     pub original: String,
     pub rewritten: String,
-    /// Julia loads it from a package's cache, and so never parses it.
+    /// Whether Julia loads the file from a package's cache, and so never parses it.
     pub is_precompiled: bool,
 }
 
-/// By absolute path.
+/// The texts of each rewritten file, by its absolute path.
 #[derive(Debug, Clone, Default)]
 pub struct Texts(pub BTreeMap<String, Text>);
 
 impl Texts {
-    /// For `patch -p1` or `git apply` in `folder`. A file outside it is named from the root.
+    /// A unified diff for `patch -p1` or `git apply` in `folder`. A file outside that folder is named from the root.
     pub fn diff(&self, folder: &Path) -> String {
         let mut diff = String::new();
         for (path, text) in &self.0 {
@@ -59,7 +59,7 @@ impl Texts {
     }
 }
 
-/// A finished copy beside the file, which is the target if `path` is a link.
+/// Writes `text` to a temporary file beside the one to replace, and returns both. A link is followed, not replaced.
 fn prepare(path: &Path, text: &str) -> Result<(NamedTempFile, PathBuf)> {
     let target = fs::canonicalize(path)?;
     let original = fs::metadata(&target)?;
@@ -71,7 +71,7 @@ fn prepare(path: &Path, text: &str) -> Result<(NamedTempFile, PathBuf)> {
     Ok((copy, target))
 }
 
-/// Quoted as git does it, so that no name can end the header early.
+/// A file's name for a diff's header, quoted as git does it, so that no name can end the header early.
 fn header_name(side: &str, name: &str) -> String {
     let needs_escape = |c: char| c.is_ascii_control() || c == '"' || c == '\\';
     if name.contains(needs_escape) {
