@@ -1,7 +1,7 @@
 //! Records the Julia processes that a run starts.
 //!
 //! The run starts them through a stand-in for `julia`, which has `jlat child` add the guest to their command line. Each
-//! writes a part of its own, and the parts join the capture when the run is over.
+//! writes its records to a file of its own, called a part, and the parts join the capture when the run is over.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -38,7 +38,7 @@ struct Order {
 /// The folder in which the children of one run leave their parts.
 pub struct Children {
     folder: TempDir,
-    /// Holds the stand-in.
+    /// The folder that holds the stand-in for `julia`.
     pub bindir: PathBuf,
 }
 
@@ -56,7 +56,7 @@ impl Children {
         Ok(())
     }
 
-    /// In the order in which their processes started.
+    /// The paths of the parts, in the order in which their processes started.
     pub fn parts(&self) -> Result<Vec<PathBuf>> {
         let mut parts: Vec<PathBuf> = fs::read_dir(self.folder.path())?.flatten().map(|entry| entry.path()).collect();
         parts.retain(|path| path.extension().is_some_and(|extension| extension == PART));
@@ -89,7 +89,7 @@ fn stand_in(julia: &Julia) -> Result<PathBuf> {
 
 /// One Julia process that a run has asked for.
 pub struct Recorded {
-    /// Runs it with the guest in it.
+    /// The command that runs the process with the guest recorder loaded.
     pub command: Command,
     pub is_precompiling: bool,
     capture: PathBuf,
@@ -132,7 +132,7 @@ impl Recorded {
         io::copy(&mut io::stdin(), &mut File::create(&program)?)?;
         self.command.stdin(File::open(&program)?).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
         let status = plain.stdin(File::open(&program)?).status()?;
-        // The process lasts until its last record, and the run has waited for it until now.
+        // A process seems to end at its last record, so an empty pause extends it over the second precompilation.
         let now = since(self.origin);
         let _ = append(&self.capture, &Record::Pause { kind: PauseKind::Probe { thread: 0 }, start: now, end: now });
         Ok(status)

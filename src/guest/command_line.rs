@@ -1,4 +1,4 @@
-//! What the arguments of a `julia` say about the process.
+//! Parses the arguments of a `julia`, to tell what kind of process it is and to add the guest recorder to them.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -104,13 +104,13 @@ impl<'a> CommandLine<'a> {
         }
     }
 
-    /// The same process, which loads `file` first. With `--worker` Julia would serve before it loads anything.
+    /// The arguments with `-L file` first. `--worker` becomes `-e` code, or Julia would serve before it loads the file.
     pub fn loading_first(&self, file: &Path) -> Vec<OsString> {
         let kept = self.options.iter().filter(|option| !text(&option[0]).starts_with("--worker"));
         let mut words: Vec<OsString> = vec!["-L".into(), file.into()];
         for &option in kept {
             match option {
-                // Should it get as far as writing a cache, that must not be the user's.
+                // The output is redirected, so that a recorded process can never overwrite the user's cache.
                 [name, _] if text(name).starts_with("--output-") => {
                     words.extend([name.clone(), file.with_extension(&text(name)[2..]).into()]);
                 }

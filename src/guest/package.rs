@@ -33,7 +33,7 @@ impl Package {
         let stamp = folder.join("unpacked");
         if !stamp.exists() {
             let _lock = Lock::acquire(&folder)?;
-            // Julia takes a file that was written again for a changed one.
+            // Another jlat may have unpacked it meanwhile. Writing the files again would make Julia's image stale.
             if !stamp.exists() {
                 unpack(&folder.join("JLat"))?;
                 std::fs::remove_file(folder.join("JLat/src/session/precompiled.jl"))?;
@@ -47,7 +47,7 @@ impl Package {
     pub fn precompile(&self, julia: &Path, arguments: &[OsString], is_announced: bool) -> Result<()> {
         let options = CommandLine::parse(arguments).options_for_images();
         let stamp = self.folder.join(format!("built-{:016x}", hash((julia, file_identity(julia), &options))));
-        // Julia itself lets one of several processes build the image, or else has the last one's replace the others'.
+        // No lock is needed: Julia lets only one process build the image, or else keeps the last one's.
         if !stamp.exists() {
             if is_announced {
                 announce("Precompiling", "the guest recorder for this Julia; later runs reuse it");

@@ -12,7 +12,7 @@ const HIDDEN_VARIABLE: &str = "JLAT_HIDE";
 
 /// What one process is to record. `record_process` in JLat reads it.
 pub struct Start<'a> {
-    /// The records are appended to it.
+    /// The file that the records are appended to.
     pub capture: &'a Path,
     /// Time zero of the records. Julia's monotonic clock is not jlat's on every platform.
     pub origin: SystemTime,
