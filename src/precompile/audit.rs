@@ -1,4 +1,4 @@
-//! What became of the directives that a package has already.
+//! Runs the script again, to find out whether each `precompile` call (directive) in a package left usable native code.
 
 use std::fs;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ pub enum Fate {
     Invalidated,
     OnlyInferred,
     Absent,
-    /// Its arguments are local variables, so it cannot be looked up afterwards.
+    /// The directive's arguments are local variables, so its signature cannot be looked up afterwards.
     Computed,
     Took,
 }

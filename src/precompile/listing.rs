@@ -1,4 +1,4 @@
-//! A file of directives as data, so that a later run can add to it.
+//! Parses and writes jlat's file of `precompile` directives, so that a later run can add to it.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ const CLOSING: &str = ") catch end";
 pub struct Listing {
     /// The packages that the signatures name.
     pub packages: BTreeSet<String>,
-    /// Each signature with its remark.
+    /// Each signature, with the comment at the end of its line.
     pub lines: Vec<(String, String)>,
 }
 
@@ -20,14 +20,14 @@ impl Listing {
         Self { packages: text.lines().filter_map(package).collect(), lines: lines.collect() }
     }
 
-    /// Keeps the first of two equal signatures.
+    /// Adds the directives of `more`, except those whose signature is listed already.
     pub fn extend(&mut self, more: Self) {
         let mut seen: BTreeSet<String> = self.lines.iter().map(|(signature, _)| signature.clone()).collect();
         self.lines.extend(more.lines.into_iter().filter(|(signature, _)| seen.insert(signature.clone())));
         self.packages.extend(more.packages);
     }
 
-    /// A module of its own keeps the package's names from hiding Base's, and the reverse.
+    /// The file's code. It is a module of its own, so that the package's names and Base's cannot hide each other.
     pub fn code(&self, package: &str) -> String {
         let mut text = format!("module {package}Directives\n\n");
         if !self.packages.is_empty() {

@@ -1,4 +1,6 @@
-//! Which of a run's compilations a package could do ahead of time, and which package.
+//! Turns profiles into `precompile` calls, called directives, and groups them by the package that can hold them.
+//!
+//! A compilation that no directive can cache is listed as a refusal, with the obstacle.
 
 mod audit;
 mod listing;
@@ -30,17 +32,17 @@ use script_data::ScriptData;
 pub use workload::{Trigger, triggers};
 pub use write::{Step, Words, Written, write};
 
-/// The group of calls that name no package, and that none made. Any package can hold them.
+/// The group for calls that name no package, and that no package made. Any package can hold their directives.
 pub const BASE: &str = "Base";
 /// How much of two refused signatures is compared, since they may be too large to print.
 const COMPARED_WIDTH: usize = 1000;
 
 #[derive(Clone, Default)]
 pub struct Plan<'p> {
-    /// This and the lists within have the costliest first.
+    /// The groups, their directives and the refusals are each sorted with the costliest first.
     pub groups: Vec<Group<'p>>,
     pub refused: Vec<Refusal<'p>>,
-    /// The directives that cost less than the threshold, and their time.
+    /// The number of directives that cost less than the threshold, and their total time.
     pub too_cheap: (usize, Nanos),
 }
 
@@ -62,7 +64,7 @@ pub struct Directive<'p> {
     pub other_streams: Vec<String>,
     /// The names in it that the script chose, such as those of columns.
     pub script_data: Vec<&'p str>,
-    /// With the callees that were inferred on its behalf.
+    /// The compile time of the call and of the callees that were inferred on its behalf.
     pub cost: Nanos,
 }
 
@@ -71,7 +73,7 @@ pub struct Refusal<'p> {
     pub profile: &'p Profile,
     pub instance: InstanceId,
     pub obstacle: Obstacle,
-    /// Without the callees that can be precompiled.
+    /// The compile time of the call, without that of the callees that can be precompiled.
     pub cost: Nanos,
 }
 
@@ -137,7 +139,7 @@ impl<'p> Plan<'p> {
         }
         for (package, mut directives) in groups {
             directives.sort_by_key(|directive| Reverse(directive.cost));
-            // A call is the same directive whichever stream it met.
+            // Directives that differ only in the type of `stdout` count as one.
             let mut seen = FxHashSet::default();
             directives.retain(|it| seen.insert(it.other_streams.iter().fold(&it.signature, Ord::min).clone()));
             plan.groups.push(Group { package, directives });
@@ -172,7 +174,7 @@ struct Planner<'p> {
     script_data: ScriptData<'p>,
     types: Vec<Needs<'p>>,
     defined_late: FxHashSet<MethodId>,
-    /// For each victim, the packages that have to be loaded before its cached code is built.
+    /// For each invalidated instance, the packages that have to be loaded before its cached code is built.
     invalidated: FxHashMap<InstanceId, Needs<'p>>,
     /// When each package finished loading. A package loads after all that it depends on.
     loaded_at: FxHashMap<&'p str, Nanos>,
@@ -280,7 +282,8 @@ impl<'p> Planner<'p> {
             && self.needs(instance).is_ok()
     }
 
-    /// Of the packages that it names or that made the call, only the last to load can depend on all the others.
+    /// Picks the package to hold a directive. Of those that it names or that made the call, only the last to load can
+    /// depend on all the others.
     fn owner(&self, directive: &Directive<'p>, entry: &Entry) -> &'p str {
         let profile = self.profile;
         let frames = profile.frames_of(entry.stack).filter_map(|frame| frame.instance);

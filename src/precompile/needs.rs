@@ -6,7 +6,7 @@ use crate::model::{Profile, Type, TypeId};
 /// The packages, sorted, that something names. Base and Core are always there.
 pub type Needs<'p> = Result<Vec<&'p str>, Obstacle>;
 
-/// For each type of the profile. A type's parts come before it, so one pass does however deep they nest.
+/// The needs of each type, by its id. A type's parts come before it, so one pass is enough however deep they nest.
 pub fn of_types(profile: &Profile) -> Vec<Needs<'_>> {
     let mut all: Vec<Needs> = Vec::with_capacity(profile.types.len());
     for (node, id) in profile.types.iter().zip(0..) {
@@ -50,7 +50,7 @@ fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
-/// Whether it can go between quotes as it is. Julia's parser refuses unpaired changes of writing direction.
+/// Whether a name can go between quotes unescaped. Julia's parser refuses unpaired changes of writing direction.
 fn is_writable(name: &str) -> bool {
     let is_quotable =
         |c: char| !c.is_control() && !matches!(c, '"' | '\\' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -1,4 +1,4 @@
-//! The package under development that a run used, and its files.
+//! Finds the package under development that a run used, copies it for trials, and works out where its directives go.
 
 use std::ffi::OsString;
 use std::fs;
@@ -14,7 +14,7 @@ use crate::platform::files;
 use crate::session::Ownership;
 use crate::syntax::{Call, Kind, Parsed, span};
 
-/// Every file of directives that jlat writes holds this.
+/// Every file of directives that jlat writes holds this text, by which jlat knows the file again.
 pub const MARK: &str = "`jlat precompile`";
 
 pub struct Package {
@@ -22,9 +22,9 @@ pub struct Package {
     /// The file that holds its module.
     pub entry: PathBuf,
     pub project: PathBuf,
-    /// That of the environment which the script loads it from.
+    /// The manifest of the environment that the script loads the package from.
     manifest: Option<PathBuf>,
-    /// Those of the run, as a list for `JULIA_DEPOT_PATH`.
+    /// The run's depots, as a list for `JULIA_DEPOT_PATH`.
     pub depots: OsString,
 }
 
@@ -110,7 +110,7 @@ impl Package {
                 if path.is_dir() && path != sources {
                     files::link(&path, to.join(name))?;
                 } else if path.is_file() && !name.to_string_lossy().contains("Manifest") {
-                    // A copy would keep the permissions, and so could be read-only.
+                    // `fs::copy` would keep the permissions, and so could leave the file read-only.
                     fs::write(to.join(name), fs::read(&path)?)?;
                 }
             }
@@ -131,7 +131,7 @@ impl Package {
     }
 }
 
-/// The paths of developed packages are relative to their manifest.
+/// Makes the paths of developed packages absolute, since they are relative to the manifest's original folder.
 fn anchor_paths(value: &mut toml::Value, folder: &Path) {
     match value {
         toml::Value::Array(items) => items.iter_mut().for_each(|item| anchor_paths(item, folder)),

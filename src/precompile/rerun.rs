@@ -41,7 +41,7 @@ impl<'p> Rerun<'p> {
         command
     }
 
-    /// The script, after a file of jlat's that looks at `package` and writes to `answer`.
+    /// The command that runs the script after jlat's file `preload`, which examines `package` and writes to `answer`.
     pub fn script(&self, preload: &Path, package: &str, answer: &Path) -> Command {
         let mut command = self.julia();
         command.arg("-L").arg(preload).args(&self.program).args(&self.profile.run.script_args);
@@ -49,7 +49,7 @@ impl<'p> Rerun<'p> {
         command
     }
 
-    /// Code of jlat's in the script's project. Arguments that are added become its `ARGS`.
+    /// The command that runs jlat's own `code` in the script's project. Arguments that are added become its `ARGS`.
     pub fn code(&self, code: &str) -> Command {
         let mut command = self.julia();
         command.args(["--startup-file=no", "-e", code, "--"]);

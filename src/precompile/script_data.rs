@@ -29,7 +29,7 @@ impl<'p> ScriptData<'p> {
 
         let values = profile.instance_ids().flat_map(|instance| {
             let is_sorter = profile.method_of(instance).is_some_and(|method| method.role == Role::KeywordSorter);
-            // Keywords are taken apart by calls on their `NamedTuple`, so only a package's own arguments are evidence.
+            // Only calls of a package's methods count, since Base's are also called on the `NamedTuple` of keywords.
             let is_packages =
                 profile[instance].method.is_some_and(|it| !["Base", "Core"].contains(&profile.package_of(it)));
             profile.arguments(instance).iter().skip(usize::from(is_sorter)).filter(move |_| is_packages)
@@ -39,7 +39,7 @@ impl<'p> ScriptData<'p> {
         Self { profile, names: symbols(profile, values.copied().collect(), is_keywords).filter(is_chosen).collect() }
     }
 
-    /// Those in an instance's signature, sorted.
+    /// The script's names that occur in an instance's signature, sorted.
     pub fn of(&self, instance: InstanceId) -> Vec<&'p str> {
         let profile = self.profile;
         let roots = if self.names.is_empty() { Vec::new() } else { vec![profile[instance].signature] };

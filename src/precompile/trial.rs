@@ -33,7 +33,7 @@ pub struct Build<'a> {
     rounds: Vec<[f64; 2]>,
 }
 
-/// Times of several scripts are added up.
+/// What one build measured. The times of several scripts are added up.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Figures {
     /// From the end of loading to the end of the script.
@@ -48,7 +48,7 @@ pub struct Comparison {
     pub before: Figures,
     pub after: Figures,
     pub rounds: usize,
-    /// Of loading and first use together, since directives make loading slower.
+    /// After over before, for loading and first use together, since directives make loading slower.
     pub ratio: Ratio,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Build<'a> {
         self.path("copy").join(&self.package.name)
     }
 
-    /// An empty entry at the end of the load path stands for Julia's usual ones.
+    /// Makes Julia find the copy first. An empty entry at the end of the load path stands for Julia's usual ones.
     fn point_to_copy(&self, command: &mut Command) {
         let separator = if cfg!(windows) { ";" } else { ":" };
         let list = |first: &Path, rest: &OsString| OsString::from_iter([first.as_os_str(), separator.as_ref(), rest]);
@@ -92,7 +92,7 @@ impl<'a> Build<'a> {
         command.env("JULIA_DEPOT_PATH", list(&self.path("depot"), &self.package.depots));
     }
 
-    /// With the paths of the package itself.
+    /// Audits the copy's directives, and reports them under the paths of the real package.
     pub fn audit(&self, rerun: &Rerun, analysis: &Analysis) -> Result<Vec<Audited>> {
         let mut audited = audit(rerun, analysis, self.package, self.children, |command| self.point_to_copy(command))?;
         for Audited { file, .. } in &mut audited {
@@ -128,7 +128,7 @@ impl<'a> Build<'a> {
     }
 }
 
-/// Fails if the directives change what a script prints.
+/// Times the scripts with both builds in turn. Fails if the directives change what a script prints.
 pub fn compare<'a>(mut before: Build<'a>, mut after: Build<'a>, reruns: &[Rerun]) -> Result<Comparison> {
     // These runs are not timed, because they also precompile the packages and extensions that depend on this one.
     for rerun in reruns {

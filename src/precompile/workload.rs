@@ -1,4 +1,4 @@
-//! The statements of the user's code that set off the most compilation: the makings of a workload.
+//! Finds the user's statements that set off the most compilation, from which a precompile workload can be written.
 
 use std::cmp::Reverse;
 
@@ -17,15 +17,15 @@ pub struct Trigger<'p> {
     /// The whole statement.
     pub code: String,
     pub cost: Nanos,
-    /// The call that it waited for longest.
+    /// The call whose compilation the statement waited for longest.
     pub costliest: InstanceId,
 }
 
-/// In the order in which they ran, since one may use the result of another.
+/// The costliest statements, in the order in which they ran, since one may use the result of another.
 pub fn triggers<'p>(analysis: &Analysis<'p>, min_cost: Nanos) -> Vec<Trigger<'p>> {
     let profile = analysis.profile;
     let mut by_line: FxHashMap<Location, Vec<&Entry>> = FxHashMap::default();
-    // What macros and `using` compile is not the doing of a call.
+    // Compilation during macro expansion or `using` is left out, since no call of the user's caused it.
     for entry in analysis.entries.iter().filter(|entry| profile[entry.host].phase == Phase::Run) {
         let frames = profile.frames_of(entry.stack).filter_map(|frame| frame.location);
         let outermost = || frames.filter(|&line| profile.is_user_line(line)).last();

@@ -18,7 +18,7 @@ use crate::experiments::Verdict;
 use crate::experiments::children::Children;
 use crate::platform::files;
 
-/// What is about to be done.
+/// The step that is about to start, for progress messages.
 #[derive(Debug, Clone, Copy)]
 pub enum Step {
     BuildBefore,
@@ -26,7 +26,7 @@ pub enum Step {
     Measure,
 }
 
-/// The words of the file and of the progress.
+/// Supplies the text of the directives' file and the progress messages.
 pub trait Words {
     fn listing(&self, group: &Group) -> Listing;
     fn file(&self, package: &str, listing: &Listing) -> String;
@@ -39,15 +39,15 @@ pub struct Written {
     pub kept: bool,
     /// The files that were changed.
     pub files: Vec<PathBuf>,
-    /// In the file, with the earlier ones.
+    /// The number of directives in the file, including those of earlier runs.
     pub directives: usize,
-    /// Those that compiled nothing, and were taken out again.
+    /// The number of directives that compiled nothing, and were taken out again.
     pub dropped: usize,
     /// The packages with directives that this one cannot hold, since it does not load them.
     pub unrelated: Vec<String>,
     #[serde(flatten)]
     pub comparison: Comparison,
-    /// The package's directives that do not take, with the new ones if they were kept.
+    /// The package's directives that leave no usable code, including the new ones if they were kept.
     pub failed: Vec<Audited>,
 }
 
@@ -116,7 +116,7 @@ pub fn write(analyses: &[Analysis], plan: &Plan, wanted: &[String], words: &impl
     })
 }
 
-/// Takes out of the file what compiled nothing. Returns its new text, and gives the other failures their lines in that.
+/// Removes the directives that compiled nothing. Returns the file's new text, and updates the lines in `failed` to it.
 fn drop_idle(
     listing: &mut Listing,
     failed: &mut Vec<Audited>,
@@ -137,7 +137,7 @@ fn drop_idle(
     text
 }
 
-/// Whole or not at all, through any link, and with the permissions that the file had.
+/// Replaces a file in one step, following any link and keeping the file's permissions.
 fn replace(path: &Path, text: &str) -> Result<()> {
     let path = files::real_path(path).unwrap_or_else(|_| path.to_owned());
     let mut file = files::lasting_temporary().tempfile_in(path.with_file_name(""))?;
