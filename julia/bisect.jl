@@ -77,7 +77,7 @@ function always_assigned(@nospecialize(code::Any), names::Base.IdSet{Any} = Base
     return names
 end
 
-"Uses the variables that the removed statements would have used, or the kept ones would be dead code."
+"Code for a cut that uses the variables which the removed statements used, so that kept statements are not dead code."
 function stand_in(kept::Base.IdSet{Any}, before::Expr, removed::Expr)
     use = GlobalRef(Core, :donotdelete)
     # A test for each of many variables would itself be slow to compile.
@@ -116,7 +116,7 @@ function with_new_keyword_body(@nospecialize(signature::Type), keywords::Int)
     return Base.rewrap_unionall(Tuple{typeof(Base.bodyfunction(method)),arguments...}, signature)
 end
 
-"Without a signature, the function is only defined, in the module where the script stopped."
+"Returns the CPU microseconds to define and compile the variant. Without a signature, it is only defined, in `here`."
 function measure(here::Module)
     home = something(resolve(input("module")), here)::Module
     signature = resolve(input("signature"))
@@ -132,7 +132,7 @@ function measure(here::Module)
             push!(CUTS, stand_in(kept, expand(home, texts[index-1]), expand(home, texts[index])))
         end
     end
-    # Their own first use is no part of the time.
+    # The macros are expanded once beforehand, so that their first use is not timed.
     macroexpand(JlatBisect, :(@never_run; @cut 1))
     GC.gc(false)
 

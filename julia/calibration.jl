@@ -18,7 +18,7 @@ struct Square{T}
     side::T
 end
 area(square::Square)::Float64 = square.side^2
-# Unlike values of one type, each of these is compiled when it is first met.
+# The shapes have different types, so `area` is compiled for each when the loop first meets it.
 function total(shapes::Vector{Any})::Float64
     sum = 0.0
     for shape in shapes

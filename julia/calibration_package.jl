@@ -4,7 +4,7 @@ module CalibrationPackage
 const IS_READY = Ref(false)
 const STARTED = Ref((0.0, 0.0))
 
-# Unlike `sleep`, it switches no task, which a generator may not do. A signal may wake it early.
+# This avoids `sleep`, which switches tasks, as a generator may not. It loops because a signal may wake it early.
 function nap()::Nothing
     until = time_ns() + parse(UInt64, ENV["NAP_NS"])
     while time_ns() < until

@@ -1,7 +1,7 @@
 # Evaluates to the module JLat from its image in `folder`, and leaves the user's environment and `Main` as they were.
 package = Base.PkgId(Base.UUID("f8df2583-67f0-43a5-bf32-7b51b080c27c"), "JLat")
 load_path, depots = copy(LOAD_PATH), copy(DEPOT_PATH)
-# Distributed would otherwise load it on every worker too.
+# The load is marked as not top-level, or Distributed would load the package on every worker too.
 is_toplevel = isdefined(Base, :toplevel_load) ? Base.toplevel_load : Ref(true)
 try
     is_toplevel[] = false

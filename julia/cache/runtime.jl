@@ -1,4 +1,4 @@
-# Loads the image of JlatCache, and gives its module. It calls what Julia has compiled already, as far as it can.
+# Loads the image of JlatCache, and returns its module. Where it can, it calls only code that is compiled already.
 # Like load.jl it uses no macro, not even that of a 128-bit literal, because Julia would compile each on every run.
 let id = Base.PkgId(Base.UUID("7d1c0a52-93b4-4f0e-a6c1-5be2f48d3a17"), "JlatCache"),
     stem = Base.joinpath(Base.dirname(Base.source_path()), "images", "JlatCache"),
@@ -20,7 +20,7 @@ let id = Base.PkgId(Base.UUID("7d1c0a52-93b4-4f0e-a6c1-5be2f48d3a17"), "JlatCach
                 Core.Intrinsics.pointerset(start, first_world, 1, 1)
             end
         else
-            # Julia 1.10 would have to compile that call.
+            # Julia 1.10 would have to compile `_tryrequire_from_serialized`, so its steps are taken by hand.
             file = Base.open(header)
             is_whole = Base.isvalid_pkgimage_crc(file, library)
             Base.close(file)

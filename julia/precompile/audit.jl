@@ -68,7 +68,7 @@ function directives!(found::Vector{Any}, code::Any, home::Union{Module,Nothing},
     return found
 end
 
-"The native code that a call of this signature runs may be that of a wider one."
+"The cached code that could serve a call of this signature, including code that was compiled for a wider one."
 function serving_codes(matches::Vector{Any}, signature::Type)::Vector{CodeInstance}
     codes = CodeInstance[]
     for match in matches, instance in Base.specializations(match.method)

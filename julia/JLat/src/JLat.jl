@@ -7,7 +7,7 @@ module JLat
 
 export @jlat
 
-# It is compiled while its user waits, and none of it is hot enough to gain from more.
+# This package is compiled while its user waits, and none of it is hot enough to gain from optimisation.
 Base.Experimental.@optlevel 0
 
 # The recorder runs inside the compiler, so it must never need compiling itself. Each method therefore has one

@@ -1,4 +1,4 @@
-# What this package's image holds. Each line covers all that it calls by types that are known beforehand.
+# Precompiles the recorder's entry points. Each line also covers the callees whose argument types can be inferred.
 
 precompile(__init__, ())
 precompile(record_process, (String, Float64, SimpleVector))

@@ -1,4 +1,4 @@
-# Starts and stops a recording, and leads each of Julia's hooks to its probe.
+# Starts and stops a recording. Julia's hooks call one closure, the gate, and `route` passes each call to its probe.
 
 const PROBES = Int[
     Probe.COUNTERS, Probe.CALL_STACKS, Probe.SIZES, Probe.LAYOUTS, Probe.LISTING, Probe.TEST_SETS, Probe.DEFINITIONS,
@@ -116,7 +116,7 @@ function parse_text(recording::Recording, arguments::SimpleVector)::Any
     end
 end
 
-"Takes the recorder and brings it up to date. Returns the time, or `NONE` if nothing may be recorded now."
+"Locks the recorder and brings it up to date. Returns the time, or `NONE` if nothing may be recorded now."
 function enter(recording::Recording)::Number64
     recorder = recording.recorder
     (GUEST.is_recording && recorder.owner !== current_task()) || return NONE

@@ -66,7 +66,7 @@ function build_layer(folder::String, stage::Int, has_definitions::Bool)::Layer
     return Layer(id, name, Pair{PkgId,String}[package => build_name(build) for (package, build) in required])
 end
 
-"The whole of a layer's package, as it is precompiled."
+"Runs as the body of a layer's package while it is precompiled, and makes all that the image is to hold."
 function fill_layer(image::Module, folder::String, stage::Int, has_definitions::Bool)::Nothing
     all_recordings = recordings(folder)
     newest = first(all_recordings)
@@ -147,7 +147,7 @@ function parsed_statements(path::String, text::String)::Vector{Statement}
     return statements
 end
 
-"The type of `stdout` is in many signatures. A recording has a pipe, and later runs may have a terminal or a file."
+"`values`, and copies with a terminal or a file in place of the recorded pipe, since later runs' `stdout` may be those."
 function with_each_stream(values::Values)::Vector{Values}
     variants = Values[values]
     pipe = findfirst(term -> (term::List)[1] === :name && (term::List)[2] === :PipeEndpoint, values.terms)
@@ -192,7 +192,7 @@ function instance_of(method::Method, types::Type)::Union{MethodInstance,Nothing}
     return ccall(:jl_specializations_get_linfo, Ref{MethodInstance}, (Any, Any, Any), method, types, parameters[2])
 end
 
-"Compiles in the order of the recorded run, so that generators run in that order too. Returns the `replacements`."
+"Compiles in the recorded order, so that generators run in that order too. Returns `Contents.replacements`."
 function compile_all(instances::Vector{Pair{MethodInstance,Bool}})::Vector{CodeInstance}
     hidden = MethodInstance[instance for (instance, native) in instances if native && hide_inferred(instance)]
     keep_inferred(true)

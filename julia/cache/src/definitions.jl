@@ -2,7 +2,7 @@
 #
 # None of the script's code runs here. Only what lowering wrote to declare a type or a signature is evaluated.
 
-"Why a definition is left to the script."
+"Why a definition cannot move into an image, so that the script makes and compiles it on each run."
 struct Unmovable <: Exception
     reason::String
 end
@@ -17,7 +17,7 @@ end
 struct Workshop
     image::Module
     values::Values
-    "How the recorded run left each global of its own: a kind, and a term."
+    "For each global of `Main`, its kind and the position of its term, as `describe_global!` recorded them."
     globals::Dict{Symbol,Tuple{Symbol,Int}}
     provided::Dict{Symbol,Any}
     keys::IdDict{Core.TypeName,Symbol}
@@ -45,7 +45,7 @@ end
 leave!(shop::Workshop, origin::LineNumberNode, reason::String)::Any =
     push!(shop.left, Any["left", String(origin.file::Symbol), origin.line, reason])
 
-"Takes in one top-level statement."
+"Adds a draft for the definitions in one top-level statement, or notes why they are left to the script."
 function draft!(shop::Workshop, code::Any, place::LineNumberNode, origin::LineNumberNode)::Nothing
     code isa Expr && code.head !== :module || return nothing
     is_import(code) && return repeat_import(code)

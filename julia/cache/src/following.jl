@@ -1,4 +1,5 @@
-# Gets a turn before each top-level statement of the script, and of the files that it includes.
+# Calls the recorder or the runner before each top-level statement of the script, and of the files that it includes.
+# Each such call is a turn.
 #
 # Julia reads, parses and evaluates these files itself. Calls are only put between the parsed statements, and each has
 # returned before the next statement runs, so they appear in no stack trace.
@@ -73,7 +74,7 @@ function toplevel(list::List)::Expr
     return code
 end
 
-"`statements` with a turn before each. Those that a macro made have its `origin`."
+"`statements` with a call of `take_turn` before each. `origin` is the macro call that made them, if one did."
 function with_turns(statements::List, place::LineNumberNode, origin::Union{LineNumberNode,Nothing})::List
     list = List()
     for code in statements
@@ -87,7 +88,7 @@ function with_turns(statements::List, place::LineNumberNode, origin::Union{LineN
     return list
 end
 
-"A top-level statement that is lowered already, which saves most of the time that it would take."
+"Wraps `statement` as code that is lowered already, since lowering would take most of its time."
 function thunk(statement::Expr)::Expr
     code = copy(THUNK_TEMPLATE)
     code.code[1], code.code[end] = statement, Core.ReturnNode(nothing)

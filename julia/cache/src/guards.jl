@@ -2,6 +2,7 @@
 #
 # An image brings all its methods at once, and they have constants built in. So before any statement that runs code, a
 # method is given up if that code could call it before the script has defined it, or if one of its pins does not hold.
+# A pin is an assumption about a global: see `Pin` in layers.jl.
 
 "Words with which code can reach any global, whether it names it or not."
 const REFLECTION = Symbol[:Main, Symbol("@__MODULE__"), :names, :subtypes, :methods, :methodswith, :varinfo]
@@ -12,7 +13,7 @@ const EXPORT = Symbol[:Distributed, :Serialization, :serialize, :addprocs, :BSON
 
 struct Guards
     methods::Vector{CachedMethod}
-    "The names that code which has run, or is about to, could have used. It may have kept their values."
+    "The names that code which has run, or is about to, could have used. That code may have kept their values."
     reached::Set{Symbol}
     "The names that using each of the script's types and functions can lead to."
     leads_to::Dict{Symbol,Vector{Symbol}}
@@ -40,7 +41,7 @@ end
 
 has_reached(guards::Guards, names::Vector{Symbol})::Bool = any(in(guards.reached), names)
 
-"Call it before code runs that uses the names `used`, and may define the globals `assigned`."
+"Withdraws the cached methods that are unsafe for code which is about to use `used` and may define `assigned`."
 function settle!(guards::Guards, used::Vector{Symbol}, assigned::Vector{Symbol})::Nothing
     reach!(guards, used)
     isempty(guards.methods) && return nothing

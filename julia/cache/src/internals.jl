@@ -160,7 +160,7 @@ function new_code(instance::MethodInstance)::Union{CodeInstance,Nothing}
     return nothing
 end
 
-"Julia checks an image's code when it is loaded, but passes over it where another image has inferred the same instance."
+"Adds loaded code to its instance, which Julia omits to do if another image has inferred the same instance."
 function put_in_use(code::CodeInstance)::Nothing
     instance = code.def::MethodInstance
     is_valid(code) && !any(it -> it === code, codes_of(instance)) &&
@@ -208,7 +208,7 @@ function inferred_for_image(callee::Function, arguments::Vector{Any})::Vector{Co
     return listed[before+1:end]
 end
 
-"Code of this image may be dated from its loading: see runtime.jl. That of Base's methods held just before, too."
+"Makes code of Base's methods valid one world earlier, since runtime.jl may have dated it from this image's loading."
 function extend_to_earlier_world(code::CodeInstance)::Nothing
     code.min_world == world() && unsafe_store!(Ptr{UInt}(field_address(code, :min_world)), world() - 1)
     return nothing

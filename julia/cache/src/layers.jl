@@ -1,4 +1,4 @@
-# What an image holds besides compiled code, and how a cache lists its images.
+# What an image holds besides compiled code, and how a cache lists its images, which are called layers.
 
 "A global that cached code takes for granted."
 struct Pin
@@ -40,7 +40,7 @@ struct Unit
     digest::UInt
     "A definition is replaced whole. Any other statement runs, with its closures taken from the image."
     is_definition::Bool
-    "One for each of the statement's `provided_names`, or `nothing` where it only adds to a function."
+    "The type or function for each of the statement's `provided_names`, or `nothing` where it only adds a method."
     provided::List
     "The globals in its signatures and field types."
     needs::Vector{Pin}

@@ -65,7 +65,7 @@ function mix!(digest::Digest, item::Any)::Digest
     return digest
 end
 
-"`may_have_arrays` is set inside values whose arrays never change."
+"Mixes `item` into the digest. `may_have_arrays` is set inside values whose arrays never change."
 function absorb!(digest::Digest, item::Any, may_have_arrays::Bool)::Digest
     item isa Symbol && return mix!(digest, steady(item))
     item isa Module && return mix!(mix!(digest, nameof(item)), nameof(Base.moduleroot(item)))

@@ -42,7 +42,7 @@ function script_ended(runner::Runner)::Nothing
     return settle!(runner.guards, Symbol[isinteractive() ? :eval : :main], Symbol[])
 end
 
-"The script's own `using` chose each package by Julia's rules. So a layer is fresh if it was made for those builds."
+"Loads each waiting layer whose packages the script has loaded, if those are the builds that it was made for."
 function load_layers!(runner::Runner)::Nothing
     runner.packages_seen == length(Base.loaded_modules_order) && return nothing
     while !isempty(runner.waiting)
@@ -192,7 +192,7 @@ function adopt!(guards::Guards, unit::Unit, code::CodeInfo, used::Vector{Symbol}
         end
     end
     for (position, statement) in enumerate(code.code)
-        # Julia interprets a statement that has definitions, and takes a quoted expression for one.
+        # Julia interprets a statement with definitions, and counts `:copyast` as one, so this keeps it interpreted.
         (is_closure_type(statement) || is_closure_method(statement)) &&
             (code.code[position] = Expr(:copyast, QuoteNode(nothing)))
     end

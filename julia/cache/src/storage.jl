@@ -1,4 +1,4 @@
-# Files of nested lists. Serialization cannot be used, because loading it would change what a script has loaded.
+# Saves and loads nested lists. Serialization cannot be used, because loading it would change what a script has loaded.
 
 const List = Vector{Any}
 

@@ -1,7 +1,7 @@
-# Types and immutable values as terms, which another process can turn back into its own.
+# Encodes types and immutable values as flat lists, called terms, from which another process can rebuild them.
 # Printed signatures would lose closures, private modules and most values in types.
 
-"Writes terms. A term is a list whose numbers are the positions of earlier terms, and 0 means that there can be none."
+"Writes terms. A term's numbers are the positions of earlier terms. Position 0 means that a value cannot be encoded."
 struct Terms
     list::List
     positions::IdDict{Any,Int}

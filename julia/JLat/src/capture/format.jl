@@ -109,7 +109,7 @@ end
     return nothing
 end
 
-# It avoids `map` and `zip`, which would be compiled for each call's tuple of expressions.
+# Builds the code of `@put`. It avoids `map` and `zip`, which would be compiled for each call's tuple of expressions.
 function putting(writer::Any, values::SimpleVector)::Expr
     evaluations, puts = Expr(:block), Expr(:block)
     for index in 1:length(values)

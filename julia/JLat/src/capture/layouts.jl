@@ -15,7 +15,7 @@ function write_layouts(recorder::Recorder, root::Any)::Nothing
     end
 end
 
-"Zero for a type whose values have no fixed size."
+"The size of a type's values in bytes, or zero if they have no fixed size."
 function bytes_of(of::DataType)::Int
     layout = isconcretetype(of) ? (@field of.layout)::Ptr{Cvoid} : C_NULL
     has_fields = layout != C_NULL && (isprimitivetype(of) || (isstructtype(of) && !isempty(field_types(of))))
@@ -26,7 +26,7 @@ field_types(of::DataType)::SimpleVector = @runtime ccall(:jl_get_fieldtypes, Any
 
 is_inline(of::Any)::Bool = (@runtime ccall(:jl_stored_inline, Cint, (Any,), of)) != 0
 
-"Returns the numbers and references that a value holds inline, and how many of them are references."
+"Writes a type's layout if it is large. Returns the count of its inline numbers and references, and of references."
 function lay_out(recorder::Recorder, of::DataType)::NTuple{2,Number64}
     known = recorder.ids.leaves
     haskey(known, of) && return known[of]

@@ -107,7 +107,7 @@ end
 
 compressed_bytes(source::Any)::Int = source isa String ? sizeof(source) : source isa Vector{UInt8} ? length(source) : 0
 
-"`code` is the `CodeInstance` whose optimised source it is, or `nothing`."
+"Counts the statements in `source`. `code` is the `CodeInstance` that it is the optimised source of, or `nothing`."
 function statements_in(method::Method, code::Any, source::Any)::Int
     if !(source isa CodeInfo)
         holder = code === nothing ? C_NULL : address_of(code)
@@ -134,7 +134,7 @@ function measure_optimized(recorder::Recorder, id::Number64, code::CodeInstance)
     return nothing
 end
 
-"Writes the instances that were there before, of each function that the compiler worked on, or of all functions."
+"Writes all existing instances of each function that the compiler worked on, or with `all`, of every function."
 function list_instances(recorder::Recorder, all::Bool)::Nothing
     functions, methods = Table(), Any[]
     for method::Method in keys(recorder.ids.active_methods)

@@ -1,6 +1,6 @@
 # The state of one recording, and the records that every probe writes.
 
-"Shorter work of the recorder's own stays in the span around it, since a record of it would cost nearly as much."
+"The recorder's own work is recorded as a pause only from this many nanoseconds on, since a record costs nearly that."
 const SHORTEST_PAUSE = 20_000
 
 struct Place
@@ -22,7 +22,7 @@ end
 const Ids = IdDict{Any,Number64}
 const Table = IdDict{Any,Any}
 
-"What has been written. A table's length is its next id, unless it has a count."
+"The ids of all that has been written. A table's next id is its length, unless it has a `_count` field."
 mutable struct Tables
     const names::Ids
     const symbols::Ids
@@ -65,7 +65,7 @@ mutable struct Recorder
     owner::Union{Nothing,Task}
     "Bit `probe` is set while that probe runs."
     running::UInt64
-    "Why each probe dropped out, until the first record has listed them."
+    "Why each probe dropped out during the start. It is `nothing` once the first record has listed them."
     failures::Union{Nothing,Table}
     "The sum of the recorder's own pauses."
     paused::Number64
@@ -155,7 +155,7 @@ function write_work(recorder::Recorder, site::Place, steps::Vector{Step})::Nothi
     end_record(writer)
 end
 
-"Keeps the time since `start` out of the script's."
+"Records the time since `start` as the recorder's own, so that it is not charged to the script."
 function write_pause(recorder::Recorder, start::Number64)::Nothing
     stop = now(recorder)
     stop - start < SHORTEST_PAUSE && return nothing

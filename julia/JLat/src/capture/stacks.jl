@@ -3,7 +3,7 @@
 const TOP_LEVEL = Symbol("top-level scope")
 "A stack with more entries than this is written as its two ends."
 const DEEP_STACK_ENTRIES = 1024
-"Deep stacks are unwound only while that has taken less than this, and a share of the run so far."
+"Deep stacks are unwound until that has taken this many nanoseconds, plus `1 / DEEP_STACK_SHARE` of the run so far."
 const DEEP_STACK_ALLOWANCE = 20_000_000
 const DEEP_STACK_SHARE = 50
 const OWN_SOURCE = dirname(@__DIR__)
@@ -11,7 +11,7 @@ const OWN_SOURCE = dirname(@__DIR__)
 const Backtrace = typeof(backtrace())
 const InterpreterEntry = Base.typesplit(eltype(Backtrace), Ptr{Cvoid})
 
-"The Julia frames of the running task, or `NONE`."
+"Writes the Julia frames of the running task, and returns the id of that stack, or `NONE`."
 function current_stack(recorder::Recorder)::Number64
     start = now(recorder)
     is_too_dear = recorder.stack_was_deep && recorder.deep_stack_time > DEEP_STACK_ALLOWANCE + start ÷ DEEP_STACK_SHARE
@@ -101,7 +101,7 @@ end
 function learn_splat(recorder::Recorder)::Nothing
     callee = Base.inferencebarrier(backtrace_of_call)
     plain, spread = callee(nothing)::Backtrace, callee(Base.inferencebarrier(Any[nothing])...)::Backtrace
-    # The frames of this function and of its callers are the same in number. The splat's lies just inside them.
+    # Both backtraces share the frames of this function's callers. The splat's frame lies just inside this function's.
     shared = 0
     while shared < length(plain) && plain[end - shared] === spread[end - shared]
         shared += 1

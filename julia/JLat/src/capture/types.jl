@@ -15,7 +15,7 @@ function type_id(recorder::Recorder, root::Any)::Number64
     return id
 end
 
-# It does not recurse, because a type can be nested deeper than a task's stack allows.
+# This walk does not recurse, because a type can be nested deeper than a task's stack allows.
 function write_type_tree(recorder::Recorder, root::Any)::Number64
     types, pending, ids = recorder.ids.types, Any[], Number64[]
     push!(pending, root)

@@ -1,4 +1,5 @@
-# The methods that are defined. Julia calls the tracer where it cannot change worlds, so they are written later.
+# Records each method that is defined. Julia calls the tracer where it cannot change worlds, so the tracer only queues
+# the method, and the next hook writes it.
 
 const DEFINED = Any[]
 const DEFINED_LOCK = Threads.SpinLock()

@@ -1,11 +1,12 @@
-# Each entry into inference, with the call stack that caused it. The runtime calls the gate in place of the compiler.
+# Records each entry into inference, with the call stack that caused it. The runtime calls the gate, the closure in
+# recording.jl that receives Julia's hooks, in place of the compiler.
 
 mutable struct Entries
     const source::TreeSource
     "The function that the runtime called before, and the world that it runs in."
     compiler::Any
     world::UInt
-    "Entries within an entry belong to its tree. A lock of Julia's lets one thread in at a time."
+    "How many entries are open. Inner ones join the outermost one's tree. Julia lets one thread in at a time."
     depth::Int
     span::Number64
     open::Union{Nothing,NativeRequest}
@@ -29,12 +30,12 @@ end
 function set_compiler(entries::Entries, compiler::Any)::Nothing
     world = compiler_world()
     @runtime ccall(:jl_set_typeinf_func, Cvoid, (Any,), compiler)
-    # That call also moved the compiler to this world, where packages may have invalidated it.
+    # That call also moved the compiler to the current world, where packages may have invalidated it, so undo that.
     unsafe_store!(world, entries.world)
     return nothing
 end
 
-"Writes what the compiler has done since the last hook. It comes before any record with a later time."
+"Writes what the compiler has done since the last hook. Call it before writing any record with a later time."
 function catch_up(recorder::Recorder, entries::Entries, at::Number64)::Nothing
     entries.depth > 0 && return nothing
     # `return_type` infers without passing through the entry, and the counter moves for that too.
@@ -59,7 +60,7 @@ function entry_begins(recorder::Recorder, entries::Entries, instance::MethodInst
             (@field instance.def) isa Method || (stack = with_statement(recorder, stack))
         end
         @probing recorder Probe.LLVM_TOTALS counter = compile_counter()
-        # A request that is still under way has asked for this too, and the counter will move by the length of both.
+        # If an unfinished request on this task made this entry too, the counter will cover both, so its start is kept.
         earlier = entries.awaited
         start = earlier !== nothing && earlier.place == site ? earlier.start : at
         entries.span = begin_span(recorder, at, site, Activity.INFERENCE_ENTRY, id, stack)

@@ -1,6 +1,7 @@
-# `using` and `import`. Julia has a hook only for the end of a load, so marks are put around those statements.
+# Times `using` and `import`. Julia has a hook only for the end of a load, so calls of the gate (see recording.jl) are
+# put around those statements as they are parsed.
 
-"A stretch of an import that ended as a package was ready."
+"The part of an import that was spent on one package. It ends when that package is ready."
 struct Load
     package::Number64
     start::Number64
@@ -66,7 +67,7 @@ function import_begins(recorder::Recorder, open::Vector{Import}, name::Symbol, a
     return nothing
 end
 
-"Julia touches a cache's `.ji` file at every load, but leaves the library beside it alone."
+"The library beside a cache's `.ji` file. Its time says when it was built, since each load touches only the `.ji`."
 native_file(cache::String)::String = string(String(chopsuffix(cache, "ji")), Base.Libc.Libdl.dlext)
 
 function package_loaded(recorder::Recorder, open::Vector{Import}, package::Base.PkgId, at::Number64)::Nothing
@@ -92,7 +93,8 @@ function import_ends(recorder::Recorder, open::Vector{Import}, name::Symbol, at:
     end
 end
 
-# A cache that was written during the import was precompiled in it, since the last event before that.
+# Divides an import into loading and precompiling. A cache that was written during the import counts as being
+# precompiled from the previous event until it was written.
 function load_steps(ended::Import, sees_children::Bool)::Vector{Step}
     steps, built = Step[], Load[]
     for load in ended.loads

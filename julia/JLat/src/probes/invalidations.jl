@@ -1,4 +1,4 @@
-# Reads Julia's logs of invalidated code. They are flat lists in which the victims come first and the cause last.
+# Reads Julia's logs of invalidated code: flat lists with the victims (invalidated instances) before their cause.
 
 "One of `Cause`, and the id of its method or of its binding's name."
 struct Reason
@@ -69,7 +69,7 @@ function read_groups(recorder::Recorder, state::Invalidations, log::Vector{Any},
             add_caller(recorder, rejected, subject, log[read + 3])
             read += 3
         elseif subject isa MethodInstance && (tag isa Int32 || tag isa String)
-            # With a text it is a superseded instance, a dropped dispatch cache entry, or one that read a changed binding.
+            # A string tag marks a superseded instance, a dropped dispatch cache entry, or a changed binding's reader.
             is_victim = tag isa Int32 || says(tag, "jl_maybe_log_binding_invalidation")
             is_victim && push!(victims, (instance_id(recorder, subject), tag isa Int32 ? Number64(tag) : Number64(0)))
             read += 2
@@ -78,7 +78,7 @@ function read_groups(recorder::Recorder, state::Invalidations, log::Vector{Any},
             empty!(victims)
             read += 2
         else
-            # It is the signature of a call that gained a match.
+            # This entry is the signature of a call that gained a matching method, which is not recorded.
             read += 1
         end
         isempty(victims) && (whole = read)

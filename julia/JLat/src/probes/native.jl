@@ -1,4 +1,4 @@
-# The time from the end of inference until the native code is ready.
+# Records the time from the end of inference until the native code is ready.
 #
 # No hook is called then. But Julia's compile counter moves by the length of the whole request once it returns, so the
 # next hook of any kind can tell when that was.
@@ -8,12 +8,12 @@ mutable struct NativeRequest
     const instance::Number64
     const stack::Number64
     const place::Place
-    "What it inferred, where Julia keeps LLVM's time for each."
+    "The code that the request inferred. Julia keeps LLVM's time in each `CodeInstance`."
     const code::Vector{CodeInstance}
     "The clock and the compile counter as the request began."
     const start::Number64
     counter::Number64
-    "The time up to which it has been written."
+    "The time up to which the request has been written to the capture."
     written::Number64
 end
 

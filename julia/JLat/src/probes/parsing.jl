@@ -1,4 +1,5 @@
-# Parsing, and the text of the user's files as Julia parsed it. Julia calls the gate in place of its parser.
+# Records the time of parsing, and the text of the user's files as Julia parsed it. Julia calls the gate (see
+# recording.jl) in place of its parser.
 
 mutable struct Parsing
     "The parser that was there before, and a world in which it can be called."
@@ -17,7 +18,7 @@ function add_overlay(parsing::Parsing, name::String, file::String)::Nothing
     return nothing
 end
 
-# `include_string` may give other code the same name.
+# The text is compared as well as the path, because `include_string` may give other code the same name.
 function overlaid(parsing::Parsing, text::Any, path::String, rule::Any)::Any
     texts = get(parsing.overlays, path, nothing)::Union{Nothing,NTuple{2,String}}
     return texts !== nothing && rule === :all && text === texts[1] ? texts[2] : text
@@ -27,7 +28,7 @@ include_callbacks()::Vector{Any} = @binding Base.include_callbacks
 
 function start_parsing(parsing::Parsing, gate::Any)::Nothing
     parsing.parser, parsing.world = (@binding Core._parse), Base.get_world_counter()
-    # Up to Julia 1.9, the runtime then uses its own parser.
+    # Up to Julia 1.9, `Core._parse` may be `nothing`, which stands for the runtime's own parser.
     @static VERSION < v"1.10" && parsing.parser === nothing && (parsing.parser = @binding Core.Compiler.fl_parse)
     callbacks = include_callbacks()
     set_parser(gate)

@@ -3,7 +3,7 @@
 # `time_infer_self` cannot be summed, because a callee's optimisation is charged to its caller too. So a frame's
 # exclusive time is its `time_infer_total` less its callees', in a tree rebuilt from the order in which frames finished.
 
-"Two shorter frames can have the same 16-bit time by chance."
+"Frames with equal times count as one cycle from this length on. Shorter ones can share a 16-bit time by chance."
 const SHORTEST_CYCLE = 100_000
 
 mutable struct TreeSource
@@ -56,7 +56,8 @@ function take_tree(recorder::Recorder, times::TreeSource, inferred::Vector{CodeI
             own += self_time(finished[last += 1])
         end
         rounding, in_callees = total ÷ 256, Number64(0)
-        # Callees fill at least what the overstated own time leaves, and at most the total. Edges decide in between.
+        # Finished frames become callees of this one while they fit in its total. They must fill at least the total less
+        # the overstated own time. Beyond that, a frame is taken only if it is nested or an edge leads to it.
         while !isempty(uncalled)
             callee = finished[uncalled[end]]
             in_callees + total_time(callee) <= total + rounding || break

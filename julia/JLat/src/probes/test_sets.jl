@@ -1,4 +1,4 @@
-# `@testset` blocks, from the start and end times that the Test library keeps itself.
+# Records `@testset` blocks, from the start and end times that the Test library keeps itself.
 
 is_test_set(object::Any)::Bool = nameof(typeof(object)) === :DefaultTestSet && nameof(parentmodule(typeof(object))) === :Test
 

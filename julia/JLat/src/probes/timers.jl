@@ -4,7 +4,7 @@ mutable struct TreeSource
     "The vector that finished trees join. A precompile workload or another profiler may put a new one in its place."
     trees::Any
     read::Int
-    "The vector that was put there for this recording. Only it may be emptied."
+    "The vector that this recording put in place. No other may be emptied, since its owner still needs it."
     own::Any
 end
 

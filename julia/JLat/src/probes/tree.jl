@@ -1,4 +1,4 @@
-# An inference tree that is known by durations only, from the compiler's own records.
+# Holds and writes an inference tree whose frames have durations but no start times, as the compiler reports them.
 
 "The code of an instance is measured only if inferring it took at least this long, its callees included."
 const SHORTEST_MEASURED = 1_000_000

@@ -15,7 +15,7 @@ function on_workers(workers::Vector{Int}, code::Expr)::Vector{Any}
     return Any[fetch(task) for task in Task[@async ask(worker) for worker in workers]]
 end
 
-"Code that makes this package `WORKERS_NAME`: the worker's own copy if it has one, and otherwise this one's source."
+"Code that binds `WORKERS_NAME` to this package on a worker, from its own copy or else from source that is sent along."
 function loading_code()::Expr
     files = Pair{String,String}[]
     for (folder, _, names) in walkdir(dirname(@__DIR__)), name in names

@@ -28,7 +28,7 @@ start_session(path::String)::Nothing = start(path, Settings())
 
 function profile(@nospecialize(expression::Any), home::Module, source::LineNumberNode, locals::Dict{Symbol,Any})::Any
     code = top_level_code(expression isa Expr ? copy(expression) : expression, source, locals)
-    # Under `jlat profile`, or within another `@jlat`, it is part of that recording.
+    # Under `jlat profile`, or within another `@jlat`, the expression is part of the recording that is running.
     GUEST.is_recording && return Core.eval(home, code)
     program, folder, script = find_program(), mktempdir(), String(something(source.file, :none))
     path, workers, status = joinpath(folder, "main"), start_workers(), "ok"

@@ -1,4 +1,4 @@
-# The text of code that was typed and is in no file.
+# Adds code that was typed at the REPL or in a notebook to the capture, since no file holds it.
 
 "The text that Julia calls `name`, such as `REPL[3]` or `In[3]`, if the session still has it."
 function typed_text(name::String)::Union{Nothing,String}
