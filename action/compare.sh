@@ -16,14 +16,14 @@ if [ -n "$INPUT_SCRIPT" ]; then
 elif [ -n "$INPUT_CODE" ]; then
     program=(-e "$INPUT_CODE")
 else
-    # The name comes before the first table.
+    # The package's name comes before the first table of the TOML file.
     name=$(cat JuliaProject.toml Project.toml 2> /dev/null |
         sed -nE "/^\[/q; s/^ *name *= *[\"']([^\"']+)[\"'].*/\1/p" || true)
     [ -n "$name" ] || fail "the project is not a package; say what to profile with the input \`script\` or \`code\`"
     program=(-e "using $name")
 fi
 
-# What the head is made on. A pull request is checked out as a merge, whose first parent is its target as of now.
+# Prints the head's base commit. A pull request is checked out as a merge, whose first parent is its current target.
 default_base() {
     if [ -n "${PULL_REQUEST_BASE:-}" ] && [ "$(git rev-parse HEAD)" != "${GITHUB_SHA:-}" ]; then
         echo "$PULL_REQUEST_BASE"
@@ -81,5 +81,5 @@ diff=(jlat diff "$profiles/base" "$profiles/head")
     echo
     "${diff[@]}" --format markdown
 } >> "$GITHUB_STEP_SUMMARY"
-# A new finding that explains a breach comes from both.
+# `awk` drops repeats, since both commands print a new finding that explains a broken limit.
 { "${diff[@]}" --format github && "${check[@]}" --format github; } | awk '!seen[$0]++'

@@ -11,7 +11,7 @@ fi
 
 case $1 in
 locate)
-    # The key is of contents, since a ref such as `main` names other sources over time.
+    # The cache key is a hash of the sources, since a ref such as `main` names other sources over time.
     sources=$(find Cargo.toml Cargo.lock build.rs src julia -type f | LC_ALL=C sort | git hash-object --stdin-paths)
     key=$({ echo "$sources ${ImageOS:-}"; julia --version; } | git hash-object --stdin)
     printf '%s\n' "folder=$folder" "key=jlat-$RUNNER_OS-$RUNNER_ARCH-$key" >> "$GITHUB_OUTPUT"
@@ -21,7 +21,7 @@ build)
         cargo install --locked --path . --root "$folder" --target-dir "$RUNNER_TEMP/jlat-target"
     fi
     JLAT_CACHE_DIR=$folder/cache "$folder/bin/jlat" doctor
-    # What the worker was built from is far larger than the worker.
+    # The worker's sources and build files are far larger than the worker, so they are kept out of the cache.
     rm -rf "$folder"/cache/worker-*/{source,target}
     echo "$folder/bin" >> "$GITHUB_PATH"
     ;;
