@@ -32,8 +32,7 @@ pub struct Limits {
 }
 
 impl Subject {
-    /// Allows for compiling the whole function if the run finished that, and otherwise for little more than lowering
-    /// it.
+    /// Allows time to compile the whole function if the run finished that, and otherwise little more than to lower it.
     pub fn default_trial_limit(&self) -> Duration {
         LEAST_TRIAL_LIMIT + 3 * Duration::from_nanos(if self.stuck { self.lowering } else { self.recorded })
     }
