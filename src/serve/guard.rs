@@ -1,4 +1,4 @@
-//! Lets through only the requests of whoever started the server. Any web page can send requests to a local port.
+//! Any web page can send requests to a local port, so this lets through only those of whoever started the server.
 
 use std::sync::Arc;
 
@@ -34,7 +34,7 @@ impl Guard {
 
     fn check(&self, request: &Parts) -> Result<(), Refusal> {
         let values = |name| request.headers.get_all(name).into_iter().map(|value| value.to_str().unwrap_or_default());
-        // A page whose own name was pointed at 127.0.0.1 still sends that name.
+        // This stops DNS rebinding: a site that points its own name at 127.0.0.1 still sends that name as the host.
         let mut hosts = values(header::HOST).chain(request.uri.authority().map(|authority| authority.as_str()));
         if !hosts.next().is_some_and(|host| self.is_own(host)) || !hosts.all(|host| self.is_own(host)) {
             return Err(Refusal::new(StatusCode::FORBIDDEN, "foreign Host; use the address that `jlat serve` printed"));
@@ -56,7 +56,7 @@ impl Guard {
         matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string()
     }
 
-    /// Takes as long wherever the first difference is.
+    /// Compares in constant time, so that timing does not tell how much of a guess was right.
     fn is_token(&self, given: &str) -> bool {
         let differences = given.bytes().zip(self.token.bytes()).fold(0, |differences, (a, b)| differences | (a ^ b));
         given.len() == self.token.len() && differences == 0

@@ -9,7 +9,7 @@ use super::watched::{WatchList, is_julia_file, julia_files_in};
 use crate::model::{FileStamp, Profile};
 use crate::session::Ownership;
 
-/// Each is polled ten times a second.
+/// The number of data files is limited, since each is polled ten times a second.
 const MAX_DATA_FILES: usize = 200;
 const PROJECT_FILES: [&str; 2] = ["JuliaProject.toml", "Project.toml"];
 
@@ -27,7 +27,7 @@ pub struct Inputs {
 }
 
 struct ReadFile {
-    /// The version that the run got.
+    /// The version of the file that the run read, or `None` if it was missing.
     stamp: Option<FileStamp>,
     kind: InputKind,
 }
@@ -38,12 +38,12 @@ enum InputKind {
     Running,
     /// Code or an environment that the script may yet replace through a child process, and read again.
     Unsettled,
-    /// A script can change such a file in ways that jlat does not see, so only a save between runs counts.
+    /// Any other file. A script can change it in ways that jlat does not see, so only a save between runs counts.
     Data,
 }
 
 impl Inputs {
-    /// Call it just before the run starts.
+    /// Notes the script's present version, so it must be called just before the run starts.
     pub fn new(script: &Path) -> Self {
         let files = [(script.to_owned(), ReadFile { stamp: FileStamp::of(script), kind: InputKind::Running })].into();
         Self { files, ..Self::default() }
@@ -61,7 +61,7 @@ impl Inputs {
             }
         }
         self.sought_count = profile.sought.len();
-        // A recorder that sees no file being opened leaves only these.
+        // The guest does not record which files are opened, so the files that ran and those in the error count too.
         let ran = profile.user_files().into_iter().map(|file| &profile[file]);
         for path in ran.chain(profile.error.iter().flat_map(|error| files_named_in(error))).map(normalized) {
             if !path.is_absolute() || ownership.is_installed(&path) {
@@ -91,7 +91,8 @@ impl Inputs {
         }
     }
 
-    /// A child process reads a package's files as it precompiles them, so the profile need not name them all.
+    /// Adds every source file of the package that holds `file`. The profile may not name them all, since they are read
+    /// by the child process that precompiles the package.
     fn add_package_of(&mut self, file: &Path) {
         let Some(root) = package_of(file).filter(|_| is_julia_file(file)) else { return };
         let is_older = |stamp: &FileStamp| stamp.changed_unix_ms <= self.started_unix_ms;
@@ -119,7 +120,8 @@ impl Inputs {
         self.outputs.contains(path)
     }
 
-    /// Once the run is over. A save during the run shows as a change at once. A package that fails may lack a file.
+    /// The files to watch once the run is over. One that was saved during the run shows as changed at once. After a
+    /// failure the packages' folders are watched too, since the cure may be a new file.
     pub fn into_watched(self, has_failed: bool) -> WatchList {
         let mut watched = WatchList::default();
         for (path, ReadFile { stamp, kind }) in self.files {
@@ -136,7 +138,7 @@ impl Inputs {
     }
 }
 
-/// The file that could not be opened, and those whose statements were under way.
+/// The paths in Julia's error: the file that could not be opened, and those whose statements were under way.
 fn files_named_in(error: &str) -> impl Iterator<Item = &str> {
     error.lines().filter_map(|line| {
         let unopened = || Some(line.split_once("opening file \"")?.1.rsplit_once('"')?.0);
@@ -144,7 +146,7 @@ fn files_named_in(error: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// `None` for what is not the user's to save: the system's files, and those of a depot.
+/// Returns `None` for a file that the user does not edit, such as the system's or a depot's.
 fn kind_of(path: &Path, profile: &Profile) -> Option<InputKind> {
     let name = path.file_name()?.to_str()?;
     let is_environment =
@@ -205,7 +207,7 @@ mod tests {
             self.0.path().join(name).display().to_string()
         }
 
-        /// Each version is longer than the last.
+        /// Makes the file longer, so that the save shows however coarse the file system's clock is.
         fn save(&self, name: &str) {
             let path = self.0.path().join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -1,6 +1,7 @@
 //! `jlat serve`: the page and a JSON API over the stored runs, and a script that is profiled again on each save.
 //!
-//! One thread runs Julia and polls files (`runner`). The routes tell it their wishes, and hear from it, through `ServiceStatus`.
+//! One thread, in `runner`, runs Julia and polls files. It shares a `ServiceStatus` with the routes: they put a request
+//! to start or cancel a run there, and it puts its progress there.
 
 mod guard;
 mod inputs;
@@ -35,7 +36,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Port 0 is any free one.
+    /// Binds a port of 127.0.0.1. Port 0 asks for any free one.
     pub fn bind(port: u16) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
             .with_context(|| format!("cannot listen on port {port} (choose another with `--port`)"))?;
@@ -43,7 +44,7 @@ impl Server {
         Ok(Self { guard: Guard::new(listener.local_addr()?.port())?, listener })
     }
 
-    /// With the token.
+    /// The address of the page, with the token that every request needs.
     pub fn url(&self) -> String {
         self.guard.url()
     }

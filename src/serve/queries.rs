@@ -78,7 +78,7 @@ fn open(shared: &Shared, id: &str) -> Result<Profile, Refusal> {
     Ok(Profile::open(&run.path)?)
 }
 
-/// With the reason why the script's `jlat.toml` was passed over, if it was.
+/// Returns the findings and, if the script's `jlat.toml` could not be used for them, the reason.
 fn diagnose(shared: &Shared, analysis: &Analysis) -> (Diagnosis, Option<String>) {
     let (settings, error) = shared.settings.read(Path::new(&analysis.profile.run.script));
     (rules::diagnose(analysis, &settings), error)

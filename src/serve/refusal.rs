@@ -1,4 +1,4 @@
-//! An error as a client gets it.
+//! The error responses of the server: JSON for a program, and a page for a person.
 
 use axum::Json;
 use axum::extract::rejection::{PathRejection, QueryRejection};
@@ -18,7 +18,7 @@ impl Refusal {
         Self { status, message: message.into() }
     }
 
-    /// For a person who opened the address in a browser.
+    /// Explains the refusal to a person who opened the address in a browser.
     pub fn into_page(self) -> Response {
         let page = format!(
             "<!doctype html><html lang=en><meta charset=utf-8><meta name=color-scheme content='light dark'>\

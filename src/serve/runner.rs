@@ -1,4 +1,4 @@
-//! Profiles the script whenever that is wished or one of its files is saved, one run at a time.
+//! Profiles the script whenever a client asks or one of its files is saved, one run at a time.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use crate::toolchain::Toolchain;
 use crate::views::escape;
 use crate::views::status::Follower;
 
-/// Also how long the files must rest before a run starts.
+/// The time between two looks at the files. A run starts only once they have not changed for this long.
 const POLL: Duration = Duration::from_millis(100);
 const POLLS_PER_SCAN: u32 = 5;
 const PROGRESS_WIDTH: usize = 160;
@@ -29,16 +29,16 @@ const OUTPUT_BYTES: usize = 16 << 10;
 
 /// The one script that a server may run.
 pub struct Job {
-    /// Absolute.
+    /// The script's absolute path.
     pub script: PathBuf,
     pub request: Request,
     pub toolchain: Toolchain,
     pub store: Store,
-    /// Called with each run as it is saved.
+    /// This is called with each run as it is saved, to print its summary and write its page.
     pub present: fn(&Path, &Analysis, &Diagnosis) -> Result<()>,
 }
 
-/// Returns once it is asked to quit.
+/// Watches the files and runs the job until it is asked to quit. Without a job, it only announces new stored runs.
 pub fn run(job: Option<&Job>, shared: &Shared) {
     let status = &shared.status;
     let mut watched = WatchList::default();
@@ -107,7 +107,8 @@ fn attempt(job: &Job, shared: &Shared, watched: &mut WatchList) -> Result<()> {
         shared.status.send_modify(|status| status.ask(Wish::Start));
     }
     let profile = recorded?;
-    // A run that was cancelled by hand is kept, since it says what was taking so long. A stale one is not.
+    // A run that the user cancelled is kept, since it says what was taking so long. One that a save, a new start or the
+    // server's exit has overtaken is dropped.
     if matches!(shared.status.borrow().wish, Some(Wish::Start | Wish::Quit)) {
         return Ok(());
     }
@@ -119,14 +120,15 @@ fn attempt(job: &Job, shared: &Shared, watched: &mut WatchList) -> Result<()> {
     (job.present)(&saved.profile, &analysis, &rules::diagnose(&analysis, &shared.settings.read(&job.script).0))
 }
 
-/// Runs the script while it reports progress, and ends it on a wish or a save.
+/// Runs the script and publishes its progress. A client's request, or a save of the running code, ends it early.
 fn record(job: &Job, shared: &Shared, partial: &Partial, transcript: &Transcript, inputs: &mut Inputs) -> Result<()> {
     let [stdout, stderr] = [(); 2].map(|()| Stream::Kept(transcript.clone()));
     let request =
         Request { stdin: Stream::Null, stdout, stderr, inputs: true, cancel: Arc::default(), ..job.request.clone() };
     let mut follower = Follower::new(partial.path());
     let on_tick = |now| {
-        // The script's own write is recorded before it happens, so the files are looked at before the records.
+        // The script's own writes must not count as saves. Each is recorded before it happens, so reading the records
+        // after the files finds the record of every such change.
         let changed = inputs.changed();
         let progress = follower.status(now, PROGRESS_WIDTH).ok();
         follower.profile().inspect(|profile| inputs.learn(profile));

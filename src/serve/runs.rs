@@ -22,7 +22,7 @@ const HISTORY_LENGTH: usize = 50;
 
 pub struct Runs {
     root: PathBuf,
-    /// By id. `None` for a file that is no profile.
+    /// The summaries made so far, by id. A file that does not open as a profile has `None`.
     summaries: Mutex<FxHashMap<String, Option<Summary>>>,
 }
 
@@ -42,10 +42,10 @@ pub struct Summary {
     status: Status,
     julia_version: String,
     wall_s: Seconds,
-    /// Julia's own counter.
+    /// The compile time by Julia's own counter.
     #[serde(rename = "compile_s")]
     compile_counter_s: Seconds,
-    /// What every view calls compiling.
+    /// The sum of the compile phases, which every view shows as "compiling".
     compile_phases_s: Seconds,
     specializations: usize,
 }
@@ -56,7 +56,7 @@ impl Runs {
         Self { root, summaries: Mutex::default() }
     }
 
-    /// Newest first.
+    /// Lists the stored runs, newest first.
     pub fn stored(&self) -> Vec<Stored> {
         let history_first = self.folders().flat_map(|folder| [folder.join(HISTORY), folder]);
         newest_first(history_first.flat_map(|folder| captures_in(&folder)).collect())
@@ -83,12 +83,12 @@ impl Runs {
         self.stored()
     }
 
-    /// `latest` means the newest.
+    /// Looks a run up by its id. The id `latest` means the newest run.
     pub fn find(&self, id: &str) -> Option<Stored> {
         self.stored().into_iter().find(|run| id == "latest" || run.id == id)
     }
 
-    /// Newest first, without the files that do not open.
+    /// Summarises the stored runs, newest first. Files that do not open are left out.
     pub fn summaries(&self) -> Vec<Summary> {
         let stored = self.stored();
         let mut known = self.summaries.lock().unwrap_or_else(PoisonError::into_inner);
@@ -124,17 +124,17 @@ pub fn id_of(capture: &Path) -> Option<String> {
     fs::metadata(capture).ok().map(|file| id(&file))
 }
 
-/// It stays the same when the file is renamed or linked.
+/// A run's id is its file's time and serial number, which stay the same when the file is renamed or linked.
 fn id(file: &Metadata) -> String {
     format!("{:04}-{:x}", written(file).as_millis(), files::serial_number(file))
 }
 
-/// Since the epoch.
+/// When the file was last written, as the time since the Unix epoch.
 fn written(file: &Metadata) -> Duration {
     file.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()).unwrap_or_default()
 }
 
-/// Of the links to one file, the first is kept.
+/// Sorts the runs. Where several are links to one file, only the first is kept.
 fn newest_first(mut runs: Vec<Stored>) -> Vec<Stored> {
     runs.sort_by_cached_key(|run| (Reverse(run.written), run.id.clone()));
     runs.dedup_by(|later, first| later.id == first.id);

@@ -23,7 +23,7 @@ impl SettingsFiles {
         (settings, seen.err())
     }
 
-    /// Whether any has been saved, created or deleted since the last call.
+    /// Whether any settings file has been saved, created or deleted since the last call.
     pub fn changed(&self) -> bool {
         let mut changed = false;
         for (script, seen) in self.by_script().iter_mut() {

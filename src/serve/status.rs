@@ -9,7 +9,7 @@ pub struct ServiceStatus {
     schema: u32,
     pub script: Option<String>,
     pub state: State,
-    /// One line, while it is running.
+    /// One line about the run that is under way.
     pub progress: Option<String>,
     /// The id of the last run of the script that this server saved.
     pub last_run: Option<String>,
@@ -24,7 +24,7 @@ pub struct ServiceStatus {
     pub watched_files: usize,
     /// Why a `jlat.toml` cannot be used.
     pub settings_error: Option<String>,
-    /// It grows whenever a `jlat.toml` changes, and with it perhaps the findings of stored runs.
+    /// A counter that grows whenever a `jlat.toml` changes. It tells the page to fetch the findings again.
     pub settings_revision: u64,
     #[serde(skip)]
     pub wish: Option<Wish>,
@@ -40,7 +40,7 @@ pub enum State {
     Running,
 }
 
-/// Each of them ends a run that is under way.
+/// What a client, a save or a signal asks the runner to do next. Each wish ends a run that is under way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wish {
     Start,
@@ -63,7 +63,8 @@ impl ServiceStatus {
         }
     }
 
-    /// Never `Idle` with a run to come, so that a client who starts one can wait for `Idle`.
+    /// Notes that no run is under way. The state is never `Idle` while a run is to come, so a client that starts one
+    /// can wait for `Idle`.
     pub fn rest(&mut self) {
         self.state = if self.wish == Some(Wish::Start) { State::Waiting } else { State::Idle };
         (self.progress, self.live_output) = (None, None);

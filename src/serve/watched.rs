@@ -31,7 +31,7 @@ impl WatchList {
         self.folders.insert(folder);
     }
 
-    /// Adds the files that only `earlier` has, as they are now.
+    /// Adds the files that only `earlier` has. Only a change from now on counts as their saving.
     pub fn inherit(&mut self, earlier: Self) {
         earlier
             .files
@@ -39,7 +39,7 @@ impl WatchList {
             .for_each(|path| _ = self.files.entry(path).or_insert_with_key(|it| FileStamp::of(it)));
     }
 
-    /// Whether any was saved, created or deleted since the last call.
+    /// Whether any file was saved, created or deleted since the last call.
     pub fn changed(&mut self) -> bool {
         self.folders
             .iter()
@@ -53,7 +53,7 @@ impl WatchList {
     }
 }
 
-/// At any depth, without hidden files and folders.
+/// Lists the `.jl` files at any depth, and passes over hidden files and folders.
 pub fn julia_files_in(folder: &Path) -> Vec<PathBuf> {
     let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
     while let Some(folder) = folders.pop() {

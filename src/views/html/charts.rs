@@ -13,30 +13,31 @@ use crate::views::flamegraph::Coloring;
 use crate::views::flamegraph::palette::{CHILD_PROCESS, Paint, TEST_SET};
 use crate::views::format::{duration, percent, plural};
 
-/// What is smaller than one part in this many is folded, even where there is room.
+/// A frame or span that is shorter than the total divided by this is folded, even where there is room for it.
 const RESOLUTION: u64 = 20_000;
 const MAX_TRACKS: usize = 100;
 const MICROSECOND: Nanos = 1000;
 
 #[derive(Serialize)]
 pub struct Flame {
-    /// What the page's address calls it.
+    /// The name of this flamegraph in the page's address.
     id: &'static str,
-    /// In pre-order.
+    /// The frames in pre-order: each comes just before its callees.
     frames: Vec<FrameRow>,
-    /// By finding, the frames that hold its work.
+    /// For each finding, the indices of the frames that hold its work.
     findings: Vec<Vec<u32>>,
     folded: String,
 }
 
-/// Depth, total, own, label, paint by owner, paint by phase.
+/// A frame's depth, total time and own time, then the indices of its label, its paint by owner and its paint by phase.
+/// It is a tuple to keep the JSON short.
 #[derive(Serialize)]
 struct FrameRow(u16, u64, u64, usize, usize, usize);
 
 #[derive(Serialize)]
 pub struct PageTimeline {
     tracks: Vec<TrackRow>,
-    /// By finding, the spans that hold its work, counted through all the tracks.
+    /// For each finding, the indices of the spans that hold its work. They count on from one track to the next.
     findings: Vec<Vec<u32>>,
     folded: String,
 }
@@ -47,11 +48,11 @@ struct TrackRow {
     spans: Vec<SpanRow>,
 }
 
-/// Start, length, depth, label, paint, the label of its line.
+/// A span's start, length and depth, then the indices of its label, its paint and the label of the user's line.
 #[derive(Serialize)]
 struct SpanRow(u64, u64, u32, usize, usize, Option<usize>);
 
-/// `trees` are that of the run's work, and the same merged by method.
+/// Makes each flamegraph that the page offers. `trees` are the run's call tree, and that tree merged by method.
 pub fn flames(
     profile: &Profile,
     trees: [&CallTree; 2],

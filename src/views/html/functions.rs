@@ -17,16 +17,16 @@ use crate::views::format::{Seconds, fit, plural};
 use crate::views::report::Site;
 
 const MAX_VARIATIONS: usize = 3;
-/// The longest and the shortest that a function's lists get. Costlier functions have longer ones.
+/// A function's lists are cut to a length between these two. The costlier the function, the longer they are.
 const MOST_ROWS: usize = 200;
 const FEWEST_ROWS: usize = 3;
 const FORM_WIDTH: usize = 80;
 
 #[derive(Serialize)]
 pub struct PageFunction {
-    /// What the page's address calls it. It stays the same from run to run.
+    /// The name of this function in the page's address. It stays the same from run to run.
     id: String,
-    /// With its module, if another function has the same name.
+    /// The name to show. It includes the module if another function has the same name.
     name: String,
     module: String,
     owner: Owner,

@@ -14,7 +14,7 @@ pub enum Ink {
     Keyword,
 }
 
-/// Ranges of a text's bytes, in order.
+/// The coloured parts of a source text, as ranges of its bytes, in order.
 #[derive(Default)]
 pub struct Highlights(Vec<(Range<usize>, Ink)>);
 
@@ -41,7 +41,8 @@ impl Highlights {
         Self(ranges)
     }
 
-    /// Those within the bytes `line` of `source`, as the characters of that line that each starts and ends at.
+    /// The coloured parts of one line, which is given as a range of `source`'s bytes. Their starts and ends count
+    /// characters from the start of that line.
     pub fn within(&self, source: &str, line: Range<usize>) -> Vec<(usize, usize, Ink)> {
         let first = self.0.partition_point(|(range, _)| range.end <= line.start);
         let column = |at: usize| source[line.start..at.clamp(line.start, line.end)].chars().count();

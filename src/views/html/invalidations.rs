@@ -13,7 +13,7 @@ pub struct LinkedInvalidations {
     #[serde(flatten)]
     all: InvalidationReport,
     headline: String,
-    /// By cause and victim, the row in the table of functions.
+    /// For each victim of each cause, the index of its function in the table of functions.
     functions: Vec<Vec<Option<usize>>>,
     left_out: usize,
 }

@@ -21,9 +21,9 @@ const MAX_LINES: usize = 3;
 #[derive(Serialize)]
 pub struct Leads {
     explanation: &'static str,
-    /// Its row in the table of functions.
+    /// The index of the finding's function in the table of functions.
     function: Option<usize>,
-    /// Its row in the table of invalidations.
+    /// The index of the finding's cause in the table of invalidations.
     cause: Option<usize>,
     /// The labels of the lines that most of its time is charged to, with that time.
     lines: Vec<(usize, Seconds)>,
@@ -40,7 +40,8 @@ pub fn of(
     let paid_for = causes.iter().enumerate().flat_map(|(row, cause)| cause.nodes.iter().map(move |&node| (node, row)));
     let paid_for: FxHashMap<NodeId, usize> = paid_for.collect();
     let leads = |finding: &Finding| {
-        // Its samples show its subject, which may be a caller of theirs. Several functions can have that name.
+        // Several functions can have the name that the finding gives. The right one is that of a sample instance, of a
+        // caller of one, or else of the work that the finding explains.
         let shown = finding.samples.iter().flat_map(|&sample| analysis.callers(sample));
         let worked_on = by_time(profile, finding, |node| lexicon.function_of(profile[node].instance?));
         let mut involved = shown.filter_map(|it| lexicon.function_of(it)).chain(worked_on.iter().map(|it| it.0));
@@ -62,7 +63,7 @@ pub fn of(
     findings.iter().map(leads).collect()
 }
 
-/// A finding's time by `key`, costliest first.
+/// Adds up a finding's time for each value of `key`, costliest first.
 fn by_time<K: Copy + Ord + Hash>(
     profile: &Profile,
     finding: &Finding,

@@ -13,10 +13,10 @@ use crate::views::format::fit;
 #[derive(Default, Serialize)]
 pub struct LabelRow {
     text: String,
-    /// The text of a line. A search does not look at it.
+    /// The source text, if the label is of a line. It is apart from `text` so that a search does not match it.
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<String>,
-    /// Its row in the table of functions.
+    /// The index of its function in the table of functions.
     #[serde(skip_serializing_if = "Option::is_none")]
     function: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,7 +78,7 @@ impl<'p> Lexicon<'p> {
         line.map(|_| self.label(Label::Line(line)))
     }
 
-    /// A label that links to nothing.
+    /// Adds a label that links to nothing, and returns its index.
     pub fn text(&mut self, text: &str) -> usize {
         self.labels.push(LabelRow { text: fit(text, MAX_WIDTH), ..LabelRow::default() });
         self.labels.len() - 1
@@ -91,7 +91,7 @@ impl<'p> Lexicon<'p> {
         })
     }
 
-    /// The row of a method's function. `None` stands for top-level code.
+    /// The index of a method's function in the table of functions. A `method` of `None` stands for top-level code.
     pub fn function(&self, method: Option<MethodId>) -> Option<usize> {
         self.functions.get(&method.map(|method| self.profile[method].function)).copied()
     }

@@ -31,7 +31,7 @@ use overview::Overview;
 
 const TEMPLATE: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/page.css");
-/// Each comes after those that it imports.
+/// The scripts are joined in this order, so each must come after those that it imports.
 const SCRIPTS: [&str; 19] = [
     include_str!("assets/address.js"),
     include_str!("assets/format.js"),
@@ -60,17 +60,17 @@ const SERVED_SCRIPTS: [&str; 4] = [
     include_str!("assets/live.js"),
 ];
 
-/// With the page's code, it stays under 20 MB.
+/// This leaves room for the page's own code within its limit of 20 MB.
 const MAX_DATA_BYTES: usize = 19_000_000;
 
 /// How many rows each list may have.
 #[derive(Debug, Clone, Copy)]
 struct Room {
-    /// In each flamegraph and on the timeline.
+    /// The limit on the frames of each flamegraph, and on the spans of the timeline.
     frames: usize,
-    /// In each table.
+    /// The limit on the rows of each table.
     rows: usize,
-    /// Findings, causes of invalidation, and unfinished steps.
+    /// The limit on the larger entries: findings, causes of invalidation, and unfinished steps.
     cards: usize,
     source_bytes: usize,
 }
@@ -88,20 +88,20 @@ impl Room {
     }
 }
 
-/// `assets/types.d.ts` describes it to the page's scripts.
+/// All that the page knows of a run. `assets/types.d.ts` declares the same shape for the page's scripts.
 #[derive(Serialize)]
 struct Data {
     report: Report,
     overview: Overview,
-    /// By finding.
+    /// The links of each finding, in the order of the report's findings.
     leads: Vec<leads::Leads>,
     flames: Vec<charts::Flame>,
     timeline: charts::PageTimeline,
     functions: Vec<functions::PageFunction>,
-    /// By method of the report, its row in `functions`.
+    /// For each method of the report, the index of its function in `functions`.
     method_functions: Vec<Option<usize>>,
     files: Vec<sources::File>,
-    /// By path, where it is not the base name.
+    /// The name to show for each path, where that is not simply its base name.
     file_names: BTreeMap<String, String>,
     invalidations: LinkedInvalidations,
     left_out: BTreeMap<&'static str, usize>,
@@ -121,7 +121,7 @@ pub fn served() -> String {
     assemble("null", &SERVED_SCRIPTS)
 }
 
-/// JSON that is safe within a script element.
+/// The run's data as JSON that is safe within a script element. Its lists are halved until it fits the size limit.
 pub fn data(analysis: &Analysis, diagnosis: &Diagnosis) -> Result<String> {
     let mut room = Room::FULL;
     loop {
@@ -188,10 +188,10 @@ impl Data {
 
 /// Cuts the report's lists, and says how many rows each lost.
 fn shorten(report: &mut Report, room: Room) -> BTreeMap<&'static str, usize> {
-    // The timeline has them.
+    // The page shows child processes on the timeline, which has its own data.
     report.children.clear();
     report.precompilation.longest_chain.truncate(room.rows);
-    // Of a very deep stack, the statement and the innermost steps matter.
+    // A very deep stack keeps its top-level statement and its innermost steps.
     let surplus = report.unfinished.len().saturating_sub(room.cards);
     BTreeMap::from([
         ("unfinished", if surplus > 0 { report.unfinished.drain(1..=surplus).len() } else { 0 }),

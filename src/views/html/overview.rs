@@ -10,11 +10,11 @@ use crate::views::summary::overview::{accounts, ending, notes, stages, verdict};
 
 #[derive(Serialize)]
 pub struct Overview {
-    /// How the run was cut short.
+    /// How the run was cut short, if it was.
     ending: Option<String>,
     notes: Vec<String>,
     verdict: Vec<String>,
-    /// What the shares of phases and accounts are of.
+    /// The sum of all phases. The percentages of phases and accounts are shares of it.
     phase_sum_s: Seconds,
     latency_s: Seconds,
     accounts: Vec<AccountRow>,
@@ -36,7 +36,7 @@ struct StageRow {
 }
 
 impl Overview {
-    /// `report` must still have all its rows.
+    /// `report` must not have been shortened yet, since the totals and the verdict count all its rows.
     pub fn new(profile: &Profile, report: &Report) -> Self {
         let account = |(name, time, meaning)| AccountRow { name, total_s: Seconds(time), meaning };
         let stages = stages(report).into_iter().map(|stage| StageRow {

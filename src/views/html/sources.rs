@@ -23,29 +23,29 @@ const MAX_CALLEES: usize = 5;
 #[derive(Serialize)]
 pub struct File {
     path: String,
-    /// No two files have the same.
+    /// A short name, which no other file of the run has.
     name: String,
-    /// What its lines led to by themselves.
+    /// The sum of its lines' own times.
     total_s: Seconds,
     lines: Vec<Line>,
-    /// By line.
+    /// The time that each line led to, by line number.
     work: BTreeMap<u32, WorkRow>,
     excerpted: bool,
 }
 
-/// Number, text, and the characters at which each coloured part starts and ends.
+/// A line's number, its text, and the characters at which each coloured part starts and ends.
 #[derive(Serialize)]
 struct Line(u32, String, Vec<(usize, usize, Ink)>);
 
 #[derive(Serialize)]
 struct WorkRow {
-    /// With the lines that it calls, as in the flamegraph.
+    /// The line's time, including the lines that it calls, as in the flamegraph.
     total_s: Seconds,
-    /// By label.
+    /// The line's costliest callees, each as the index of its label and its time.
     callees: Vec<(usize, Seconds)>,
 }
 
-/// Costliest first.
+/// The user's files, costliest first. Those that do not fit whole keep only the lines around findings and costs.
 pub fn files(
     analysis: &Analysis,
     findings: &[Finding],

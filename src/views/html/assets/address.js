@@ -15,7 +15,7 @@ const WRITE_INTERVAL_MS = 150;
 const addressEvents = new EventTarget();
 let current = parseAddress(location.hash);
 let runStamp = "";
-/** The keys that `adjust` is changing within the present entry of the history. */
+/** The keys that `adjust` changed last. A further change to the same keys makes no new entry in the history. */
 let adjusting = "";
 let writeTimer = 0;
 let lastWrite = -Infinity;
@@ -96,7 +96,7 @@ export class State {
     return new State(`${this.prefix}${name}.`, signal);
   }
 
-  /** The same keys, for watchers that also end with `signal`. @param {AbortSignal} signal */
+  /** A state with the same keys, whose watchers also end when `signal` aborts. @param {AbortSignal} signal */
   until(signal) {
     return new State(this.prefix, AbortSignal.any([this.signal ?? signal, signal]));
   }
@@ -111,13 +111,13 @@ export class State {
     return valuesOf(this.prefix + key);
   }
 
-  /** A step that Back undoes. @param {Changes} changes */
+  /** Changes keys in one step, which Back undoes. @param {Changes} changes */
   go(changes) {
     adjusting = "";
     moveTo(this.#with(changes), true);
   }
 
-  /** For typing and dragging: changes in a row to the same keys are one step. @param {Changes} changes */
+  /** Like `go`, for typing and dragging: repeated changes to the same keys make one step. @param {Changes} changes */
   adjust(changes) {
     const keys = this.prefix + Object.keys(changes);
     const next = this.#with(changes);
@@ -159,7 +159,7 @@ export const address = new State("");
 
 export const currentView = () => current.view;
 
-/** Names the run that is about to be drawn. @param {string} stamp */
+/** Notes which run is about to be drawn, so that positions from another run are ignored. @param {string} stamp */
 export function stampRun(stamp) {
   runStamp = stamp;
 }
@@ -183,7 +183,7 @@ export function visit(href) {
   addressEvents.dispatchEvent(new Event("arrive"));
 }
 
-/** `listener` should bring `currentView()` into sight. @param {() => void} listener */
+/** Calls `listener` after a link is followed. It should scroll to `currentView()`. @param {() => void} listener */
 export function onArrival(listener) {
   addressEvents.addEventListener("arrive", listener);
 }

@@ -87,7 +87,7 @@ export class Banner {
     });
   }
 
-  /** It follows the end of the output, unless the reader has scrolled away from it. @param {string} text */
+  /** Shows the live output, and follows its end unless the reader has scrolled up. @param {string} text */
   drawOutput(text) {
     const { scrollTop, scrollHeight, clientHeight } = this.output;
     this.printing.hidden = !text;
@@ -96,7 +96,7 @@ export class Banner {
   }
 
   /**
-   * Drawing the same thing again would drop the reader's selection, and repeat an alert.
+   * Refills `element` only if `key` has changed. A needless redraw would drop the selection, and repeat an alert.
    * @param {HTMLElement} element @param {string} key @param {() => import("./types.js").Child} content
    */
   update(element, key, content) {

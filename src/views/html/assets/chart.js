@@ -15,14 +15,17 @@ import { count, percent, plural } from "./format.js";
 const ROW_HEIGHT = 20;
 const NARROWEST_PIXELS = 2;
 const LABELLED_PIXELS = 28;
-/** Below this many rows of a track, one is drawn only if it has something wide enough to tell apart. */
+/** A track's first rows are always drawn. A deeper one is drawn only if it has a bar that is wide enough to see. */
 const FIRST_ROWS = 4;
 /** Several tracks share this many rows, so that a deep one does not push the others out of sight. */
 const SHARED_ROWS = 24;
-/** The keys with which a link picks out a finding, a function or a line. */
+/** A link uses these keys to pick out a finding, a function or a line. Setting them to null clears the pick. */
 const NO_PICK = { finding: null, function: null, file: null, line: null };
 
-/** Its keys are `zoom`, `search`, the selected `item`, the tracks that are shown `whole`, and those of a pick. */
+/**
+ * A chart keeps these keys in the address: `zoom`, `search`, the selected `item`, the tracks that are shown `whole`,
+ * and the keys of `NO_PICK`.
+ */
 export class Chart {
   /** @type {Item[]} */
   items = [];
@@ -32,7 +35,7 @@ export class Chart {
   headings = [];
   /** @type {Item[]} What the search or the pick found, widest first. */
   matches = [];
-  /** @type {Set<Item> | null} All else is dimmed. */
+  /** @type {Set<Item> | null} The matches while a search or a pick is on. All other items are then dimmed. */
   lit = null;
   /** @type {Item | undefined} */
   selected;
@@ -133,7 +136,7 @@ export class Chart {
     ];
   }
 
-  /** After a link from another view. */
+  /** Brings the selected item into sight, after a link from another view was followed. */
   reveal() {
     if (!this.selected) return;
     this.plot.focus({ preventScroll: true });
@@ -154,7 +157,7 @@ export class Chart {
     return [start, start + width];
   }
 
-  /** A range, as the key `zoom` has it. @param {number} from @param {number} to */
+  /** Writes a range as the value of the key `zoom`. @param {number} from @param {number} to */
   zoomTo(from, to) {
     return to - from >= this.extent ? null : this.fitted(from, to).map(Math.round).join("-");
   }

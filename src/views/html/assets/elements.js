@@ -44,7 +44,7 @@ export function fill(element, ...children) {
 /** An element of the template. @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** A sentence with code in backticks. @param {string} text @returns {Child} */
+/** Turns the parts of a sentence that are in backticks into code. @param {string} text @returns {Child} */
 export function prose(text) {
   const parts = text.split("`");
   return parts.length % 2 ? parts.map((part, index) => (index % 2 ? h("code", part) : part)) : text;

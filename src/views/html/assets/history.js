@@ -8,11 +8,11 @@ import { countColumn, meterColumn, table, timeColumn } from "./table.js";
 /** @import { Change, Diff, MethodChange, StoredRun } from "./served.js" */
 /** @import { Child, Paint } from "./types.js" */
 
-/** Only Cancel interrupts a run that the server keeps. */
+/** The server keeps an interrupted run only if the user cancelled it, so the history uses that word. */
 export const ENDINGS = { ...STATUS, interrupted: "cancelled" };
 const SHOWN_FINDINGS = 20;
 
-/** `−45%`, green when it is less. @param {Change} change */
+/** A change as a percentage, such as `−45%`. A fall is green, and a rise is red. @param {Change} change */
 export function changeOf({ old, new: now, percent: share }) {
   if (old == null || now == null) return null;
   if (share == null) return h("span.bad", "new");

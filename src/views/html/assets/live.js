@@ -39,7 +39,7 @@ class LivePage {
     document.addEventListener("visibilitychange", () => this.hurry());
   }
 
-  /** One round at a time, so that a slow answer cannot replace a later one. */
+  /** Polls the server for ever. It makes one round at a time, so that a slow answer cannot replace a later one. */
   async follow() {
     for (;;) {
       this.isStale = false;
@@ -142,7 +142,11 @@ class LivePage {
   }
 }
 
-/** A run that the address names may have left the history. @param {StoredRun[]} runs @param {string | null} script */
+/**
+ * Picks the run to show and its baseline. A default stands in for one that the address does not name, or that has left
+ * the history.
+ * @param {StoredRun[]} runs @param {string | null} script
+ */
 function choose(runs, script) {
   const named = (/** @type {string} */ key) => runs.find((run) => run.id === address.get(key));
   const newest = runs.find((run) => !script || run.script === script);

@@ -30,7 +30,7 @@ const VIEWS = [
   ["invalidations", "Invalidations", "Compiled code that a later definition threw away", invalidationsView],
   ["packages", "Packages", "What loading each one cost", packagesView],
 ];
-/** A section is the current one from when its top is this near the window's. */
+/** A section becomes the current one when its top comes this close to the top of the window. */
 const CURRENT_PIXELS = 140;
 
 /** @type {Map<string, View | null>} */
@@ -67,7 +67,7 @@ export function drawNavigation() {
 
 function markCurrent() {
   const isAtEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
-  // The last sections never reach the top, so there the address decides.
+  // The last sections cannot scroll up to the top, so at the end of the page the address says which is current.
   const reach = (/** @type {Element} */ it) => (isAtEnd && it.id === currentView() ? innerHeight : CURRENT_PIXELS);
   const current = sections().findLastIndex((section) => section.getBoundingClientRect().top < reach(section));
   for (const [index, link] of navigationLinks().entries()) {

@@ -14,7 +14,7 @@ export class Run {
   constructor(data) {
     this.data = data;
     this.report = data.report;
-    /** By path. */
+    /** The user's files, by path. */
     this.files = new Map(
       data.files.map((file) => [file.path, { ...file, byNumber: new Map(file.lines.map((line) => [line[0], line])) }]),
     );
@@ -62,18 +62,18 @@ export class Run {
     return this.functionLink(label.function, h("code", label.text));
   }
 
-  /** @param {Changes} pick As `picked` reads it. */
+  /** Links to both charts, which light up what `pick` names. `picked` reads those keys. @param {Changes} pick */
   chartLinks(pick) {
     return [link(to("flamegraph", pick), "In the flamegraph"), link(to("timeline", pick), "On the timeline")];
   }
 
-  /** A time of the run, linked to the timeline from then on. @param {number} start @param {number} length */
+  /** A start time, as a link to that stretch of the timeline. @param {number} start @param {number} length */
   startLink(start, length) {
     const zoom = `${Math.floor(start * 1e6)}-${Math.ceil((start + length) * 1e6)}`;
     return link(to("timeline", { zoom }), duration(start));
   }
 
-  /** @param {State} state A chart's. @returns {Pick | null} */
+  /** The finding, function or line that a chart's keys pick out, if any. @param {State} state @returns {Pick | null} */
   picked(state) {
     const finding = Number(state.get("finding") ?? -1);
     if (this.report.findings[finding]) {

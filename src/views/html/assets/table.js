@@ -42,9 +42,9 @@ export class Table {
     this.columns = columns;
     this.rows = rows;
     this.options = options;
-    /** @type {Record<string, string>} The keys of a table without a state. */
+    /** @type {Record<string, string>} A table that has no keys in the address keeps its order and length here. */
     this.own = {};
-    /** @type {Map<Row, HTMLElement>} Rows are kept once drawn, and so is the focus in them. */
+    /** @type {Map<Row, HTMLElement>} A row's element is reused, so that it keeps the focus through a redraw. */
     this.drawn = new Map();
     /** @type {Map<Row, HTMLElement>} */
     this.opened = new Map();
@@ -80,7 +80,7 @@ export class Table {
     this.draw();
   }
 
-  /** In the address, `-3` is the column of that index with the largest first. */
+  /** Reads the key `sort`, which is a column's index. A minus sign, as in `-3`, puts the largest first. */
   order() {
     const sort = this.get("sort") ?? `-${this.options.sortedBy}`;
     return { index: Math.abs(Number(sort)), isDescending: sort.startsWith("-") };

@@ -13,7 +13,10 @@ import { countColumn, meterColumn, optional, table } from "../table.js";
 
 const LINES_AT_ONCE = 500;
 
-/** Its keys are the `file`, the `line` to mark, and the lines that are `open`. @param {Run} run @param {State} state @returns {View} */
+/**
+ * This view keeps three keys in the address: the `file`, the `line` to mark, and the lines that are `open`.
+ * @param {Run} run @param {State} state @returns {View}
+ */
 export function sourceView(run, state) {
   const { files, left_out: leftOut } = run.data;
   if (!files.length) return { content: note("The profile holds no source text.") };
@@ -60,7 +63,10 @@ function anchorOf(state, file) {
   return Number(state.get("line") ?? Object.entries(file.work).find(([, work]) => work?.total_s === most)?.[0]);
 }
 
-/** The lines around the anchor. @param {Run} run @param {State} state @param {SourceFile} file */
+/**
+ * Draws the part of a file around the line that `anchorOf` gives.
+ * @param {Run} run @param {State} state @param {SourceFile} file
+ */
 function fileListing(run, state, file) {
   const [target, anchor] = [Number(state.get("line")), anchorOf(state, file)];
   const position = file.lines.findIndex(([number]) => number === anchor);

@@ -67,7 +67,10 @@ function failureCard(run, state) {
   );
 }
 
-/** Where there is no error to show, the output is all that says why a run failed. @param {Run} run @param {State} state */
+/**
+ * What the script printed. It starts open if the run crashed or left no error, since only it can then say why.
+ * @param {Run} run @param {State} state
+ */
 function outputCard({ report }, state) {
   if (!report.output?.head) return null;
   const { head, omitted_bytes: omitted, tail } = report.output;

@@ -11,7 +11,10 @@ import { filteredTable, meterColumn, optional, timeColumn } from "../table.js";
 export function testSetsView(run, state) {
   const sets = run.report.test_sets;
   if (!sets.length) return null;
-  /** The outermost set is usually around everything, and tells none apart. @param {Report["test_sets"][0]} set */
+  /**
+   * A set is named with its parent, unless that is an outermost set, which usually holds all the others.
+   * @param {Report["test_sets"][0]} set
+   */
   const name = (set) => [h("code", set.name), set.depth > 1 && h("span.quiet", ` (in ${set.parent})`)];
   /** @param {Report["test_sets"][0]} set */
   const span = (set) => run.startLink(set.start_s, set.total_s);
