@@ -148,6 +148,10 @@ fn files_named_in(error: &str) -> impl Iterator<Item = &str> {
 
 /// Returns `None` for a file that the user does not edit, such as the system's or a depot's.
 fn kind_of(path: &Path, profile: &Profile) -> Option<InputKind> {
+    // Every run reads the `startup.jl` that comes with Julia.
+    if path.starts_with(Path::new(&profile.run.julia_bindir).with_file_name("etc").join("julia")) {
+        return None;
+    }
     let name = path.file_name()?.to_str()?;
     let is_environment =
         name.ends_with(".toml") && ["Project", "Manifest", "Preferences"].iter().any(|it| name.contains(it));
@@ -290,6 +294,7 @@ mod tests {
     fn julias_files_and_a_depots_are_not_watched() {
         let names = [
             "julia/share/julia/base/a.jl",
+            "julia/etc/julia/startup.jl",
             "d/packages/C/x7Kq2/src/C.jl",
             "d/compiled/v1.12/C/x.ji",
             ".julia/logs/a.toml",
