@@ -20,6 +20,8 @@ total(xs::Vector{Int}) = add_up(xs...)
 for n in 2:16
     Base.invokelatest(total, collect(1:n))
 end
+blend(a::Real, b::Real, c::Real) = a
+blend(1, 1, 1); blend(1.0, 1, 1); blend(1, 1.0, 1); blend(1, 1, 1.0)
 ";
 /// So that a short script has warnings.
 const ANY_COST_MATTERS: &str = "[findings]\nmin_cost_s = 0\nmin_share = 0\n";
@@ -69,6 +71,12 @@ fn the_page_leads_from_a_finding_to_every_view() {
     browser.find("#invalidations .tree tr", "walk()main.jl:3");
     let overflowing =
         "[...document.querySelectorAll('.opened .scroll, .tree')].filter((it) => it.scrollWidth > it.clientWidth)";
+    assert_eq!(browser.evaluate(&format!("{overflowing}.length")), 0);
+    // Three tables side by side leave each the least room.
+    browser.click(".functions input", "");
+    browser.press("blend");
+    browser.click(".functions td button", "blend");
+    assert_eq!(browser.texts(".variation").len(), 3);
     assert_eq!(browser.evaluate(&format!("{overflowing}.length")), 0);
     browser.find("#packages tr", "Datesmain.jl:1");
     browser.find("#phases td", "inference");

@@ -2,25 +2,25 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::lexicon::Lexicon;
 use super::{Room, cut};
 use crate::analysis::Analysis;
-use crate::analysis::call_tree::Label;
 use crate::analysis::functions::FunctionCost;
 use crate::analysis::variation::{Argument, Variation, variations};
 use crate::model::{InstanceId, Measure, Nanos, Owner, Profile, TypeId};
 use crate::views::flamegraph::labels::MAX_WIDTH;
 use crate::views::format::{Seconds, fit, plural};
-use crate::views::report::Site;
+use crate::views::report::{SIGNATURE_WIDTH, Site};
 
 const MAX_VARIATIONS: usize = 3;
 /// A function's lists are cut to a length between these two. The costlier the function, the longer they are.
 const MOST_ROWS: usize = 200;
 const FEWEST_ROWS: usize = 3;
 const FORM_WIDTH: usize = 80;
+const SHORT_SIGNATURE_WIDTH: usize = 120;
 
 #[derive(Serialize)]
 pub struct PageFunction {
@@ -60,7 +60,7 @@ struct FormRow {
 
 #[derive(Serialize)]
 struct PageInstance {
-    label: usize,
+    signature: String,
     /// The label of the line that first needed it.
     line: Option<usize>,
     total_s: Seconds,
@@ -100,8 +100,9 @@ fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: us
     let variations =
         varying.iter().take(MAX_VARIATIONS).map(|it| variation_row(analysis, it, &instances, room)).collect();
     instances.sort_by_cached_key(|&instance| Reverse(analysis.cost(instance).total));
-    let instances = instances.iter().take(room).map(|&instance| PageInstance {
-        label: lexicon.label(Label::Instance(instance)),
+    instances.truncate(room);
+    let instances = instances.iter().zip(signatures(profile, &instances)).map(|(&instance, signature)| PageInstance {
+        signature,
         line: lexicon.line(analysis.entry_of(instance).and_then(|entry| entry.line)),
         total_s: Seconds(analysis.cost(instance).total),
         native_bytes: profile[instance].size(Measure::NativeBytes),
@@ -123,6 +124,13 @@ fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: us
         variations,
         instances: instances.collect(),
     }
+}
+
+/// The signatures are short, unless shortening them would hide how two of them differ.
+fn signatures(profile: &Profile, instances: &[InstanceId]) -> Vec<String> {
+    let within = |width| instances.iter().map(|&instance| profile.show_signature(instance, width)).collect::<Vec<_>>();
+    let short = within(SHORT_SIGNATURE_WIDTH);
+    if short.iter().collect::<FxHashSet<_>>().len() == short.len() { short } else { within(SIGNATURE_WIDTH) }
 }
 
 fn variation_row(analysis: &Analysis, variation: &Variation, instances: &[InstanceId], room: usize) -> VariationRow {

@@ -1,5 +1,6 @@
 //! What `jlat invalidations` prints, with each victim's link to its function.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::lexicon::Lexicon;
@@ -15,6 +16,8 @@ pub struct LinkedInvalidations {
     headline: String,
     /// For each victim of each cause, the index of its function in the table of functions.
     functions: Vec<Vec<Option<usize>>>,
+    /// For each cause, how many of its invalidated instances the tree lacks. A tree may have one instance twice.
+    unlisted: Vec<usize>,
     left_out: usize,
 }
 
@@ -31,6 +34,8 @@ impl LinkedInvalidations {
         let left_out = cut(&mut all.causes, room.cards);
         all.packages.truncate(room.rows);
         let functions = |cause: &CauseRow| cause.victims.iter().map(|it| lexicon.function_of(it.instance)).collect();
-        Self { functions: all.causes.iter().map(functions).collect(), all, headline, left_out }
+        let listed = |cause: &CauseRow| cause.victims.iter().map(|it| it.instance).collect::<FxHashSet<_>>().len();
+        let unlisted = all.causes.iter().map(|cause| cause.invalidated - listed(cause)).collect();
+        Self { functions: all.causes.iter().map(functions).collect(), all, headline, unlisted, left_out }
     }
 }

@@ -29,8 +29,22 @@ fn a_function_drills_down_to_the_forms_of_what_varies() {
         function["variations"][0]["forms"][0],
         json!({"text": "3 arguments", "specializations": 1, "total_s": 0.003})
     );
-    let label = &data["labels"][function["instances"][2]["label"].as_u64().unwrap() as usize];
-    assert_eq!(*label, json!({"text": "f(::Int64)", "function": 0, "file": "/app/main.jl", "line": 1}));
+    assert_eq!(function["instances"][2]["signature"], "f(::Int64)");
+    let label = json!({"text": "f(::Int64)", "function": 0, "file": "/app/main.jl", "line": 1});
+    assert!(data["labels"].as_array().unwrap().contains(&label));
+}
+
+#[test]
+fn instances_that_differ_late_in_a_long_signature_read_differently() {
+    let mut sketch = Sketch::new("");
+    for last in ["Int64", "Float64"] {
+        let names = (0..12).map(|position| format!("Argument{position}")).chain([last.to_owned()]);
+        let arguments: Vec<_> = names.map(|name| sketch.core(&name, &[])).collect();
+        let instance = sketch.call("f", 1, &arguments);
+        sketch.compile(&[], &[(instance, 1, 0)]);
+    }
+    let instances = data_in(&sketch.finish(), Room::FULL)["functions"][0]["instances"].take();
+    assert_ne!(instances[0]["signature"].as_str().unwrap(), instances[1]["signature"].as_str().unwrap());
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn expected_tables(Printed { report, specializations, invalidations }: &Printed)
     functions.retain(|it| it["specializations"] != 0 || it["total_s"] != 0.0);
     const PRECOMPILED: &[(&str, &str)] = &[("Started at", "start_s"), ("Time", "elapsed_s")];
     vec![
-        (".accounts", by_time(accounts.collect()), "name", &[("Share", "share"), ("Time", "total_s")]),
+        (".accounts", by_time(accounts.collect()), "name", &[("Of the run", "share"), ("Time", "total_s")]),
         (".processes", rows(&report["processes"]), "name", &[
             ("Started", "start_s"), ("Ran for", "elapsed_s"), ("Loading", "loading_s"), ("Compiling", "compiling_s"),
         ]),

@@ -7,7 +7,7 @@ use crate::browser::Browser;
 use crate::support::Sandbox;
 
 /// Compiles `f` for sixty types, which is a warning once `jlat.toml` asks for small ones.
-const SLOW: &str = "f(::Val{N}) where N = N + 1\nfor n in 1:60; f(Val(n)); end\n";
+const SLOW: &str = "f(::Val{N}, x::Float64) where N = sqrt(x + N)\nfor n in 1:60; f(Val(n), 1.0); end\n";
 const STRICT: &str = "[findings]\nmin_cost_s = 0.01\nmin_share = 0.01\n";
 
 fn await_runs(browser: &Browser, count: usize, status: &str) {
@@ -17,6 +17,33 @@ fn await_runs(browser: &Browser, count: usize, status: &str) {
 
 fn is_visible(browser: &Browser, selector: &str) -> bool {
     browser.evaluate(&format!("document.querySelector('{selector}').checkVisibility()")) == true
+}
+
+/// The History is last on the page and is drawn last, beneath a report whose height differs from run to run.
+fn the_history_keeps_its_place(browser: &Browser) {
+    let top = "Math.round(document.getElementById('history').getBoundingClientRect().top)";
+    let is_at = |place: &serde_json::Value| {
+        browser.find(".diff", "");
+        browser.until(&format!("Math.abs({top} - {place}) <= 1 && history.state?.top === scrollY"));
+    };
+    browser.click("#views a", "History");
+    let place = browser.evaluate(top);
+    is_at(&place);
+    browser.reload();
+    is_at(&place);
+    browser.click("#history tr:nth-child(2) button", "");
+    browser.find("#history tr:nth-child(2)", "shown");
+    is_at(&place);
+    browser.back();
+    browser.find("#history tr:nth-child(1)", "shown");
+    is_at(&place);
+
+    // The header is at its tallest here.
+    browser.resize(390);
+    browser.click("#views a", "Findings");
+    browser.click("#views a", "History");
+    browser.find("#views a[aria-current]", "History");
+    browser.resize(1280);
 }
 
 #[test]
@@ -48,6 +75,7 @@ fn each_run_keeps_its_own_error_and_an_earlier_one_is_never_taken_for_the_newest
     await_runs(&browser, 3, "Watching");
     browser.find(".diff", "resolved: value-in-type");
     browser.find("#change", "Compiling: ");
+    the_history_keeps_its_place(&browser);
     browser.click("#history tr:nth-child(2) button", "");
     browser.find("#error", "out of <b>cheese");
     browser.find(".diff", "perhaps not reached: value-in-type");

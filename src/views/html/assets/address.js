@@ -7,6 +7,14 @@
 
 /** @typedef {Record<string, string | number | string[] | null | undefined>} Changes A key without a value is removed. */
 
+/**
+ * @typedef {object} Place How far the page and its boxes are scrolled.
+ * @property {number} top
+ * @property {{id: string, top: number}} [anchor] The section that is being read, and where its top is in the window.
+ *   It outranks `top`, since what is above it has another height in another run.
+ * @property {Record<string, number>} boxes
+ */
+
 /** These keys hold positions, which mean nothing in another run. The key `of` says which run they are for. */
 const OF_ONE_RUN = /\.(zoom|item|finding|cause)$/;
 /** Browsers refuse a page that rewrites its address more often. */
@@ -55,11 +63,22 @@ function keysWith(isReplaced, entries) {
 /** The boxes that scroll by themselves, and whose position is kept. */
 const scrollingBoxes = () => [...document.querySelectorAll("[data-scrolls]")];
 
-/** How far the page and its boxes are scrolled. */
+export const isScrolledToEnd = () => scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
+
+/** @returns {Place} */
 export function placeNow() {
   const boxes = scrollingBoxes().map((box) => [box.getAttribute("data-scrolls"), box.scrollTop]);
-  return { top: scrollY, boxes: Object.fromEntries(boxes) };
+  const sections = [...document.querySelectorAll("section")].map((it) => ({
+    id: it.id,
+    top: it.getBoundingClientRect().top,
+  }));
+  const reach = isScrolledToEnd() ? innerHeight : innerHeight / 2;
+  const anchor = scrollY > 0 ? sections.findLast((it) => it.top < reach) : undefined;
+  return { top: scrollY, anchor, boxes: Object.fromEntries(boxes) };
 }
+
+/** Where the reader left the present entry of the history, or "view" if the entry is new. @returns {Place | "view"} */
+export const savedPlace = () => history.state ?? "view";
 
 /** Writes the state and the place into the present entry of the history. */
 function write() {
@@ -188,11 +207,13 @@ export function onArrival(listener) {
   addressEvents.addEventListener("arrive", listener);
 }
 
-/** Scrolls to where the reader left this entry of the history, or to its view if the entry is new. */
-export function restorePlace(place = history.state) {
-  if (!place) return void addressEvents.dispatchEvent(new Event("arrive"));
+/** Scrolls to a place, or to the view that the address names. @param {Place | "view"} place */
+export function restorePlace(place) {
+  if (place === "view") return void addressEvents.dispatchEvent(new Event("arrive"));
   for (const box of scrollingBoxes()) box.scrollTop = place.boxes[box.getAttribute("data-scrolls") ?? ""] ?? 0;
-  scrollTo(0, place.top);
+  const section = place.anchor && document.getElementById(place.anchor.id);
+  if (place.anchor && section) scrollBy(0, section.getBoundingClientRect().top - place.anchor.top);
+  else scrollTo(0, place.top);
 }
 
 /**
@@ -217,8 +238,9 @@ addEventListener("click", (event) => {
   event.preventDefault();
   visit(href);
 });
-addEventListener("popstate", ({ state }) => {
+addEventListener("popstate", () => {
+  const place = savedPlace();
   adjusting = "";
   moveTo(parseAddress(location.hash), false);
-  restorePlace(state);
+  restorePlace(place);
 });

@@ -17,8 +17,8 @@ const NARROWEST_PIXELS = 2;
 const LABELLED_PIXELS = 28;
 /** A track's first rows are always drawn. A deeper one is drawn only if it has a bar that is wide enough to see. */
 const FIRST_ROWS = 4;
-/** Several tracks share this many rows, so that a deep one does not push the others out of sight. */
-const SHARED_ROWS = 24;
+/** The rows that fit in `.plot`. Tracks and their headings share them, so that a deep one hides no other. */
+const SHARED_ROWS = 26;
 /** A link uses these keys to pick out a finding, a function or a line. Setting them to null clears the pick. */
 const NO_PICK = { finding: null, function: null, file: null, line: null };
 
@@ -269,8 +269,9 @@ export class Chart {
       return { name, rows: rows.slice(0, rows.findLastIndex(isWorthARow) + 1) };
     });
     const deepTracks = tracks.filter(({ rows }) => rows.length > FIRST_ROWS).length;
-    const share =
-      tracks.length > 1 ? Math.max(FIRST_ROWS, Math.floor(SHARED_ROWS / deepTracks) - tracks.length) : Infinity;
+    const taken = tracks.reduce((sum, { rows }) => sum + 1 + (rows.length > FIRST_ROWS ? 0 : rows.length), 0);
+    const spare = Math.max(0, SHARED_ROWS - taken) / Math.max(deepTracks, 1);
+    const share = tracks.length > 1 ? Math.max(FIRST_ROWS, Math.floor(spare)) : Infinity;
     const elements = document.createDocumentFragment();
     let top = 0;
     for (const [index, { name, rows }] of tracks.entries()) {

@@ -1,12 +1,13 @@
 // The served page: it follows the server, and shows the run that the address names, or else the newest.
 
-import { address } from "./address.js";
+import { address, placeNow, restorePlace, savedPlace } from "./address.js";
 import { api, ServerGone } from "./api.js";
 import { Banner } from "./banner.js";
 import { byId, fill, h, note, section } from "./elements.js";
 import { diffCard, historyTable } from "./history.js";
 import { drawNavigation, showRun } from "./main.js";
 
+/** @import { Place } from "./address.js" */
 /** @import { Situation } from "./banner.js" */
 /** @import { ServerStatus, StoredRun } from "./served.js" */
 /** @import { PageData } from "./types.js" */
@@ -25,6 +26,8 @@ class LivePage {
     this.parts = { list: new AbortController(), diff: new AbortController() };
     this.wake = () => {};
     this.isStale = false;
+    /** @type {Place | "view" | undefined} Where to scroll once the runs that the address names have been drawn. */
+    this.destination = undefined;
     this.banner = new Banner({
       start: () => this.ask("start"),
       cancel: () => this.ask("cancel"),
@@ -35,7 +38,10 @@ class LivePage {
     const subtitle = "Open any run, and choose the baseline that it is compared with";
     byId("served").append(section("history", "History", subtitle, [this.list, this.diff]));
     drawNavigation();
-    address.watch(["run", "baseline"], () => this.hurry());
+    address.watch(["run", "baseline"], () => {
+      this.destination = savedPlace();
+      this.hurry();
+    });
     document.addEventListener("visibilitychange", () => this.hurry());
   }
 
@@ -92,11 +98,14 @@ class LivePage {
       now.runs = (await api("runs")).runs;
     });
     const { newest, shown, baseline } = choose(now.runs, status.script);
+    let place = this.destination;
+    this.destination = undefined;
     await this.remake("report", [shown?.id, status.settings_revision], async () => {
       if (!shown) return fill(byId("report"));
       /** @type {PageData} */
       const data = await api(`runs/${shown.id}/page`);
       this.phases = data.phases;
+      place ??= placeNow();
       showRun(data);
     });
     if (shown?.id !== now.shown?.id || baseline?.id !== now.baseline?.id) {
@@ -107,10 +116,15 @@ class LivePage {
     Object.assign(now, { status, newest, shown, baseline });
     await this.remake("list", [now.runs.map((run) => run.id), shown?.id, baseline?.id], () => this.drawList());
     this.banner.draw(now);
+    if (place) restorePlace(place);
+    const top = scrollY;
     await this.remake("diff", [shown?.id, baseline?.id, status.settings_revision], async () => {
       const hasPair = shown && baseline && shown !== baseline;
       now.diff = hasPair ? await api(`diff?old=${baseline.id}&new=${shown.id}`) : undefined;
+      const hasStayed = scrollY === top;
       fill(this.diff, now.diff && diffCard(now.diff, this.phases, this.stateOf("diff")));
+      // Without the diff, the page may have been too short to scroll that far.
+      if (place && hasStayed) restorePlace(place);
     });
   }
 

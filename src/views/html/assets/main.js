@@ -1,6 +1,6 @@
 // Puts the views on the page, and moves between them.
 
-import { address, currentView, onArrival, placeNow, restorePlace, stampRun, to } from "./address.js";
+import { address, currentView, isScrolledToEnd, onArrival, restorePlace, savedPlace, stampRun, to } from "./address.js";
 import { byId, fill, link, section, visible } from "./elements.js";
 import { scriptName } from "./format.js";
 import { Run } from "./run.js";
@@ -21,8 +21,8 @@ import { timelineView } from "./views/timeline.js";
 /** @type {[id: string, title: string, subtitle: string, build: (run: Run, state: State) => View | null][]} */
 const VIEWS = [
   ["findings", "Findings", "What to change, costliest first", findingsView],
-  ["phases", "Phases", "Each moment of the run is in one", phasesView],
-  ["tests", "Test sets", "Each with the sets inside it, and the compiling of its block", testSetsView],
+  ["phases", "Phases", "Each moment of the run is in one phase", phasesView],
+  ["tests", "Test sets", "Times include a set's inner sets, and the compiling of its block", testSetsView],
   ["flamegraph", "Flamegraph", "What each line of your code made Julia compile and load", flamegraphView],
   ["timeline", "Timeline", "When it happened", timelineView],
   ["specializations", "Specializations", "How often each function was compiled, and for what", specializationsView],
@@ -30,17 +30,16 @@ const VIEWS = [
   ["invalidations", "Invalidations", "Compiled code that a later definition threw away", invalidationsView],
   ["packages", "Packages", "What loading each one cost", packagesView],
 ];
-/** A section becomes the current one when its top comes this close to the top of the window. */
-const CURRENT_PIXELS = 140;
+/** A section becomes the current one when its top comes this close to the header. */
+const CURRENT_PIXELS = 90;
 
 /** @type {Map<string, View | null>} */
 const views = new Map();
 let shownRun = new AbortController();
 
-/** Draws a run in place of any other, and leaves the reader where they are. @param {PageData} data */
+/** Draws a run in place of any other. The caller then restores the reader's place. @param {PageData} data */
 export function showRun(data) {
-  const [run, report, isFirst] = [new Run(data), byId("report"), views.size === 0];
-  const place = isFirst ? history.state : placeNow();
+  const [run, report] = [new Run(data), byId("report")];
   shownRun.abort();
   shownRun = new AbortController();
   stampRun(String(data.report.started_unix_ms));
@@ -53,7 +52,6 @@ export function showRun(data) {
   document.title = visible(`${scriptName(run.report.script)} · jlat`);
   drawNavigation();
   for (const view of views.values()) view?.attach?.();
-  restorePlace(place);
 }
 
 const sections = () => [...document.querySelectorAll("section[aria-label]")];
@@ -66,9 +64,9 @@ export function drawNavigation() {
 }
 
 function markCurrent() {
-  const isAtEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 1;
+  const [isAtEnd, nearTop] = [isScrolledToEnd(), byId("header").offsetHeight + CURRENT_PIXELS];
   // The last sections cannot scroll up to the top, so at the end of the page the address says which is current.
-  const reach = (/** @type {Element} */ it) => (isAtEnd && it.id === currentView() ? innerHeight : CURRENT_PIXELS);
+  const reach = (/** @type {Element} */ it) => (isAtEnd && it.id === currentView() ? innerHeight : nearTop);
   const current = sections().findLastIndex((section) => section.getBoundingClientRect().top < reach(section));
   for (const [index, link] of navigationLinks().entries()) {
     const isCurrent = index === Math.max(current, 0);
@@ -125,4 +123,7 @@ addEventListener("keydown", shortcut);
 new ResizeObserver(fitHeader).observe(byId("header"));
 
 const embedded = JSON.parse(byId("data").textContent);
-if (embedded) showRun(embedded);
+if (embedded) {
+  showRun(embedded);
+  restorePlace(savedPlace());
+}

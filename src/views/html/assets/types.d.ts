@@ -41,6 +41,7 @@ export interface PageData {
     packages: (Paid & { causes: number })[];
     causes: Cause[];
     functions: (number | null)[][];
+    unlisted: number[];
     left_out: number;
   };
   left_out: Record<string, number>;
@@ -82,7 +83,7 @@ export interface PageFunction {
   total_s: number;
   methods: (Site & { specializations: number })[];
   variations: { text: string; forms: { text: string; specializations: number; total_s: number }[]; left_out: number }[];
-  instances: { label: number; line: number | null; total_s: number; native_bytes: number | null }[];
+  instances: { signature: string; line: number | null; total_s: number; native_bytes: number | null }[];
 }
 
 export type SourceLine = [number: number, text: string, inks: [start: number, end: number, ink: string][]];

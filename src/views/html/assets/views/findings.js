@@ -52,7 +52,7 @@ function accountsCard(run) {
         { title: "Account", cell: (row) => h("b", row.name) },
         { title: "Meaning", cell: (row) => prose(row.meaning) },
         optional({ title: "Findings", cell: (row) => findingsIn(row.name) }),
-        { title: "Share", number: true, cell: (row) => percent(row.total_s, run.data.overview.phase_sum_s) },
+        { title: "Of the run", number: true, cell: (row) => percent(row.total_s, run.data.overview.phase_sum_s) },
         { ...meterColumn("Time", accounts, (row) => row.total_s), key: undefined },
       ],
       accounts,
@@ -65,7 +65,8 @@ function findingCard(run, state, finding, index) {
   const leads = run.data.leads[index];
   const phases = costliestPhases(finding.phases).slice(0, 3);
   const share = run.shareOfRun(finding.cost_s);
-  const why = disclosure(state, "why.finding", String(index), "Why, with examples", () => [
+  const whyTitle = finding.signatures.length ? "Why, with examples" : "Why";
+  const why = disclosure(state, "why.finding", String(index), whyTitle, () => [
     leads.explanation.split("\n\n").map((paragraph) => h("p", prose(paragraph))),
     h("ul", ...finding.signatures.map((signature) => h("li", h("code", signature)))),
   ]);

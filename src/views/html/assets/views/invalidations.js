@@ -85,7 +85,7 @@ export function invalidationsView(run, state) {
 
 /** @param {Run} run @param {State} state @param {number} index */
 function victimTree(run, state, index) {
-  const { causes, functions } = run.data.invalidations;
+  const { causes, functions, unlisted } = run.data.invalidations;
   const cause = causes[index];
   const victims = cause.victims.map((victim, at) => ({ ...victim, row: functions[index][at] }));
   /** @param {number} time */
@@ -113,6 +113,6 @@ function victimTree(run, state, index) {
       cause.on_load && " Cached package code is among them.",
     ),
     h("div.tree", tree),
-    leftOutNote(cause.invalidated - victims.length, "more instance", "jlat invalidations --top all"),
+    leftOutNote(unlisted[index], "more instance", "jlat invalidations --top all"),
   ];
 }

@@ -123,10 +123,18 @@ function asidesOf(run, path) {
     if (finding.file !== path) continue;
     add(finding, finding.severity, run.findingLink(index, `◀ ${finding.rule}, ${duration(finding.cost_s)}`));
   }
-  for (const [index, row] of run.data.functions.entries()) {
-    for (const method of row.methods.filter((method) => method.file === path && method.specializations > 1)) {
-      add(method, "note", run.functionLink(index, plural(method.specializations, "specialization")));
-    }
+  const repeated = run.data.functions.flatMap(({ methods }, row) =>
+    methods.filter((it) => it.file === path && it.specializations > 1).map((method) => ({ ...method, row })),
+  );
+  // One line can define many methods, through keywords, closures or `@eval`. The link is to the costliest function.
+  for (const [line, methods] of Map.groupBy(repeated, (method) => method.line)) {
+    const [{ row }] = methods;
+    const total = methods.reduce((sum, it) => sum + (it.row === row ? it.specializations : 0), 0);
+    const others = new Set(methods.map((it) => it.row)).size - 1;
+    add({ line }, "note", [
+      run.functionLink(row, plural(total, "specialization")),
+      others > 0 && h("span.quiet", ` of ${run.data.functions[row].name}, and ${plural(others, "more function")}`),
+    ]);
   }
   return asides;
 }
@@ -154,7 +162,7 @@ function lineDetails(run, file, line, cost) {
       h("div.callee", h("b", duration(time)), h("span", run.labelLink(labels[label]))),
     ),
     cost && [
-      h("p", h("b", duration(cost.total_s)), " of that passed no further line of yours:"),
+      h("p", h("b", duration(cost.total_s)), " of that is its own, and came through no other line of yours:"),
       phaseBar(run, cost.phases),
     ],
     h(

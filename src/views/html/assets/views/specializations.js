@@ -54,7 +54,7 @@ function functionDetails(run, state, row) {
   const { labels } = run.data;
   const instances = table(
     [
-      { title: "Specialization", cell: (it) => h("code", labels[it.label].text) },
+      { title: "Specialization", cell: (it) => h("code", it.signature) },
       optional({ title: "First needed by", cell: (it) => it.line != null && run.place(labels[it.line]) }),
       optional(countColumn("Native code", (it) => it.native_bytes, bytes)),
       meterColumn("Own compile time", row.instances, (it) => it.total_s),
