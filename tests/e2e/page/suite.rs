@@ -64,7 +64,7 @@ fn the_page_of_a_test_suite_agrees_with_the_terminal_and_keeps_its_place() {
     an_included_file_hangs_from_its_include_and_is_told_from_its_namesake(&browser);
     a_macro_at_top_level_is_charged_to_its_own_line(&printed.report);
     a_sets_span_has_the_compiling_of_its_block(&browser, &printed.report);
-    precompiling_has_its_spans(&browser, &printed.report);
+    precompiling_has_its_spans(&browser);
     a_packages_invalidation_leads_to_what_was_paid(&browser, &printed);
     an_empty_result_says_so(&browser);
     browser.open_tab(&url);
@@ -107,8 +107,10 @@ fn a_sets_span_has_the_compiling_of_its_block(browser: &Browser, report: &Value)
     assert!(!browser.texts("#timeline .frame").iter().any(|name| name.starts_with("none")));
 }
 
-fn precompiling_has_its_spans(browser: &Browser, report: &Value) {
-    browser.click(&format!("{} a", finding(report, "bad-config").0), "On the timeline");
+/// Built caches are one finding, whose rule is `package-load` for the user's own package and `bad-config` otherwise.
+fn precompiling_has_its_spans(browser: &Browser) {
+    let index = browser.texts(".finding h3").iter().position(|it| it.starts_with("Shop was precompiled")).unwrap();
+    browser.click(&format!("#findings article:nth-of-type({}) a", index + 1), "On the timeline");
     browser.find("#timeline .details", "precompile ");
     let lit = browser.evaluate("[...document.querySelectorAll('#timeline .frame:not(.dim)')].map((it) => it.title)");
     let lit: Vec<_> = lit.as_array().unwrap().iter().map(|it| it.as_str().unwrap().split(" (").next()).collect();

@@ -69,6 +69,7 @@ fn each_run_keeps_its_own_error_and_an_earlier_one_is_never_taken_for_the_newest
     assert!(output.starts_with("line 1\nline 2\n") && output.contains("KiB left out"), "{output}");
     assert!(output.contains("line 5000\nERROR: LoadError: out of <b>cheese"), "{output}");
     assert!(server.process.stderr().contains("failed: out of <b>cheese"));
+    assert_eq!(server.get("runs/latest/report")["error"]["message"], "out of <b>cheese");
     browser.find(".diff tr", &format!("Compiling{compiling}"));
 
     sandbox.write("src/part.jl", "first_version(x) = 2x; first_version(1)");
