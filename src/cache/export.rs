@@ -22,7 +22,8 @@ pub fn export(cache: &Path, destination: &Path) -> Result<()> {
     let write = || {
         fs::create_dir_all(destination)?;
         for part in PARTS {
-            if destination.join(part).is_dir() {
+            // Every file of jlat's in `src` is replaced, and the user may have added one.
+            if part != "src" && destination.join(part).is_dir() {
                 fs::remove_dir_all(destination.join(part))?;
             }
             if cache.join(part).exists() {

@@ -100,7 +100,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         output::print_json(&view::json(&plan, &triggers()))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let refusals = view::refusals(&plan.refused);
+    // This is read first, since the new directives may be printed into one of the package's files.
+    let (written_already, refusals) = (plan.written_already(), view::refusals(&plan.refused));
     match &args.output {
         Some(folder) => write_files(&profiles, &plan, folder).and_then(|()| output::print(refusals.trim_start()))?,
         None => {
@@ -112,7 +113,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.packages.is_empty() && plan.groups.iter().all(|group| group.package == BASE) {
         output::print_warning("only a package can cache code, and this run compiled none that belongs to one");
     }
-    for (file, count) in plan.written_already() {
+    for (file, count) in written_already {
         let (file, count) = (file.display(), plural(count, "directive"));
         output::print_warning(format_args!(
             "{file} has {count} of these already; `--audit` says why they did not take"

@@ -14,6 +14,7 @@ pub mod statistics;
 #[cfg(test)]
 mod statistics_tests;
 mod trial;
+pub mod users_files;
 
 pub use series::{Progress, Rounds, Sample, Series, interleave};
 pub use statistics::{Ratio, Verdict};

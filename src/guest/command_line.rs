@@ -6,30 +6,12 @@ use std::path::Path;
 use crate::capture::record::ProcessKind;
 
 /// The options whose value may be the next word.
-const WITH_VALUE: &[&str] = &[
-    "-e",
-    "-E",
-    "-L",
-    "-J",
-    "-C",
-    "-H",
-    "-t",
-    "-p",
-    "-m",
-    "--eval",
-    "--print",
-    "--load",
-    "--sysimage",
-    "--cpu-target",
-    "--home",
-    "--threads",
-    "--procs",
-    "--module",
-    "--output-ji",
-    "--output-o",
-    "--bind-to",
-    "--machine-file",
-];
+const WITH_VALUE: &str = "-e -E -L -J -C -H -t -p -m -O -g --eval --print --load --sysimage --cpu-target --home --threads \
+    --procs --module --gcthreads --machine-file --bind-to --color --banner --history-file --startup-file --compile \
+    --compiled-modules --pkgimages --sysimage-native-code --check-bounds --inline --math-mode --polly --depwarn \
+    --warn-overwrite --warn-scope --handle-signals --heap-size-hint --trace-compile --trace-dispatch --task-metrics \
+    --bug-report --permalloc-pkgimg --timeout-for-safepoint-straggler --output-ji --output-o --output-bc \
+    --output-unopt-bc --output-asm --output-incremental";
 /// Julia accepts a package's image only if it was built with the same of these.
 const FOR_IMAGES: &[&str] = &[
     "-O",
@@ -61,7 +43,8 @@ impl<'a> CommandLine<'a> {
         while let Some(word) = rest.first().filter(|word| text(word).starts_with('-') && *word != "-" && *word != "--")
         {
             let option;
-            (option, rest) = rest.split_at(if WITH_VALUE.contains(&text(word)) { rest.len().min(2) } else { 1 });
+            let has_value = WITH_VALUE.split(' ').any(|name| name == text(word));
+            (option, rest) = rest.split_at(if has_value { rest.len().min(2) } else { 1 });
             options.push(option);
         }
         Self { options, rest }
@@ -111,7 +94,7 @@ impl<'a> CommandLine<'a> {
         for &option in kept {
             match option {
                 // The output is redirected, so that a recorded process can never overwrite the user's cache.
-                [name, _] if text(name).starts_with("--output-") => {
+                [name, _] if ["--output-ji", "--output-o"].contains(&text(name)) => {
                     words.extend([name.clone(), file.with_extension(&text(name)[2..]).into()]);
                 }
                 _ => words.extend(option.iter().cloned()),
@@ -148,6 +131,7 @@ mod tests {
             ProcessKind::Precompile { package: "Shapes".into() }
         );
         assert_eq!(kind("-t 2 tools/build.jl --worker"), command(Some("build.jl")));
+        assert_eq!(kind("--check-bounds yes -O 1 --color no fit.jl"), command(Some("fit.jl")));
         assert_eq!(kind("-e f() -- input.csv"), command(None));
     }
 

@@ -108,7 +108,7 @@ impl Mender {
         caller.unwrap_or(innermost)
     }
 
-    /// The first line of the statement that is running in a frame's file, if the frame's own line is outside it.
+    /// The first line of the statement that is running in a frame's file, if the frame's own line is borrowed.
     fn true_line(&self, profile: &Profile, frame: FrameId, statement: NodeId) -> Option<Location> {
         let claimed = profile[frame].location?;
         let running = profile.ancestors(statement).find_map(|id| match profile[id].activity {
@@ -117,7 +117,9 @@ impl Mender {
         })?;
         let starts = &self.starts[&claimed.file];
         let next = *starts.get(starts.partition_point(|&start| start <= running.line))?;
-        (!(running.line..next).contains(&claimed.line)).then_some(running)
+        // A test set's frame has the first line of the set's body, which would get the time of all the others.
+        let text = profile.source(running.file)?.lines().nth(running.line.checked_sub(1)? as usize)?;
+        (text.trim_start().starts_with("@testset") || !(running.line..next).contains(&claimed.line)).then_some(running)
     }
 }
 
@@ -128,7 +130,7 @@ mod tests {
 
     /// The lines of the stacks and of the work, when each of `statements` compiles under one frame that claims `line`.
     fn lines(statements: &[Option<u32>], line: u32) -> Vec<(Option<u32>, Option<u32>)> {
-        let mut sketch = Sketch::new(&"@time f()\n".repeat(10));
+        let mut sketch = Sketch::new(&("@time f()\n".repeat(8) + "@testset begin\nf() end"));
         let (f, caller) = (sketch.call("f", 1, &[]), sketch.stack(&[(TOP_LEVEL_FRAME, line)]));
         let location = Some(Location { file: sketch.name("timing.jl"), line: 697 });
         let function = sketch.name("macro expansion");
@@ -153,6 +155,7 @@ mod tests {
         let both = |line| (Some(line), Some(line));
         assert_eq!(lines(&[Some(2), Some(5)], 353), [both(2), both(5)]);
         assert_eq!(lines(&[Some(2), Some(5), Some(8)], 7), [both(2), both(7), both(8)]);
+        assert_eq!(lines(&[Some(9)], 10), [both(9)]);
     }
 
     #[test]

@@ -47,11 +47,12 @@ impl Listing {
         text + "\nend\n"
     }
 
-    /// The first line of code in `text` that writing its listing again would lose.
+    /// The first line of code, or comment inside the module, in `text` that writing its listing again would lose.
     pub fn foreign_line<'t>(text: &'t str, package: &str) -> Option<&'t str> {
         let code = Self::parse(text).code(package);
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
-        let mut others = lines.filter(|line| !line.starts_with('#') && parts(line).is_none());
+        let after_header = lines.skip_while(|line| line.is_empty() || line.starts_with('#'));
+        let mut others = after_header.filter(|line| parts(line).is_none());
         others.find(|line| !code.lines().any(|known| known.trim() == *line))
     }
 }
@@ -87,5 +88,6 @@ mod tests {
         let text = listing("A", &[("Tuple{typeof(A.f)}", "3 ms")]).code("A");
         assert_eq!(Listing::foreign_line(&format!("# Mine.\n{text}"), "A"), None);
         assert_eq!(Listing::foreign_line(&text.replace("\nend\n", "\nA.f(1)\nend\n"), "A"), Some("A.f(1)"));
+        assert_eq!(Listing::foreign_line(&text.replace("\nend\n", "\n# Why.\nend\n"), "A"), Some("# Why."));
     }
 }

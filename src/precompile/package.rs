@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::rerun::{Rerun, fields, succeed};
 use crate::analysis::Analysis;
 use crate::experiments::children::Children;
+use crate::experiments::users_files::is_manifest;
 use crate::model::Owner;
 use crate::platform::files;
 use crate::session::Ownership;
@@ -109,7 +110,7 @@ impl Package {
                 let (name, path) = file.map(|file| (file.file_name(), file.path()))?;
                 if path.is_dir() && path != sources {
                     files::link(&path, to.join(name))?;
-                } else if path.is_file() && !name.to_string_lossy().contains("Manifest") {
+                } else if path.is_file() && !is_manifest(&name) {
                     // `fs::copy` would keep the permissions, and so could leave the file read-only.
                     fs::write(to.join(name), fs::read(&path)?)?;
                 }

@@ -13,7 +13,7 @@ pub struct ScriptData<'p> {
 
 impl<'p> ScriptData<'p> {
     pub fn new(profile: &'p Profile) -> Self {
-        let methods = profile.methods.iter().filter(|method| !profile[method.module].starts_with("Main"));
+        let methods = profile.methods.iter().filter(|method| profile[method.module].split('.').next() != Some("Main"));
         let package_files: FxHashSet<NameId> = methods.clone().map(|method| method.location.file).collect();
         let (theirs, own): (Vec<_>, Vec<_>) =
             profile.user_files().into_iter().partition(|file| package_files.contains(file));

@@ -1,7 +1,6 @@
 //! `jlat precompile --write`: puts directives into a package, if they make its first use faster.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,7 +15,7 @@ use super::{BASE, Group, Plan};
 use crate::analysis::Analysis;
 use crate::experiments::Verdict;
 use crate::experiments::children::Children;
-use crate::platform::files;
+use crate::experiments::users_files::Replacement;
 
 /// The step that is about to start, for progress messages.
 #[derive(Debug, Clone, Copy)]
@@ -64,7 +63,10 @@ pub fn write(analyses: &[Analysis], plan: &Plan, wanted: &[String], words: &impl
     let name = package.name.as_str();
     let (path, earlier) = package.directives_file()?;
     if let Some(line) = earlier.as_deref().and_then(|text| Listing::foreign_line(text, name)) {
-        bail!("{} has code that jlat did not write, and would lose: {line}\nMove it to another file.", path.display());
+        bail!(
+            "{} has a line that jlat did not write, and would lose: {line}\nMove it to another file.",
+            path.display()
+        );
     }
     let (entry, entry_before) = (package.entry_including(&path)?, fs::read(&package.entry)?);
     let entry = entry.map(|text| (package.entry.clone(), text));
@@ -102,7 +104,9 @@ pub fn write(analyses: &[Analysis], plan: &Plan, wanted: &[String], words: &impl
     let is_unchanged = fs::read(&package.entry)? == entry_before && fs::read_to_string(&path).ok() == earlier;
     ensure!(is_unchanged || !kept, "{name} was edited during the trial, so nothing was written; run this again");
     for (path, text) in &edits {
-        replace(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+        Replacement::prepare(path, text)
+            .and_then(Replacement::commit)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Written {
         package: name.to_owned(),
@@ -135,17 +139,4 @@ fn drop_idle(
         audited.line = moved.map_or(audited.line, |position| position + 1);
     }
     text
-}
-
-/// Replaces a file in one step, following any link and keeping the file's permissions.
-fn replace(path: &Path, text: &str) -> Result<()> {
-    let path = files::real_path(path).unwrap_or_else(|_| path.to_owned());
-    let mut file = files::lasting_temporary().tempfile_in(path.with_file_name(""))?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(original) = fs::metadata(&path) {
-        file.as_file().set_permissions(original.permissions())?;
-        files::copy_owner(&original, file.as_file());
-    }
-    file.persist(path)?;
-    Ok(())
 }

@@ -13,7 +13,7 @@ pub fn hidden(calls: &[UnusedCall]) -> Vec<Candidate> {
     let calls: Vec<_> = calls.iter().filter_map(|(file, node, of)| Some((file, plain_call(node)?, of))).collect();
     let Some((file, first, _)) = calls.first() else { return Vec::new() };
     let summary = format!("compile {} only when called", listed(calls.iter().map(|(_, call, _)| &call.name)));
-    let caveat = "the run never made these calls, so it did not test them; each now costs a dispatch";
+    let caveat = "a call that the run never made was not tested; each now costs a dispatch";
     let mut plain = Candidate::new(file, &first.node, &summary, caveat);
     let must = format!("{caveat}, and must return the asserted type");
     let mut asserting = Candidate::new(file, &first.node, format!("{summary}, and assert the result's type"), must);

@@ -112,8 +112,15 @@ fn unused_calls(sources: &Sources, calls: &[(Place, InstanceId)]) -> Vec<barrier
         let name = profile.instance_name(*callee);
         // The caller's other calls of the user's function are hidden too, or they would still have it compiled.
         let caller = node.ancestors().filter(|outer| Definition::of(outer).is_some()).last();
-        let scope = caller.filter(|_| profile.owner(*callee) == Owner::User).unwrap_or(node);
-        let returns = profile[*callee].returns.and_then(|of| despecialize::bare_type(profile, of));
+        let scope = caller.filter(|_| profile.owner(*callee) == Owner::User).unwrap_or(node.clone());
+        // Those other calls may have other argument types, so a result's type counts only if all instances share it.
+        let is_same_function = |other: &InstanceId| profile.instance_name(*other) == name;
+        let has_one_result = || {
+            let inferred = profile.instance_ids().filter(|&other| profile[other].returns.is_some());
+            inferred.filter(is_same_function).all(|other| profile[other].returns == profile[*callee].returns)
+        };
+        let returns = profile[*callee].returns.filter(|_| scope == node || has_one_result());
+        let returns = returns.and_then(|of| despecialize::bare_type(profile, of));
         for call in scope.descendants().filter(|inner| Call::of(inner).is_some_and(|call| call.name == name)) {
             if found.iter().all(|(_, other, _)| *other != call) {
                 found.push((file.clone(), call, returns.clone()));

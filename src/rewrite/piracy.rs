@@ -3,13 +3,20 @@
 use super::candidate::Candidate;
 use super::edit::Edit;
 use super::signature::parameters_of;
-use crate::syntax::{Definition, File, Node, Sources};
+use crate::syntax::{Definition, File, Kind, Node, Sources, variables};
 
 /// In each `Union` of the signature that has one of the user's types, keeps only the user's types.
 pub fn restricted(sources: &Sources, file: &File, method: &Definition) -> Option<Candidate> {
-    let is_own = |member: &Node| member.first_token().is_some_and(|name| sources.declaration(name.text()).is_some());
+    let is_own = |member: &Node| variables(member).any(|name| sources.declaration(name.text()).is_some());
     let narrow = |union: Node| {
         let members = parameters_of(&union, "Union")?;
+        // As another type's parameter it would name a different type, and an argument's default might no longer fit it.
+        let holder = union.ancestors().skip(1).find(|outer| !matches!(outer.kind(), Kind::ARG | Kind::ARG_LIST))?;
+        let mut signature = union.ancestors().take_while(|outer| *outer != method.node);
+        let has_default = signature.any(|outer| matches!(outer.kind(), Kind::KEYWORD_ARG | Kind::ASSIGNMENT_EXPR));
+        if holder.kind() == Kind::CURLY_EXPR || has_default {
+            return None;
+        }
         match &members.iter().filter(|member| is_own(member)).collect::<Vec<_>>()[..] {
             [] => None,
             [only] => Some(Edit::around(&union, only, "", "").into()),
@@ -37,6 +44,9 @@ mod tests {
         };
         assert_eq!(restricted("Union{A, Real}"), ["Base.f(x::A) = 1"]);
         assert_eq!(restricted("Union{Char, A, B{Int}}"), ["Base.f(x::Union{A, B{Int}}) = 1"]);
-        assert_eq!(restricted("Union{Char, Real}"), [""; 0]);
+        assert_eq!(restricted("Union{A, Vector{A}, Char}"), ["Base.f(x::Union{A, Vector{A}}) = 1"]);
+        for left in ["Union{Char, Real}", "Vector{Union{A, Nothing}}", "Union{A, Nothing} = nothing"] {
+            assert_eq!(restricted(left), [""; 0], "{left}");
+        }
     }
 }

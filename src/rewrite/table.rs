@@ -4,7 +4,7 @@ use super::candidate::Candidate;
 use super::edit::{Edit, apply_within};
 use super::layout::{above, fresh_global, fresh_name, indent_of, reindented};
 use super::signature::type_variable;
-use crate::syntax::{Definition, File, Kind, Node, Sources, Token, binds, items, variables};
+use crate::syntax::{Definition, File, Kind, Node, Sources, Token, binds, is_field_access, items, variables};
 
 /// An element with its numbers and strings taken out.
 struct Row {
@@ -134,8 +134,14 @@ pub fn as_constant(sources: &Sources, file: &File, literal: &Node) -> Option<Can
     names.dedup_by(|a, b| a.text() == b.text());
     // A constructor gives the same each time. Any other call might read the clock or draw a number.
     let is_type_or_constant =
-        |name: &Token| name.text().starts_with(char::is_uppercase) || ["nothing", "missing"].contains(&name.text());
-    if !names.iter().all(|name| is_type_or_constant(name) && !is_local(name.text())) {
+        |name: &str| name.starts_with(char::is_uppercase) || ["nothing", "missing"].contains(&name);
+    let assigned: Vec<String> = sources.nodes().filter_map(|(_, node)| assigned_variable(&node)).collect();
+    let is_fixed = |name: &str| is_type_or_constant(name) && !is_local(name) && assigned.iter().all(|it| it != name);
+    let mut qualified = literal.descendants().filter(is_field_access).filter_map(|access| access.last_token());
+    if !names.iter().all(|name| is_fixed(name.text()))
+        || !qualified.all(|name| is_type_or_constant(name.text()))
+        || literal.descendants().any(|node| node.kind() == Kind::MACRO_CALL)
+    {
         return None;
     }
     let stem: String = function.name.chars().filter(|&c| c.is_alphanumeric() || c == '_').collect();
@@ -146,7 +152,16 @@ pub fn as_constant(sources: &Sources, file: &File, literal: &Node) -> Option<Can
         Edit::replace(literal, format!("deepcopy({name})")),
     ];
     let summary = format!("move the literal out of `{}`, into a constant", function.name);
-    Some(Candidate::new(file, literal, summary, "it is now built once, when the file is loaded").with(file, edits))
+    Some(
+        Candidate::new(file, literal, summary, "its constructors now run once, when the file is loaded")
+            .with(file, edits),
+    )
+}
+
+/// The `x` of `x = 1` or `x += 1`, unless that declares a constant.
+fn assigned_variable(node: &Node) -> Option<String> {
+    let is_constant = node.parent().is_some_and(|outer| outer.kind() == Kind::CONST_STMT);
+    (node.kind() == Kind::ASSIGNMENT_EXPR && !is_constant).then(|| Some(node.first_child()?.to_string()))?
 }
 
 #[cfg(test)]
@@ -187,7 +202,15 @@ mod tests {
                 "x = 1\nconst RATES_DATA = Dict(\n    1 => Rate(2),\n)\n\n# Rates.\nfunction rates()\n    return deepcopy(RATES_DATA)\nend"
             ]
         );
-        for source in ["f(n) = Dict(1 => n)", "f() = Dict(1 => rand())", "f(N) = Dict(1 => N)", "t = Dict(1 => 2)"] {
+        for source in [
+            "f(n) = Dict(1 => n)",
+            "f() = Dict(1 => rand())",
+            "f(N) = Dict(1 => N)",
+            "t = Dict(1 => 2)",
+            "f() = Dict(1 => Base.time_ns())",
+            "f() = Dict(1 => @draw)",
+            "N = 1\nf() = Dict(1 => N)",
+        ] {
             assert_eq!(hoisted(source), [""; 0], "{source}");
         }
     }

@@ -22,8 +22,8 @@ pub fn unwrapped(sources: &Sources, functions: &[String]) -> Option<Candidate> {
 
     let (file, first) = methods.iter().find(|(_, method)| !positions(&method.name).is_empty())?;
     let summary = format!("pass a plain value to {} in place of a `Val`", listed(places.iter().map(|(name, _)| name)));
-    let caveat = "the compiler no longer knows the value, so a hot loop over it may run slower; callers in other files \
-                  must drop their `Val` too";
+    let caveat = "the compiler no longer knows the value, so a hot loop over it may run slower, and an `ntuple` of \
+                  that length becomes a `Vector`; callers in other files must drop their `Val` too";
     let mut candidate = Candidate::new(file, &first.node, summary, caveat);
     for (file, method) in &methods {
         candidate.edit(file, taking_values(method, &positions(&method.name))?);

@@ -16,15 +16,17 @@ pub fn in_place_of_tuple(sources: &Sources, file: &File, maker: &Node) -> Option
     let caveat =
         "a `Vector` prints otherwise, can be changed, may promote its elements, and may be summed in another order";
     let mut candidate = Candidate::new(file, maker, summary, caveat);
-    let length = length_of(maker);
+    let (length, mut others) = (length_of(maker), 0);
     // A local name, such as `n`, means something else in another function.
     let is_shared = length.as_ref().is_some_and(|length| length.parse::<u64>().is_ok() || is_constant(sources, length));
     for (file, node) in sources.nodes() {
         let is_alike = is_shared && length_of(&node) == length || is_long_literal(maker) && is_long_literal(&node);
-        if node == *maker || is_alike {
-            candidate.edit(&file, as_vector(&node).into_iter().flatten());
+        if let Some(edits) = (node == *maker || is_alike).then(|| as_vector(&node)).flatten() {
+            candidate.edit(&file, edits);
+            others += usize::from(node != *maker);
         }
     }
+    candidate.summary.extend((others > 0).then(|| format!(", and of {others} more like it")));
     Some(candidate)
 }
 

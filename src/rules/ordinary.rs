@@ -69,7 +69,8 @@ pub(super) fn finding(context: &Context, nodes: Vec<NodeId>) -> Finding {
     };
     Finding {
         severity: Severity::Note,
-        place: costliest.map(|(line, time)| clues.code.header(line, format!("leads to {}% of it", share(time)))),
+        place: costliest
+            .map(|(line, time)| clues.code.header(line, format!("{}% of it is charged to this line", share(time)))),
         message: "code is compiled for its first use".to_owned(),
         evidence: optimizing.into_iter().collect(),
         help: cures.into_iter().flatten().collect::<Vec<_>>().join("; or "),
@@ -102,7 +103,7 @@ pub(super) fn advice(context: &Context, accounts: &[Nanos; Account::ALL.len()]) 
     if latency < NOTICEABLE {
         return match profile.ran(Probe::Children) {
             true => "There is little compilation here, and nothing to fix.",
-            false => "There is little compilation in this process. Any child processes were not watched; `--children` records them.",
+            false => "There is little compilation in this process. Any child processes were not watched; `jlat profile --children` records them.",
         }
         .to_owned();
     }
@@ -120,7 +121,9 @@ pub(super) fn advice(context: &Context, accounts: &[Nanos; Account::ALL.len()]) 
         };
         format!("{}% is {what}", 100 * accounts[account as usize] / latency)
     };
-    format!("Of the latency, {}.", large.iter().map(part).collect::<Vec<_>>().join(", and "))
+    let mut parts: Vec<String> = large.iter().map(part).collect();
+    let last = parts.pop().unwrap_or_default();
+    format!("Of the latency, {}{last}.", if parts.is_empty() { String::new() } else { parts.join(", ") + ", and " })
 }
 
 /// An estimate of the time that `jlat cache` would save. It leaves out what is compiled anew in each run: the code that

@@ -10,7 +10,7 @@ caller(xs; scale=1) = helper(xs) * scale + helper(Any[xs])
 caller(Any[1])
 kind(x::Int) = 2
 pass(x::Union{Wide,Nothing}) = x
-for _ in 1:2 pass(Wide(ntuple(_ -> 1.0, 12))) end
+for _ in 1:2 pass(Wide(ntuple(float, Val(12)))) end
 Main.@testset "set" begin Main.@test caller(Any[1]) > 0 end
 """
 

@@ -85,7 +85,8 @@ fn written_directives_are_proven_audited_and_missed_once_they_are_dropped() {
     let (dates, scales) = ("ade2ca70-3891-5945-98fb-dc099432e06a", "b81d7c04-5e2a-4c63-9f10-27a8e6d3c5b9");
     let dependencies = format!("[deps]\nDates = \"{dates}\"\nScales = \"{scales}\"\n");
     sandbox.write("my pkg/Project.toml", format!("name = \"Parcels\"\nuuid = \"{id}\"\n{dependencies}"));
-    sandbox.write("my pkg/Manifest.toml", format!("[[Scales]]\npath = \"../scales\"\nuuid = \"{scales}\"\n"));
+    let manifest = format!("[[Dates]]\nuuid = \"{dates}\"\n[[Scales]]\npath = \"../scales\"\nuuid = \"{scales}\"\n");
+    sandbox.write("my pkg/Manifest.toml", manifest);
     sandbox.write("scales/src/Scales.jl", "module Scales end");
     let original = format!("module Parcels\nimport Scales\n{PACKAGE}{DIRECTIVES}end\n").replace('\n', "\r\n");
     let entry = sandbox.write("my pkg/src/Parcels.jl", &original);

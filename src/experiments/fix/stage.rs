@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::texts::Texts;
 use crate::experiments::overlay::overlaid;
+use crate::experiments::users_files::is_manifest;
 use crate::model::Profile;
 use crate::platform::files::{link, real_path};
 use crate::session::Request;
@@ -83,7 +84,7 @@ fn mirror(folder: &Path, copy: &Path, texts: &Texts) -> Result<()> {
                 fs::copy(source, target)?;
             }
             // The user's environment says where the dependencies are. Relative paths in a manifest would not.
-            None if name.to_str().is_some_and(|name| name.contains("Manifest") && name.ends_with(".toml")) => {}
+            None if is_manifest(&name) => {}
             None => link(source, target)?,
         }
     }

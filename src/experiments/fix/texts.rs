@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use similar::TextDiff;
-use tempfile::NamedTempFile;
 
-use crate::platform::files;
+use crate::experiments::users_files::Replacement;
 
 #[derive(Debug, Clone)]
 pub struct Text {
@@ -44,7 +42,7 @@ impl Texts {
         let cannot_write = |path: &str| format!("cannot write {path}");
         let mut prepared = Vec::new();
         for (path, text) in &self.0 {
-            prepared.push(prepare(Path::new(path), &text.rewritten).with_context(|| cannot_write(path))?);
+            prepared.push(Replacement::prepare(Path::new(path), &text.rewritten).with_context(|| cannot_write(path))?);
         }
         for (path, text) in &self.0 {
             ensure!(
@@ -52,23 +50,11 @@ impl Texts {
                 "{path} changed while the rewrites were tried, so no file was written; run `jlat fix` again"
             );
         }
-        for ((copy, target), path) in prepared.into_iter().zip(self.0.keys()) {
-            copy.persist(target).with_context(|| cannot_write(path))?;
+        for (replacement, path) in prepared.into_iter().zip(self.0.keys()) {
+            replacement.commit().with_context(|| cannot_write(path))?;
         }
         Ok(())
     }
-}
-
-/// Writes `text` to a temporary file beside the one to replace, and returns both. A link is followed, not replaced.
-fn prepare(path: &Path, text: &str) -> Result<(NamedTempFile, PathBuf)> {
-    let target = fs::canonicalize(path)?;
-    let original = fs::metadata(&target)?;
-    let mut copy = tempfile::Builder::new().prefix(".jlat-").tempfile_in(target.parent().unwrap_or(&target))?;
-    copy.write_all(text.as_bytes())?;
-    files::copy_owner(&original, copy.as_file());
-    copy.as_file().set_permissions(original.permissions())?;
-    copy.as_file().sync_all()?;
-    Ok((copy, target))
 }
 
 /// A file's name for a diff's header, quoted as git does it, so that no name can end the header early.

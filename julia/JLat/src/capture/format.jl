@@ -59,9 +59,11 @@ mutable struct Writer
     used::Int
     "Where the last whole record ends. A signal can end the process in the middle of the next."
     whole::Int
+    "Whether a write has failed, as on a full disk. Nothing more is written then."
+    has_failed::Bool
 end
 
-Writer(sink::IOStream) = Writer(sink, zeros(UInt8, 2PREFERRED_CHUNK_BYTES), CHUNK_HEADER_BYTES, CHUNK_HEADER_BYTES)
+Writer(sink::IOStream) = Writer(sink, zeros(UInt8, 2PREFERRED_CHUNK_BYTES), CHUNK_HEADER_BYTES, CHUNK_HEADER_BYTES, false)
 
 @noinline function reserve(writer::Writer, bytes::Int)::Nothing
     writer.used + bytes > length(writer.chunk) && resize!(writer.chunk, 2(writer.used + bytes))
@@ -132,13 +134,19 @@ end
 
 @noinline function end_record(writer::Writer)::Nothing
     writer.whole = writer.used
-    writer.used >= PREFERRED_CHUNK_BYTES && write_chunk(writer)
+    writer.used >= PREFERRED_CHUNK_BYTES && try
+        write_chunk(writer)
+    catch
+        # The recorder is locked here, and an error would reach the script. The next `write_chunk` reports it.
+        writer.has_failed = true
+    end
     return nothing
 end
 
 function write_chunk(writer::Writer)::Nothing
     chunk, size = writer.chunk, writer.whole
     writer.used = writer.whole = CHUNK_HEADER_BYTES
+    writer.has_failed && throw(Unavailable("the profile cannot be written"))
     size == CHUNK_HEADER_BYTES && return nothing
     header = UInt64(size - CHUNK_HEADER_BYTES) | UInt64(crc32(chunk, CHUNK_HEADER_BYTES + 1, size)) << 32
     for index in 1:CHUNK_HEADER_BYTES

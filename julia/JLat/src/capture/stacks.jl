@@ -70,6 +70,7 @@ function interpreted_frames(recorder::Recorder, entry::InterpreterEntry)::Vector
     frames, found = Number64[], Base.StackTraces.lookup(entry)::Vector{Base.StackTraces.StackFrame}
     for index in length(found):-1:1
         frame = found[index]
+        startswith(String(frame.file), OWN_SOURCE) && break
         kind = index == length(found) ? FrameKind.JULIA : FrameKind.INLINED
         push!(frames, frame_id(recorder, frame.func, frame.file, frame.line, frame.linfo, kind))
     end
