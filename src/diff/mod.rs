@@ -127,11 +127,15 @@ impl Diff {
             let ending = ending(run.side.status)?;
             Some(format!("the {which} run {ending}, so it may have done less work"))
         });
+        let shared_session = (old.is_expression && new.is_expression).then(|| {
+            "both are from `@jlat`; in one session, whatever the first compiled counts as saved in the second"
+                .to_owned()
+        });
         Self {
             schema: 1,
             old: old.side.clone(),
             new: new.side.clone(),
-            warnings: unfinished.chain(old.side.setup.differences(&new.side.setup)).collect(),
+            warnings: unfinished.chain(shared_session).chain(old.side.setup.differences(&new.side.setup)).collect(),
             wall_s: times(|totals| Some(totals.wall_s)),
             compile_counter_s: times(|totals| Some(totals.compile_counter_s)),
             compile_phases_s: times(|totals| Some(totals.compile_phases_s)),

@@ -15,6 +15,7 @@ const CONTEXT_LINES: usize = 3;
 #[derive(Debug, Clone)]
 pub struct Snapshot {
     pub side: Side,
+    pub is_expression: bool,
     pub totals: Totals,
     phases: Vec<(Phase, f64)>,
     /// In the order of their lines.
@@ -123,6 +124,7 @@ impl Snapshot {
                 setup: Setup::of(profile),
                 longest_compile: longest_entry(analysis).map(|entry| profile.instance_name(entry.instance)),
             },
+            is_expression: profile.is_expression,
             totals: Totals::of(analysis),
             phases: analysis.phases().map(|(phase, time)| (phase, seconds(time))).collect(),
             methods: method_rows(analysis, &lines),

@@ -136,7 +136,11 @@ impl<'a> Clues<'a> {
         }
         let frames = profile.frames_of(self.analysis.entry_of(instance).and_then(|entry| entry.stack));
         let frames: Vec<&Frame> = frames.take(MAX_FRAMES).collect();
-        let own = frames.iter().position(|frame| frame.location.is_some_and(|line| profile.is_user_line(line)));
+        // The closure of a generator is the user's although its frame has no line.
+        let own = frames.iter().position(|frame| {
+            frame.location.is_some_and(|line| profile.is_user_line(line))
+                || frame.instance.is_some_and(|instance| profile.owner(instance) == Owner::User)
+        });
         // A keyword body is `#sort#24`, and a closure or a macro's expansion has no name worth showing.
         let mut names =
             frames[..own.unwrap_or(0)].iter().rev().filter(|frame| frame.kind != FrameKind::Splat).filter_map(
