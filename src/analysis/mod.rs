@@ -260,4 +260,19 @@ mod tests {
         let analysis = Analysis::new(&profile);
         assert_eq!((analysis.phase(Phase::Macro), analysis.phase(Phase::Lower)), (None, Some(0)));
     }
+
+    #[test]
+    fn a_line_counts_its_entries_and_keeps_the_compiler_apart_from_lowering_and_running() {
+        let mut sketch = Sketch::new("");
+        let (statement, f, g) = (sketch.statement(7), sketch.call("f", 1, &[]), sketch.call("g", 2, &[]));
+        sketch.span(Activity::Lower { location: None }, 5);
+        sketch.compile(&[], &[(f, 10, 20)]);
+        sketch.compile(&[], &[(g, 1, 2)]);
+        sketch.pass(100);
+        sketch.end(statement);
+        let profile = sketch.finish();
+        let row =
+            |cost: &LineCost| (cost.line.line, cost.compile / MILLISECOND, cost.total / MILLISECOND, cost.entries);
+        assert_eq!(Analysis::new(&profile).lines.iter().map(row).collect::<Vec<_>>(), [(7, 33, 38, 2)]);
+    }
 }

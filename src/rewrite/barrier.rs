@@ -91,4 +91,20 @@ mod tests {
             assert_eq!(hidden(line, None), [""; 0], "{line}");
         }
     }
+
+    #[test]
+    fn a_macro_on_a_loop_does_not_read_the_calls_in_its_block() {
+        assert_eq!(
+            hidden("@inbounds for i in a; rare(x); end", None),
+            ["@inbounds for i in a; Base.@invokelatest(rare(x)); end"]
+        );
+    }
+
+    #[test]
+    fn a_broadcast_is_left() {
+        let texts = rewritten_at("y = rare.(x)", "rare.(x)", |_, file, node| {
+            super::hidden(&[(file.clone(), node.clone(), None)])
+        });
+        assert_eq!(texts, [""; 0]);
+    }
 }

@@ -141,4 +141,11 @@ mod tests {
             assert_eq!(scalar(source, "@."), [""; 0], "{source}");
         }
     }
+
+    #[test]
+    fn a_lone_name_or_a_formula_without_operands_is_left() {
+        for source in ["@. y = a", "@. y = 1 + 2"] {
+            assert_eq!(scalar(source, "@."), [""; 0], "{source}");
+        }
+    }
 }

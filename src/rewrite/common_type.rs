@@ -88,4 +88,12 @@ mod tests {
         assert_eq!(untyped("f"), ["f(a, n, b) = 1\nf(Vector{Any}(c[i]), 2, Vector{Any}(c[j]))"]);
         assert_eq!(untyped("f!"), [""; 0]);
     }
+
+    #[test]
+    fn other_calls_single_values_quoted_code_and_inner_blocks_keep_their_types() {
+        for source in ["write(io, a, b)", "print(io, a)", "`run $a $b`", "if ok\n  print(io, a, b)\nend"] {
+            let texts = rewritten_at(source, source, |_, file, node| super::as_strings(file, node, &[1, 2]));
+            assert_eq!(texts, [""; 0], "{source}");
+        }
+    }
 }

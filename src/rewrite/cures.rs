@@ -129,3 +129,86 @@ fn unused_calls(sources: &Sources, calls: &[(Place, InstanceId)]) -> Vec<barrier
     }
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Analysis;
+    use crate::model::Event;
+    use crate::model::sketch::Sketch;
+    use crate::rewrite::testing::texts;
+    use crate::rules::{Settings, diagnose};
+
+    /// The script's text after each rewrite for the first finding.
+    fn cured(sketch: Sketch) -> Vec<String> {
+        let profile = sketch.finish();
+        let (sources, diagnosis) = (Sources::new(&profile), diagnose(&Analysis::new(&profile), &Settings::default()));
+        texts(&sources, candidates(&sources, &diagnosis.findings[0]))
+    }
+
+    /// Line 2 calls `f` with twelve types.
+    fn called_with(source: &str, argument: impl Fn(&mut Sketch, i64) -> TypeId) -> Vec<String> {
+        let mut sketch = Sketch::new(source);
+        for variant in 1..=12 {
+            let argument = argument(&mut sketch, variant);
+            let f = sketch.call("f", 1, &[argument]);
+            sketch.compile(&[("main", 2)], &[(f, 60, 0)]);
+        }
+        cured(sketch)
+    }
+
+    #[test]
+    fn only_vectors_are_passed_as_untyped_vectors() {
+        let given = |name: &str, rank: i64| {
+            called_with("f(a) = 1\nf(x)", |sketch, kind| {
+                let parameters = [sketch.core(&format!("Number{kind}"), &[]), sketch.int(rank)];
+                sketch.core(name, &parameters)
+            })
+        };
+        let marked = "Base.@nospecializeinfer f(@nospecialize(a)) = 1\nf(x)";
+        assert_eq!(given("Array", 1), [marked, "f(a) = 1\nf(Vector{Any}(x))"]);
+        assert_eq!([given("Array", 2), given("View", 1)], [[marked]; 2]);
+    }
+
+    #[test]
+    fn a_value_that_leaves_a_type_gets_a_field_of_its_own_type() {
+        let source =
+            |parameter: &str, field: &str| format!("f(a) = 1\nf(b)\nstruct Box{parameter}\n  x::Int\n{field}end");
+        let holding = |value: fn(&mut Sketch, i64) -> Type| {
+            called_with(&source("{N}", ""), |sketch, variant| {
+                let value = value(sketch, variant);
+                let value = sketch.add_type(value);
+                sketch.user_type("Box", &[value])
+            })
+        };
+        assert_eq!(holding(|_, n| Type::Int(n)), [source("", "  n::Int\n")]);
+        assert_eq!(holding(|sketch, n| Type::Symbol(sketch.name(&format!("s{n}")))), [source("", "  n::Symbol\n")]);
+    }
+
+    /// `main` never makes its calls of `rare`, which was inferred to return `Int64` and, for other types, `other`.
+    fn hidden(module: &str, other: &str) -> Vec<String> {
+        let mut sketch = Sketch::new("function main()\n  a && rare(1)\n  b && rare(2.0)\n  log()\nend");
+        let (int, other) = (sketch.core("Int64", &[]), sketch.core(other, &[]));
+        let (main, method) = (sketch.call("main", 1, &[]), sketch.method(module, "rare", 9));
+        let (rare, sibling) = (sketch.instance(method, &[]), sketch.instance(method, &[int]));
+        sketch.compile(&[("main", 6)], &[(main, 10, 0), (rare, 600, 0)]);
+        sketch.add(Event::Inferred { instance: rare, returns: int });
+        sketch.add(Event::Inferred { instance: sibling, returns: other });
+        sketch.add(Event::Watched(vec![main, rare]));
+        sketch.add(Event::Entered(vec![main]));
+        cured(sketch).iter().map(|text| text.replace("Base.@invokelatest", "@later")).collect()
+    }
+
+    #[test]
+    fn every_call_of_the_users_unused_function_is_hidden_and_only_a_shared_result_is_asserted() {
+        let plain = "function main()\n  a && @later(rare(1))\n  b && @later(rare(2.0))\n  log()\nend";
+        assert_eq!(hidden("Main", "Int64"), [plain, &plain.replace("))", "))::Int64")]);
+        assert_eq!(hidden("Main", "Float64"), [plain]);
+    }
+
+    #[test]
+    fn of_a_librarys_unused_function_only_the_call_that_was_found_is_hidden() {
+        let plain = "function main()\n  a && @later(rare(1))\n  b && rare(2.0)\n  log()\nend";
+        assert_eq!(hidden("Base", "Float64"), [plain, &plain.replace("))", "))::Int64")]);
+    }
+}

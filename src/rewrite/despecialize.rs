@@ -236,4 +236,30 @@ mod tests {
         assert!(texts[1].ends_with("    end\n    sort(x; by)\nend # why"));
         assert_eq!(despecialized("f(x, by; first = by(x)) = first").len(), 2);
     }
+
+    #[test]
+    fn only_a_single_argument_that_was_always_a_function_is_wrapped() {
+        let is_wrapped = |source: &str, given: &str| {
+            let mut sketch = Sketch::new(source);
+            let (f, given) = (sketch.method("Main", "f", 1), sketch.user_type(given, &[]));
+            sketch.edit(f).vararg = source.contains("...");
+            sketch.instance(f, &[given, given]);
+            let profile = sketch.finish();
+            let sources = Sources::new(&profile);
+            texts(&sources, of_function(&sources, f, 1).unwrap_or_default()).iter().any(|text| text.contains(WRAPPER))
+        };
+        assert!(is_wrapped("f(x, by, rest...) = 1", "#1#2") && is_wrapped("f(x, any_of) = 1", "#1#2"));
+        assert!(!is_wrapped("f(x, by) = 1", "Model"));
+        for source in ["f(x, by...) = 1", "f(x, ::Function) = 1", "f(x, (by, rev)) = 1"] {
+            assert!(!is_wrapped(source, "#1#2"), "{source}");
+        }
+    }
+
+    #[test]
+    fn only_a_concrete_type_that_needs_no_module_is_asserted() {
+        let mut sketch = Sketch::new("");
+        let types = [sketch.core("Int64", &[]), sketch.core("Any", &[]), sketch.data("Grids", "Grid", &[])];
+        let profile = sketch.finish();
+        assert_eq!(types.map(|of| bare_type(&profile, of)), [Some("Int64".to_owned()), None, None]);
+    }
 }

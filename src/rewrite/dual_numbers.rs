@@ -125,4 +125,11 @@ mod tests {
             [expected]
         );
     }
+
+    #[test]
+    fn from_any_other_place_only_the_calls_that_name_forward_diff_change() {
+        let source = "ForwardDiff.jacobian(x) do y\n  y\nend\nZygote.gradient(f, x)\nsolve(p)";
+        let expected = source.replace("jacobian(x)", "jacobian(x, ForwardDiff.JacobianConfig(nothing, x))");
+        assert_eq!(rewritten_at(source, "solve(", |_, file, node| [super::with_shared_tag(file, node)]), [expected]);
+    }
 }

@@ -246,4 +246,26 @@ pub mod tests {
         assert_eq!(marked(Some(1)), "module M\nx = f(1,\n  2) # why\nend\n@arrive(begin \nend)\ng() # last");
         assert_eq!(marked(None), format!("{source}\n@arrive(begin \nend)"));
     }
+
+    #[test]
+    fn a_function_made_by_a_closure_or_a_short_function_cannot_be_defined_again() {
+        for source in ["foreach(xs) do x\n@eval f() = 1\nend", "g() = @eval f() = 1"] {
+            assert_eq!(outline(source).err(), Some(MADE_BY_FUNCTION), "{source}");
+        }
+    }
+
+    #[test]
+    fn a_macro_around_other_statements_too_is_evaluated_again_only_if_it_is_eval() {
+        let trap = |source| outline(source).unwrap().trap().replace(TRAP, "trap");
+        assert_eq!(trap("@time begin\ng()\nfunction f() 1 end\nend"), "function f() trap end");
+        assert_eq!(trap("@eval begin\ng()\nfunction f() 1 end\nend"), "@eval begin\ng()\nfunction f() trap end\nend");
+        assert_eq!(trap("@inline(function f() 1 end)"), "@inline(function f() trap end)");
+    }
+
+    #[test]
+    fn quoted_code_and_a_loop_on_one_line_are_never_cut_inside() {
+        let found = outline("function f()\n  code = quote\n    g()\n  end\n  for i in a; g(); end\nend").unwrap();
+        assert_eq!(found.statements.iter().map(|it| it.lines.clone()).collect::<Vec<_>>(), [2..=4, 5..=5]);
+        assert_eq!(found.line(2), "code = quote");
+    }
 }

@@ -113,4 +113,26 @@ mod tests {
             assert_eq!(looped(source), [""; 0], "{source}");
         }
     }
+
+    #[test]
+    fn keywords_another_callee_or_an_earlier_statement_rule_it_out() {
+        for method in [
+            "f(ts, x) = g(Base.tail(ts), x + ts[1])",
+            "f(ts, x) = f(Base.tail(ts), x + ts[1]; scale = 2)",
+            "f(ts, x; scale = 1) = f(Base.tail(ts), x + scale * ts[1])",
+            "f(ts, x, n = 0) = f(Base.tail(ts), x + ts[1])",
+            "function f(ts, x)\n  log(x)\n  f(Base.tail(ts), x + ts[1])\nend",
+        ] {
+            assert_eq!(looped(&format!("f(::Tuple{{}}, x) = x\n{method}")), [""; 0], "{method}");
+        }
+    }
+
+    #[test]
+    fn a_long_form_is_rewritten_too_and_other_indexing_stays() {
+        let last = "f(::Tuple{}, x) = x\n";
+        assert_eq!(
+            looped(&format!("{last}function f(ts, x)\n  return f(Base.tail(ts), x[1] + ts[1])\nend")),
+            [format!("{last}function f(ts, x)\n  for item in ts\n    x = x[1] + item\n  end\n  return f((), x)\nend")]
+        );
+    }
 }

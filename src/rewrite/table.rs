@@ -214,4 +214,25 @@ mod tests {
             assert_eq!(hoisted(source), [""; 0], "{source}");
         }
     }
+
+    #[test]
+    fn elements_that_differ_in_a_name_or_in_the_sign_of_a_product_have_no_one_shape() {
+        for literal in ["[f(x + 1), g(x + 2)]", "[x -> x + 1 * y, x -> x - 2 * y]"] {
+            assert_eq!(comprehension(literal), [""; 0], "{literal}");
+        }
+    }
+
+    #[test]
+    fn only_an_untyped_vector_of_closures_becomes_a_vector_of_functions() {
+        assert_eq!(comprehension("[f(1), f(2)]"), ["t = [f(a) for a in [1, 2]]"]);
+        assert_eq!(comprehension("Any[x -> 1, x -> 2]"), ["t = Any[x -> a for a in [1, 2]]"]);
+    }
+
+    #[test]
+    fn a_literal_that_uses_no_argument_moves_under_a_valid_name() {
+        assert_eq!(
+            rewritten_at("add_rates!(d) = merge!(d, Dict(1 => 2))", "Dict(", super::as_constant),
+            ["const ADD_RATES_DATA = Dict(1 => 2)\n\nadd_rates!(d) = merge!(d, deepcopy(ADD_RATES_DATA))"]
+        );
+    }
 }

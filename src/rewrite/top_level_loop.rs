@@ -93,4 +93,12 @@ mod tests {
         assert_eq!(lifted(FILLER, "  for i in a end\n  for outer n in a end\n"), [""; 0]);
         assert_eq!(lifted("  f()\n", &format!("  for i in a\n{FILLER}  end\n")), [""; 0]);
     }
+
+    #[test]
+    fn a_loop_that_jumps_or_has_a_macro_never_becomes_a_do_block() {
+        for found in ["for i in a; break; end", "for i in a; continue; end", "@simd for i in a; g(i); end"] {
+            let expected = format!("  function run_loop()\n    {found}\n  end\n  run_loop()\nend");
+            assert_eq!(lifted(FILLER, &format!("  {found}\n")), [expected]);
+        }
+    }
 }

@@ -210,4 +210,11 @@ mod tests {
         }
         assert_eq!(dropped("struct Box{N}\n  x::NTuple{N, Int}\nend", &[(0, Some("Int"))]), [""; 0]);
     }
+
+    #[test]
+    fn a_method_that_makes_one_with_another_value_passes_that_value_alone() {
+        let source = "struct Box{N}\n  x::Int\nend\nnext(b::Box{N}) where {N} = f(N, Box{2}(b.x))";
+        let expected = "struct Box\n  x::Int\n  n::Int\nend\nnext(b::Box) = f(b.n, Box(b.x, 2))";
+        assert_eq!(dropped(source, &[(0, Some("Int"))]), [expected]);
+    }
 }

@@ -91,4 +91,10 @@ mod tests {
             assert_eq!(unwrapped(&format!("f(::Val{{N}}) where {{N}} = N\nf(Val(n))\n{rest}")), [""; 0], "{rest}");
         }
     }
+
+    #[test]
+    fn a_call_that_is_not_val_is_not_taken_for_one() {
+        assert_eq!(unwrapped("f(::Val{N}) where {N} = N\nf(static(n))"), [""; 0]);
+        assert_eq!(unwrapped("f(::Val{N}) where {N} = N\nf(Val(n))"), ["f(N) = N\nf(n)"]);
+    }
 }

@@ -127,4 +127,28 @@ mod tests {
             ["a(n) = ntuple(f, n)\nb(n) = map(g, 1:n)"]
         );
     }
+
+    #[test]
+    fn long_literals_change_together_and_short_ones_stay() {
+        let (long, short) = ("1, ".repeat(32), "2, ".repeat(31));
+        let source = format!("a = ({long})\nb = ({short})\nc = (3, {long})");
+        assert_eq!(vectors(&source, "(3,"), [format!("a = [{long}]\nb = ({short})\nc = [3, {long}]")]);
+        assert_eq!(vectors(&source, "(2,"), [format!("a = ({long})\nb = [{short}]\nc = (3, {long})")]);
+    }
+
+    #[test]
+    fn only_a_splat_is_collected() {
+        assert_eq!(vectors("t = tuple(xs...)", "tuple("), ["t = collect(xs)"]);
+        assert_eq!(vectors("t = (f(xs),)", "(f(xs),)"), ["t = [f(xs),]"]);
+    }
+
+    #[test]
+    fn a_constructor_of_the_same_length_changes_too_and_the_summary_counts_it() {
+        let source = "a = NTuple{90, Int}(xs)\nb = ntuple(f, 90)";
+        let texts = rewritten_at(source, "ntuple(", |sources, file, node| {
+            super::in_place_of_tuple(sources, file, node)
+                .inspect(|found| assert!(found.summary.ends_with("and of 1 more like it")))
+        });
+        assert_eq!(texts, ["a = collect(Int, xs)\nb = map(f, 1:90)"]);
+    }
 }

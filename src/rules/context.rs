@@ -104,3 +104,31 @@ pub fn takes_a_variable(node: &Node) -> bool {
         given.any(|part| part.kind() == syntax::Kind::NAME)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Event;
+    use crate::model::sketch::Sketch;
+
+    #[test]
+    fn the_kind_of_program_shows_in_what_was_run() {
+        for (script, program) in [
+            ("/app/Project.toml", Program::Precompilation),
+            ("C:\\Grids\\src\\Grids.jl", Program::Precompilation),
+            ("/app/src/main.jl", Program::Script),
+            ("/Grids/test/runtests.jl", Program::Tests),
+            (INLINE_FILE, Program::Inline),
+            ("stdin", Program::Inline),
+        ] {
+            let mut sketch = Sketch::new("");
+            sketch.method("Grids", "lookup", 1);
+            let Event::Run(run) = &mut sketch.records[0] else { unreachable!() };
+            run.script = script.into();
+            assert_eq!(Program::of(&sketch.finish()), program, "{script}");
+        }
+        let mut sketch = Sketch::new("");
+        sketch.add(Event::Expression);
+        assert_eq!(Program::of(&sketch.finish()), Program::Expression);
+    }
+}

@@ -146,3 +146,57 @@ pub(super) fn cache_gain(analysis: &Analysis) -> Nanos {
     let kept = nodes.filter(|node| node.instance.and_then(|it| profile[it].method).is_some_and(is_kept));
     kept.map(|node| node.own).sum::<Nanos>().saturating_sub(CACHE_LOAD)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::model::sketch::Sketch;
+    use crate::model::{Activity, Event, MILLISECOND, ProcessKind};
+    use crate::rules::testing::{add_ordinary_work, all};
+
+    #[test]
+    fn a_cache_saves_nothing_of_what_each_run_defines_anew() {
+        let mut sketch = Sketch::new("");
+        let (plain, in_a_module) = (sketch.method("Main", "plain", 1), sketch.method("Main.Inner", "inner", 2));
+        let generators = ["Main", "Grids"].map(|module| sketch.method(module, "unroll", 3));
+        for method in generators {
+            sketch.edit(method).generated = true;
+        }
+        sketch.add(Event::Defined { place: sketch.place, method: plain });
+        let (eval, evaluated) = (sketch.begin(Activity::Eval, None), sketch.method("Main", "evaluated", 4));
+        sketch.pass(1);
+        sketch.add(Event::Defined { place: sketch.place, method: evaluated });
+        sketch.end(eval);
+        for (method, milliseconds) in
+            [(plain, 500), (generators[1], 80), (generators[0], 40), (in_a_module, 20), (evaluated, 10)]
+        {
+            let instance = sketch.instance(method, &[]);
+            sketch.compile(&[], &[(instance, milliseconds, 0)]);
+        }
+        // Loading the cache takes 100 ms of the 580.
+        assert_eq!(all(sketch).cache_gain, Some(480 * MILLISECOND));
+    }
+
+    #[test]
+    fn the_note_is_on_the_line_with_the_most_work_in_all() {
+        let mut sketch = Sketch::new("");
+        for (name, line, milliseconds) in [("f", 1, 200), ("g", 1, 200), ("h", 2, 300)] {
+            let instance = sketch.base_call(name, &[]);
+            sketch.compile(&[("main", line)], &[(instance, milliseconds, 0)]);
+        }
+        let place = all(sketch).findings.remove(0).place.unwrap();
+        assert!(place.location.line == 1 && place.label.contains("57%"), "{}", place.label);
+    }
+
+    #[test]
+    fn a_scripts_cache_is_not_offered_for_what_other_processes_compile_most_of() {
+        let offers_a_cache = |in_worker_ms| {
+            let (mut sketch, mut worker) = (Sketch::new(""), Sketch::child(0, 0));
+            add_ordinary_work(&mut sketch, 500);
+            add_ordinary_work(&mut worker, in_worker_ms);
+            sketch.pass(100);
+            sketch.add_process(ProcessKind::Worker, worker);
+            all(sketch).findings[0].help.contains("`jlat cache`")
+        };
+        assert!(offers_a_cache(500) && !offers_a_cache(600));
+    }
+}

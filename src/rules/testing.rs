@@ -60,3 +60,11 @@ pub fn calls(source: &str, from: u32, count: i64, argument: impl Fn(&mut Sketch,
     }
     sketch
 }
+
+/// Compiles unrelated functions of 100 ms each, so that what else the run has stands out less.
+pub fn add_ordinary_work(sketch: &mut Sketch, milliseconds: u64) {
+    for line in (100..).take(milliseconds as usize / 100) {
+        let instance = sketch.call(&format!("other{line}"), line, &[]);
+        sketch.compile(&[("main", line)], &[(instance, 100, 0)]);
+    }
+}

@@ -95,4 +95,40 @@ mod tests {
         let outcome = Outcome { at: sketch.now, status: Status::Error, exit_code: 1, cut_at: None };
         assert!(verdicts_of(&sketch.finish_with(Some(outcome)), &Default::default()).is_empty());
     }
+
+    #[test]
+    fn an_inlined_call_of_a_librarys_is_unused_only_if_it_has_many_callees_and_none_ran() {
+        let inlined = |callees: usize, has_the_last_run: bool| {
+            let mut sketch = Sketch::new("function main()\n  ok || sort(xs)\nend");
+            let (main, sort) = (sketch.call("main", 1, &[]), sketch.base_call("sort", &[]));
+            let steps: Vec<_> = (0..callees).map(|step| sketch.base_call(&format!("step{step}"), &[])).collect();
+            let chain: Vec<_> = [main, sort].iter().chain(&steps).map(|&instance| (instance, 100, 0)).collect();
+            sketch.compile(&[("main", 4)], &chain);
+            sketch.add(Event::Watched([&[main], &steps[..]].concat()));
+            sketch.add(Event::Entered(
+                [main].into_iter().chain(has_the_last_run.then_some(steps[callees - 1])).collect(),
+            ));
+            verdicts(sketch)
+        };
+        assert_eq!(inlined(8, false), ["unused-code at 2: 900 ms"]);
+        assert!(inlined(7, false).is_empty());
+        assert!(inlined(9, true).is_empty());
+    }
+
+    #[test]
+    fn several_calls_each_show_their_share_and_a_trifling_one_is_left_out() {
+        let mut sketch = Sketch::new(&["a", "b", "c"].map(|name| format!("{name}() = ok || rare_{name}()\n")).concat());
+        for (name, line, milliseconds) in [("a", 1, 200), ("b", 2, 600), ("c", 3, 5)] {
+            let (caller, rare) = (sketch.call(name, line, &[]), sketch.call(&format!("rare_{name}"), 9, &[]));
+            sketch.compile(&[("main", 4)], &[(caller, 1, 0), (rare, milliseconds, 0)]);
+            sketch.add(Event::Watched(vec![caller, rare]));
+            sketch.add(Event::Entered(vec![caller]));
+        }
+        let (finding, _) = first(sketch);
+        assert_eq!(finding.message, "`rare_b` and 1 more are compiled with their callers, but never called");
+        let places: Vec<_> =
+            finding.place.iter().chain(&finding.related).map(|it| (it.location.line, it.label.as_str())).collect();
+        assert_eq!(places, [(2, "never called, 75% of the cost"), (1, "never called, 25% of the cost")]);
+        assert!(matches!(finding.cure, Some(super::Cure::Barrier(calls)) if calls.len() == 2));
+    }
 }

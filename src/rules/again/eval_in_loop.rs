@@ -123,4 +123,72 @@ mod tests {
     fn defining_some_different_functions_is_ordinary() {
         assert!(verdicts(evals(12, |round| format!("g{round}"))).is_empty());
     }
+
+    #[test]
+    fn it_takes_twenty_new_functions_or_four_definitions_of_one() {
+        let (new, same) = (
+            |rounds| verdicts(evals(rounds, |round| format!("g{round}"))),
+            |rounds| verdicts(evals(rounds, |_| "g".into())),
+        );
+        assert_eq!([new(19), new(20)], [vec![], vec!["eval-in-loop at 2: 2000 ms"]]);
+        assert_eq!([same(3), same(4)], [vec![], vec!["eval-in-loop at 2: 400 ms"]]);
+    }
+
+    #[test]
+    fn one_file_that_is_included_many_times_counts_and_many_files_do_not() {
+        let included = |files: usize| {
+            let mut sketch = Sketch::new("\nforeach(include, paths)");
+            let statement = sketch.statement(2);
+            for round in 0..20 {
+                let path = format!("/app/part{}.jl", round % files);
+                let file = sketch.name(&path);
+                sketch.add(Event::Source { path, text: "x = 1".into() });
+                sketch.span(Activity::Parse { file }, 5);
+                let inner = sketch.begin(Activity::Statement(Location { file, line: 1 }), None);
+                sketch.span(Activity::Lower { location: None }, 20);
+                sketch.end(inner);
+            }
+            sketch.end(statement);
+            verdicts(sketch)
+        };
+        assert_eq!([included(1), included(20)], [vec!["eval-in-loop at 2: 500 ms"], vec![]]);
+    }
+
+    #[test]
+    fn without_a_record_of_eval_many_methods_from_one_line_count_unless_it_spells_them_out() {
+        let defined_by = |source: &str| {
+            let mut sketch = Sketch::new(source);
+            for round in 0..20 {
+                let method = sketch.method("Main", &format!("g{round}"), 2);
+                sketch.add(Event::Defined { place: sketch.place, method });
+                let instance = sketch.instance(method, &[]);
+                sketch.compile(&[("main", 4)], &[(instance, 30, 0)]);
+            }
+            verdicts(sketch)
+        };
+        for made in ["\nforeach(name -> eval(code(name)), names)", "\n@getters Point", "code = quote\n  g() = 1\nend"] {
+            assert_eq!(defined_by(made), ["eval-in-loop at 2: 600 ms"], "{made}");
+        }
+        assert!(defined_by("\ng0() = 0; g1() = 1").is_empty());
+    }
+
+    #[test]
+    fn callers_that_each_round_invalidates_are_part_of_the_cost() {
+        let redefined = |rounds: usize| {
+            let mut sketch = Sketch::new("for rate in rates\n  @eval const RATE = $rate\n  report()\nend");
+            let (statement, report) = (sketch.statement(1), sketch.call("report", 9, &[]));
+            for _ in 0..rounds {
+                let stack = sketch.stack(&[("main", 2)]);
+                let eval = sketch.begin(Activity::Eval, stack);
+                sketch.span(Activity::Lower { location: None }, 10);
+                sketch.end(eval);
+                let (cause, victims) = (Cause::Binding(None), vec![(report, 0)]);
+                sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+                sketch.compile(&[("main", 3)], &[(report, 200, 0)]);
+            }
+            sketch.end(statement);
+            verdicts(sketch)
+        };
+        assert_eq!([redefined(3), redefined(4)], [["invalidation at 1: 600 ms"], ["eval-in-loop at 2: 840 ms"]]);
+    }
 }

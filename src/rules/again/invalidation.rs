@@ -278,4 +278,58 @@ mod tests {
     fn invalidated_code_that_is_not_needed_again_costs_nothing() {
         assert!(verdicts(extended("Main", &[("Core", "Real")], false)).is_empty());
     }
+
+    #[test]
+    fn a_changed_binding_is_the_users_only_outside_loading() {
+        let changed = |cause: Cause, on_load: bool, is_imported_last: bool| {
+            let mut sketch = Sketch::new("using Units\nconst RATE = 2");
+            let (show, package) = (sketch.base_call("show", &[]), sketch.name("Units"));
+            let statement = sketch.statement(1);
+            sketch.pass(1);
+            sketch.span(Activity::Import { package }, 1);
+            sketch.end(statement);
+            if !is_imported_last {
+                let line = sketch.line(2);
+                sketch.span(Activity::Statement(line), 1);
+            }
+            sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load, victims: vec![(show, 0)] }));
+            let later = sketch.statement(3);
+            sketch.compile(&[], &[(show, 900, 0)]);
+            sketch.end(later);
+            verdicts(sketch)
+        };
+        let binding = Cause::Binding(None);
+        assert_eq!(changed(binding, false, false), ["invalidation at 2: 900 ms"]);
+        let others =
+            [changed(binding, true, false), changed(binding, false, true), changed(Cause::Unknown, false, false)];
+        assert_eq!(others, [["note invalidation at 1: 900 ms"]; 3]);
+    }
+
+    /// On lines 1 and 2, a method of each module invalidates cached code of its own, for 900 and then 500 ms.
+    fn two_causes(modules: [&str; 2]) -> Sketch {
+        let mut sketch = Sketch::new("first()\nsecond()");
+        for (module, (line, milliseconds)) in modules.into_iter().zip([(1, 900), (2, 500)]) {
+            let (statement, package) = (sketch.statement(line), sketch.name(module));
+            sketch.span(Activity::Import { package }, 1);
+            sketch.end(statement);
+            let victim = sketch.base_call(&format!("show{line}"), &[]);
+            let (cause, victims) = (Cause::Inserted(sketch.method(module, "iszero", line)), vec![(victim, 0)]);
+            sketch.add(Event::Invalidation(Invalidation { at: sketch.now, cause, on_load: false, victims }));
+            sketch.compile(&[], &[(victim, milliseconds, 0)]);
+        }
+        sketch
+    }
+
+    #[test]
+    fn the_users_methods_with_different_victims_stay_apart_and_all_packages_are_one_finding() {
+        assert_eq!(verdicts(two_causes(["Main", "Main"])), ["invalidation at 1: 900 ms", "invalidation at 2: 500 ms"]);
+        assert_eq!(
+            verdicts(two_causes(["Main", "Units"])),
+            ["invalidation at 1: 900 ms", "note invalidation at 2: 500 ms"]
+        );
+        assert_eq!(verdicts(two_causes(["Dates", "Units"])), ["note invalidation at 1: 1400 ms"]);
+        let evidence = first(two_causes(["Dates", "Units"])).0.evidence;
+        assert!(evidence[0].starts_with("Dates causes 64% of it") && evidence[1].starts_with("Units causes 35% of it"));
+        assert!(first(two_causes(["Units", "Units"])).0.evidence[0].starts_with("Units causes 100% of it"));
+    }
 }

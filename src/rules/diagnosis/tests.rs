@@ -208,3 +208,37 @@ fn the_accounts_sum_to_their_phases_and_hold_the_findings() {
         assert!(latency < 4000 * MILLISECOND || !found.findings.is_empty(), "seed {seed}");
     }
 }
+
+#[test]
+fn a_cost_that_other_processes_paid_says_so() {
+    let last_evidence = |workers: usize| {
+        let mut sketch = Sketch::new("");
+        for _ in 0..workers {
+            let mut child = Sketch::child(0, 0);
+            ordinary_work(&mut child);
+            sketch.add_process(ProcessKind::Worker, child);
+        }
+        sketch.pass(3000);
+        all(sketch).findings.remove(0).evidence.pop().unwrap()
+    };
+    assert!(last_evidence(1).starts_with("it happens in another process"));
+    assert_eq!(last_evidence(2), "it happens in each of 2 workers, and the cost is their sum");
+}
+
+#[test]
+fn small_causes_of_different_rules_add_up_only_to_a_note() {
+    let mut sketch = splats(&[15, 4]);
+    for value in 1..=11 {
+        let value = sketch.int(value);
+        let val = sketch.data("Base", "Val", &[value]);
+        let instance = sketch.call("h", 5, &[val]);
+        sketch.compile(&[("main", 6)], &[(instance, 19, 0)]);
+    }
+    for depth in 1..=11 {
+        let leaf = sketch.core("Int64", &[]);
+        let nested = (0..depth).fold(leaf, |inner, _| sketch.user_type("Layer", &[inner]));
+        let instance = sketch.call("k", 7, &[nested]);
+        sketch.compile(&[("main", 8)], &[(instance, 10, 0)]);
+    }
+    assert_eq!(verdicts(sketch), ["note value-in-type at 6: 480 ms"]);
+}

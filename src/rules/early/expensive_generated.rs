@@ -50,8 +50,8 @@ pub(in crate::rules) fn finding(clues: &Clues, body: &Body) -> Finding {
 
 #[cfg(test)]
 mod tests {
-    use crate::model::Activity;
     use crate::model::sketch::Sketch;
+    use crate::model::{Activity, Probe};
     use crate::rules::testing::verdicts;
 
     fn generated(module: &str, generator_ms: u64, statements: u32, compile_ms: u64) -> Sketch {
@@ -81,5 +81,32 @@ mod tests {
     #[test]
     fn a_modest_body_is_ordinary() {
         assert!(verdicts(generated("Dates", 50, 500, 600)).is_empty());
+    }
+
+    #[test]
+    fn a_packages_generator_that_runs_for_many_signatures_is_not_to_blame() {
+        let with_signatures = |module: &str, signatures: u32| {
+            let mut sketch = generated(module, 50, 9000, 700);
+            for kind in 1..signatures {
+                let (method, number) = (sketch.method(module, "f", 1), sketch.core(&format!("Number{kind}"), &[]));
+                let f = sketch.instance(method, &[number]);
+                sketch.compile(&[], &[(f, 1, 0)]);
+            }
+            verdicts(sketch)
+        };
+        assert_eq!(with_signatures("Grids", 5), ["expensive-generated at 2: 754 ms"]);
+        assert!(with_signatures("Grids", 6).is_empty());
+        assert_eq!(with_signatures("Main", 6), ["expensive-generated at 1: 755 ms"]);
+    }
+
+    #[test]
+    fn only_without_the_probe_is_the_users_generated_function_blamed_for_its_time_alone() {
+        let unmeasured = |module: &str| {
+            let mut sketch = generated(module, 0, 10, 600);
+            sketch.runtime().probes.retain(|state| state.probe != Probe::Generators);
+            verdicts(sketch)
+        };
+        assert_eq!([unmeasured("Main"), unmeasured("Dates")], [vec!["expensive-generated at 1: 600 ms"], vec![]]);
+        assert!(verdicts(generated("Main", 0, 10, 600)).is_empty());
     }
 }

@@ -107,4 +107,30 @@ mod tests {
     fn a_small_macro_in_a_giant_function_is_not_to_blame() {
         assert_eq!(verdicts(expanded(&[(3, 20, 1)], 9000)), ["giant-function at 2: 951 ms"]);
     }
+
+    #[test]
+    fn many_calls_that_each_paste_a_template_take_the_blame_and_a_few_do_not() {
+        let pasted = |calls: u32| {
+            let expansions: Vec<_> = (0..calls).map(|call| (3 + call % 2, 400, 0)).collect();
+            first(expanded(&expansions, 9000)).0
+        };
+        assert_eq!([pasted(7).rule.name, pasted(8).rule.name], ["giant-function", "macro-blowup"]);
+        // It takes eight expansions of one call to show that a macro is copied.
+        assert!(!pasted(14).message.contains("up to") && pasted(15).message.contains("up to 8 times"));
+    }
+
+    #[test]
+    fn a_macro_is_slow_only_if_it_is_half_of_the_lowering() {
+        let lowered = |macro_ms: u64| {
+            let mut sketch = Sketch::new("macro m(x) x end\n@m 1");
+            let (statement, method, call) = (sketch.statement(2), sketch.method("Main", "@m", 1), Some(sketch.line(2)));
+            let lower = sketch.begin(Activity::Lower { location: None }, None);
+            sketch.span(Activity::Macro { method, call }, macro_ms);
+            sketch.pass(400);
+            sketch.end(lower);
+            sketch.end(statement);
+            verdicts(sketch)
+        };
+        assert_eq!([lowered(399), lowered(400)], [vec![], vec!["macro-blowup at 1: 800 ms"]]);
+    }
 }

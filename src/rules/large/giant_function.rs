@@ -66,4 +66,17 @@ mod tests {
     fn a_long_hand_written_function_is_ordinary() {
         assert!(verdicts(function_of(700)).is_empty());
     }
+
+    #[test]
+    fn half_the_length_is_too_long_when_inlining_multiplies_it() {
+        let inlined = |statements, size| {
+            let mut sketch = function_of(statements);
+            let f = sketch.call("f", 1, &[]);
+            sketch.size(f, Measure::IrStatements, size);
+            verdicts(sketch)
+        };
+        assert_eq!(inlined(500, 10_000), ["giant-function at 1: 800 ms"]);
+        assert!(inlined(499, 10_000).is_empty());
+        assert!(inlined(500, 9999).is_empty());
+    }
 }

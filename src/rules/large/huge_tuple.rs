@@ -72,8 +72,8 @@ fn makes_a_tuple(node: &Node) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Event, Measure, Role};
-    use crate::rules::testing::{first, verdicts};
+    use crate::model::{Event, Measure, Role, TypeId};
+    use crate::rules::testing::{add_ordinary_work, first, verdicts};
 
     fn mapped(length: usize) -> Sketch {
         let mut sketch = Sketch::new("function f(v)\n  size = ntuple(one, 2)\n  map(sqrt, Tuple(v))\nend\nf(v)");
@@ -113,5 +113,47 @@ mod tests {
     #[test]
     fn a_modest_tuple_is_ordinary() {
         assert!(verdicts(mapped(30)).is_empty());
+    }
+
+    /// Line 3 maps over what line 2 makes, which takes 600 ms.
+    fn made_by(maker: &str, ordinary_ms: u64, value: impl Fn(&mut Sketch, TypeId) -> TypeId) -> Vec<String> {
+        let mut sketch = Sketch::new(&format!("function main(v)\n  t = {maker}\n  map(sqrt, t)\nend"));
+        let float = sketch.core("Float64", &[]);
+        let value = value(&mut sketch, float);
+        let map = sketch.base_call("map", &[value]);
+        sketch.compile(&[("main", 3)], &[(map, 600, 0)]);
+        add_ordinary_work(&mut sketch, ordinary_ms);
+        verdicts(sketch)
+    }
+
+    #[test]
+    fn a_wide_tuple_of_one_type_is_a_note_and_only_where_it_dominates() {
+        let floats =
+            |length, ordinary_ms| made_by("Tuple(v)", ordinary_ms, |sketch, float| sketch.tuple(&vec![float; length]));
+        assert_eq!(floats(63, 1200), ["note huge-tuple at 2: 600 ms"]);
+        assert!(floats(63, 1300).is_empty());
+        assert_eq!(floats(64, 1300), ["huge-tuple at 2: 600 ms"]);
+    }
+
+    #[test]
+    fn a_wide_record_is_a_warning_before_it_is_huge() {
+        let mixed = made_by("Tuple(v)", 1300, |sketch, float| {
+            let int = sketch.core("Int64", &[]);
+            sketch.tuple(&[int, float].repeat(16))
+        });
+        let named = made_by("NamedTuple(v)", 1300, |sketch, float| sketch.named_tuple(&["key"; 32], float));
+        assert_eq!([mixed, named], [["huge-tuple at 2: 600 ms"]; 2]);
+    }
+
+    #[test]
+    fn only_an_expression_that_can_make_a_long_tuple_is_pointed_at() {
+        let found = |maker| made_by(maker, 0, |sketch, float| sketch.tuple(&[float; 64]));
+        let literal = format!("({})", "1, ".repeat(32));
+        for long in ["ntuple(f, n)", "ntuple(f, Val(32))", "tuple(v...)", "(v...,)", "(; v...)", &literal] {
+            assert_eq!(found(long), ["huge-tuple at 2: 600 ms"], "{long}");
+        }
+        for other in ["ntuple(f, Val(31))", "tuple(a, b)", "(a, b)", "[v...]", "read(v...)"] {
+            assert_eq!(found(other), ["huge-tuple at 3: 600 ms"], "{other}");
+        }
     }
 }

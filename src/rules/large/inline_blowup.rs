@@ -77,4 +77,16 @@ mod tests {
         assert_eq!(verdicts(layers(false, 20_000)), ["oversized-code at 3: 700 ms"]);
         assert!(first(layers(false, 20_000)).0.help.ends_with("`@noinline` on the calls of `row`"));
     }
+
+    #[test]
+    fn without_sizes_it_takes_two_layers_of_annotations() {
+        let unsized_layers = |is_cell_forced: bool| {
+            let mut sketch = layers(true, 20_000);
+            sketch.records.retain(|record| !matches!(record, crate::model::Event::Size { .. }));
+            let cell = sketch.method("Main", "cell", 1);
+            sketch.edit(cell).forced_inline = is_cell_forced;
+            verdicts(sketch)
+        };
+        assert_eq!([unsized_layers(true), unsized_layers(false)], [vec!["inline-blowup at 2: 730 ms"], vec![]]);
+    }
 }

@@ -180,7 +180,7 @@ pub(super) fn add_known_cure(context: &Context, instance: InstanceId, finding: &
 mod tests {
     use crate::model::sketch::Sketch;
     use crate::model::{Event, Layout, Measure, TypeId};
-    use crate::rules::testing::{first, verdicts};
+    use crate::rules::testing::{add_ordinary_work, first, verdicts};
 
     fn lay_out(sketch: &mut Sketch, of: TypeId, leaves: u64, parts: Vec<(TypeId, u32)>) {
         sketch.add(Event::Layout(Layout { of, bytes: 8 * leaves, leaves, references: 0, mutable: false, parts }));
@@ -248,5 +248,27 @@ mod tests {
         };
         assert!(found(false).message.ends_with("each `Result` holds 84 numbers"));
         assert_eq!([found(false).severity, found(true).severity], [super::Severity::Warning, super::Severity::Note]);
+    }
+
+    #[test]
+    fn a_modest_value_is_a_cause_when_generated_code_for_it_is_most_of_a_long_run() {
+        // The times are those of the user's call, of a generated method in it, and of that one's callee.
+        let solved = |leaves: u64, times: [u64; 3], ordinary_ms: u64| {
+            let mut sketch = Sketch::new("solve(grid)");
+            let size = sketch.int(4);
+            let grid = sketch.data("Grids", "Grid", &[size]);
+            lay_out(&mut sketch, grid, leaves, Vec::new());
+            let methods = ["solve", "unroll", "step"].map(|name| sketch.method("Grids", name, 1));
+            sketch.edit(methods[1]).generated = true;
+            let chain = [0, 1, 2].map(|at| (sketch.instance(methods[at], &[grid]), times[at], 0));
+            sketch.compile(&[("main", 1)], &chain);
+            add_ordinary_work(&mut sketch, ordinary_ms);
+            verdicts(sketch)
+        };
+        assert_eq!(solved(10, [500, 250, 250], 1000), ["large-value at 1: 1000 ms"]);
+        assert!(solved(9, [500, 250, 250], 1000).is_empty());
+        assert!(solved(10, [501, 250, 250], 1000).is_empty());
+        assert!(solved(10, [499, 250, 250], 0).is_empty());
+        assert!(solved(10, [500, 250, 250], 1100).is_empty());
     }
 }

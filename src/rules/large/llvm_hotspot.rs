@@ -154,4 +154,18 @@ mod tests {
     fn time_in_step_with_size_is_ordinary() {
         assert!(verdicts(beside_others("f() = 1", 2000)).is_empty());
     }
+
+    #[test]
+    fn llvm_must_take_most_of_the_functions_time_and_in_a_package_a_long_time() {
+        let found = |module: &str, inference_ms: u64, llvm_ms: u64| {
+            let mut sketch = Sketch::new("f() = 1");
+            let method = sketch.method(module, "f", 1);
+            let (f, other) = (sketch.instance(method, &[]), sketch.base_call("print", &[]));
+            [f, other].into_iter().for_each(|instance| sketch.size(instance, Measure::IrStatements, 500));
+            sketch.compile(&[("main", 1)], &[(f, inference_ms, llvm_ms), (other, 10, 10)]);
+            verdicts(sketch)
+        };
+        assert_eq!([found("Main", 200, 600), found("Main", 201, 600)], [vec!["llvm-hotspot at 1: 600 ms"], vec![]]);
+        assert_eq!([found("Base", 0, 1000), found("Base", 0, 999)], [vec!["note llvm-hotspot at 1: 1000 ms"], vec![]]);
+    }
 }

@@ -90,7 +90,7 @@ fn inlined_callees(clues: &Clues, instance: InstanceId) -> Vec<InstanceId> {
 mod tests {
     use crate::model::Measure;
     use crate::model::sketch::Sketch;
-    use crate::rules::testing::verdicts;
+    use crate::rules::testing::{add_ordinary_work, verdicts};
 
     fn lookup(dimensions: i64, statements: u64) -> Sketch {
         let mut sketch = Sketch::new("lookup(grid)");
@@ -107,5 +107,15 @@ mod tests {
         assert_eq!(verdicts(lookup(7, 20_000)), ["oversized-code at 1: 1200 ms"]);
         assert!(verdicts(lookup(2, 20_000)).is_empty());
         assert!(verdicts(lookup(7, 5000)).is_empty());
+    }
+
+    #[test]
+    fn a_packages_huge_code_is_ordinary_unless_it_dominates() {
+        let beside = |ordinary_ms| {
+            let mut sketch = lookup(7, 20_000);
+            add_ordinary_work(&mut sketch, ordinary_ms);
+            verdicts(sketch)
+        };
+        assert_eq!([beside(2400), beside(2500)], [vec!["oversized-code at 1: 1200 ms"], vec![]]);
     }
 }

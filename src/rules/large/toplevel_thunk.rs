@@ -89,4 +89,27 @@ mod tests {
     fn small_loops_are_ordinary() {
         assert!(verdicts(blocks(&[(100, 200), (200, 300)])).is_empty());
     }
+
+    #[test]
+    fn a_block_whose_lowering_was_not_measured_is_judged_by_its_lines() {
+        let block_of = |lines: usize| {
+            let mut sketch = Sketch::new(&format!("\n\nfor i in a\n{}end", "  f()\n".repeat(lines - 2)));
+            let (statement, thunk) = (sketch.statement(3), sketch.top_level());
+            sketch.compile(&[], &[(thunk, 0, 600)]);
+            sketch.end(statement);
+            verdicts(sketch)
+        };
+        assert_eq!([block_of(39), block_of(40)], [vec![], vec!["toplevel-thunk at 3: 600 ms"]]);
+    }
+
+    #[test]
+    fn a_function_that_a_large_block_calls_is_not_part_of_it() {
+        let mut sketch = Sketch::new("begin f() end");
+        let (lower, f) = (sketch.begin(Activity::Lower { location: None }, None), sketch.base_call("f", &[]));
+        sketch.end_sized(lower, Some(3000));
+        let statement = sketch.statement(1);
+        sketch.compile(&[], &[(f, 600, 0)]);
+        sketch.end(statement);
+        assert!(verdicts(sketch).is_empty());
+    }
 }

@@ -1,6 +1,6 @@
 use crate::model::sketch::Sketch;
-use crate::model::{Activity, Event, Loaded};
-use crate::rules::testing::{all, first, verdicts};
+use crate::model::{Activity, Event, Loaded, Outcome, Status};
+use crate::rules::testing::{all, first, verdicts, verdicts_of};
 
 /// Line 1 loads Frames, with Tables and Strings. Line 2 loads Charts, which needs Tables too. Each takes 500 ms.
 fn imports(rest: &str) -> Sketch {
@@ -68,4 +68,60 @@ fn a_slow_init_of_the_users_is_a_warning_at_its_definition() {
     sketch.span(Activity::Init { module }, 3000);
     sketch.end(statement);
     assert_eq!(verdicts(sketch), ["slow-init at 2: 3000 ms"]);
+}
+
+const BOTH_IN_USE: [&str; 1] = ["note package-load at 1: 2000 ms"];
+
+#[test]
+fn an_export_is_recognized_in_each_way_that_it_is_written() {
+    for (export, written) in
+        [("@rgb_str", "rgb\"red\""), ("@plot_cmd", "plot`x`"), ("⊗", "a .⊗ b"), ("WIDTH", "1 + WIDTH")]
+    {
+        let mut sketch = imports(&format!("frame()\n{written}"));
+        let (package, names) = (sketch.name("Charts"), vec![sketch.name(export)]);
+        sketch.add(Event::Exports { package, names });
+        assert_eq!(verdicts(sketch), BOTH_IN_USE, "{written}");
+    }
+}
+
+#[test]
+fn a_variable_named_like_a_macro_or_a_name_from_another_package_is_no_use() {
+    for rest in ["chart = frame()", "using Frames: frame as table\ntable()"] {
+        assert_eq!(verdicts(imports(rest))[0], "unused-package at 2: 500 ms", "{rest}");
+    }
+}
+
+#[test]
+fn a_package_that_is_named_in_a_function_that_ran_is_in_use() {
+    let mut sketch = imports("draw() = Charts.draw(frame())\ndraw()");
+    let draw = sketch.call("draw", 3, &[]);
+    sketch.compile(&[("main", 4)], &[(draw, 1, 1)]);
+    assert_eq!(verdicts(sketch), BOTH_IN_USE);
+}
+
+#[test]
+fn a_method_that_was_only_inferred_for_abstract_types_shows_no_use() {
+    let mut sketch = imports("frame()");
+    let (method, any) = (sketch.method("Charts", "show", 1), sketch.core("Any", &[]));
+    let show = sketch.instance(method, &[any]);
+    sketch.compile(&[], &[(show, 1, 0)]);
+    assert_eq!(verdicts(sketch)[0], "unused-package at 2: 500 ms");
+}
+
+#[test]
+fn a_run_that_failed_has_not_shown_which_packages_it_needs() {
+    let sketch = imports("frame()");
+    let outcome = Outcome { at: sketch.now, status: Status::Error, exit_code: 1, cut_at: None };
+    assert_eq!(verdicts_of(&sketch.finish_with(Some(outcome)), &Default::default()), BOTH_IN_USE);
+}
+
+#[test]
+fn a_slow_init_of_a_packages_is_part_of_its_load() {
+    let mut sketch = Sketch::new("using Places");
+    let (statement, package) = (sketch.statement(1), sketch.name("Places"));
+    let import = sketch.begin(Activity::Import { package }, None);
+    sketch.span(Activity::Init { module: package }, 3000);
+    sketch.end(import);
+    sketch.end(statement);
+    assert_eq!(verdicts(sketch), ["note package-load at 1: 3000 ms"]);
 }

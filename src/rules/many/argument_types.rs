@@ -87,7 +87,8 @@ fn cure(clues: &Clues, group: &Group, varying: &[&Variation], is_mostly_its_own:
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::rules::testing::{first, verdicts};
+    use crate::model::{Event, TestSet};
+    use crate::rules::testing::{add_ordinary_work, first, verdicts};
 
     /// Each pair of these many types is passed to `f`, from the line that `from` gives for it.
     fn pairs(module: &str, name: &str, types: u32, from: impl Fn(u32) -> u32) -> Sketch {
@@ -119,5 +120,98 @@ mod tests {
     fn a_few_combinations_or_a_librarys_uses_on_many_lines_are_ordinary() {
         assert!(verdicts(pairs("Main", "f", 3, |_| 2)).is_empty());
         assert!(verdicts(pairs("Base", "string", 5, |number| 2 + number)).is_empty());
+    }
+
+    const LOOP: &str = "f(x) = Set(x)\nfor x in xs\n  f(x)\nend";
+
+    /// Line 3 calls `f` with one type for each of these times, which its callee takes.
+    fn variants(source: &str, times: &[u64], ordinary_ms: u64) -> Sketch {
+        let mut sketch = Sketch::new(source);
+        for (kind, &milliseconds) in times.iter().enumerate() {
+            let number = sketch.core(&format!("Number{kind}"), &[]);
+            let (f, set) = (sketch.call("f", 1, &[number]), sketch.base_call("Set", &[number]));
+            sketch.compile(&[("main", 3)], &[(f, 1, 0), (set, milliseconds - 1, 0)]);
+        }
+        add_ordinary_work(&mut sketch, ordinary_ms);
+        sketch
+    }
+
+    #[test]
+    fn a_few_variants_count_without_the_costliest_if_each_is_costly_and_together_they_stand_out() {
+        assert_eq!(verdicts(variants(LOOP, &[150, 700, 150, 150], 0)), ["argument-types at 3: 450 ms"]);
+        assert!(verdicts(variants(LOOP, &[149, 700, 149, 149], 0)).is_empty());
+        assert_eq!(verdicts(variants(LOOP, &[200, 700, 200, 200], 1100)), ["argument-types at 3: 600 ms"]);
+        assert!(verdicts(variants(LOOP, &[200, 700, 200, 200], 1200)).is_empty());
+    }
+
+    #[test]
+    fn a_few_variants_are_a_warning_only_in_a_loop_or_as_most_of_the_time() {
+        let found =
+            |call: &str, ordinary_ms| verdicts(variants(&format!("f(x) = Set(x)\n{call}"), &[200; 4], ordinary_ms));
+        let (warning, note) = (["argument-types at 3: 600 ms"], ["note argument-types at 3: 600 ms"]);
+        for repeated in
+            ["while more()\n  f(x)\nend", "\n[f(x) for x in xs]", "\nmap(f, xs)", "foreach(xs) do x\n  f(x)\nend"]
+        {
+            assert_eq!(found(repeated, 500), warning, "{repeated}");
+        }
+        for once in ["\nf(x)", "open(path) do x\n  f(x)\nend"] {
+            assert_eq!([found(once, 400), found(once, 500)], [warning, note], "{once}");
+        }
+        assert_eq!(verdicts(variants(LOOP, &[300; 3], 0)), note);
+    }
+
+    #[test]
+    fn many_types_in_a_test_are_a_note() {
+        let mut sketch = pairs("Main", "f", 4, |_| 2);
+        sketch.add(Event::TestSet(TestSet { name: "all".into(), depth: 0, start: 0, end: 1 }));
+        assert_eq!(verdicts(sketch), ["note argument-types at 2: 750 ms"]);
+    }
+
+    #[test]
+    fn the_users_function_on_many_lines_is_a_cause_only_where_it_dominates() {
+        let beside = |from: fn(u32) -> u32, ordinary_ms| {
+            let mut sketch = pairs("Main", "f", 4, from);
+            add_ordinary_work(&mut sketch, ordinary_ms);
+            verdicts(sketch)
+        };
+        assert!(
+            matches!(&beside(|number| 2 + number, 1400)[..], [only] if only.starts_with("argument-types") && only.ends_with(": 750 ms"))
+        );
+        assert!(beside(|number| 2 + number, 1500).is_empty());
+        assert_eq!(beside(|_| 2, 1500), ["argument-types at 2: 750 ms"]);
+    }
+
+    #[test]
+    fn a_package_may_meet_more_types_inside_than_the_users_call_does() {
+        let met = |frames: &[(&str, u32)], types: u32| {
+            let mut sketch = Sketch::new("describe(table)");
+            let (statement, method) = (sketch.statement(1), sketch.method("Frames", "describe", 1));
+            for kind in 0..types {
+                let column = sketch.core(&format!("Number{kind}"), &[]);
+                let instance = sketch.instance(method, &[column]);
+                sketch.compile(frames, &[(instance, 50, 0)]);
+            }
+            sketch.end(statement);
+            verdicts(sketch)
+        };
+        assert_eq!([met(&[("main", 1)], 9), met(&[("main", 1)], 10)], [vec![], vec!["argument-types at 1: 450 ms"]]);
+        assert_eq!([met(&[], 23), met(&[], 24)], [vec![], vec!["argument-types at 1: 1150 ms"]]);
+    }
+
+    #[test]
+    fn what_a_package_dispatches_for_one_line_is_one_cause() {
+        let from = |lines: [u32; 2]| {
+            let mut sketch = Sketch::new("fit(x)\nscore(x)");
+            for (name, line) in ["fit", "score"].into_iter().zip(lines) {
+                for kind in 0..4 {
+                    let (method, number) =
+                        (sketch.method("Models", name, 1), sketch.core(&format!("Number{kind}"), &[]));
+                    let instance = sketch.instance(method, &[number]);
+                    sketch.compile(&[("main", line)], &[(instance, 100, 0)]);
+                }
+            }
+            verdicts(sketch)
+        };
+        assert_eq!([from([1, 1]), from([1, 2])], [vec!["argument-types at 1: 600 ms"], vec![]]);
     }
 }

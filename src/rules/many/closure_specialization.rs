@@ -82,4 +82,34 @@ mod tests {
         assert!(verdicts(twelve("Main", 5, 0, 300)).is_empty());
         assert!(verdicts(twelve("Base", 20, 30, 5)).is_empty());
     }
+
+    #[test]
+    fn a_librarys_function_is_a_cause_when_one_line_gives_it_many_closures() {
+        let mapped = |closures: u32| {
+            let mut sketch = Sketch::new("map(step, xs)");
+            for number in 0..closures {
+                let closure = sketch.user_type(&format!("#{number}#0"), &[]);
+                let map = sketch.base_call("map", &[closure]);
+                sketch.compile(&[("main", 1)], &[(map, 60, 0)]);
+            }
+            verdicts(sketch)
+        };
+        assert_eq!([mapped(9), mapped(10)], [vec![], vec!["closure-specialization at 1: 540 ms"]]);
+    }
+
+    #[test]
+    fn a_callee_that_never_sees_the_closure_is_no_repeat() {
+        let mut sketch = Sketch::new("f(metric) = 1");
+        for line in 2..14 {
+            let (closure, number) =
+                (sketch.user_type(&format!("#{line}#0"), &[]), sketch.core(&format!("N{line}"), &[]));
+            let (f, sort, show) = (
+                sketch.call("f", 1, &[closure]),
+                sketch.base_call("sort", &[closure]),
+                sketch.base_call("show", &[number]),
+            );
+            sketch.compile(&[("main", line)], &[(f, 20, 0), (sort, 40, 0), (show, 30, 0)]);
+        }
+        assert_eq!(verdicts(sketch), ["closure-specialization at 1: 660 ms"]);
+    }
 }

@@ -122,4 +122,25 @@ mod tests {
     fn a_handful_of_shapes_is_ordinary() {
         assert!(verdicts(calls("f(r) = 1\nf((; ps...))", 2, 9, record)).is_empty());
     }
+
+    #[test]
+    fn records_with_the_same_keys_count_when_their_field_types_combine_in_many_ways() {
+        let with_gaps = |sketch: &mut Sketch, gaps: i64| {
+            let fields: Vec<_> = (0..4)
+                .map(|field| sketch.core(if gaps >> field & 1 == 1 { "Missing" } else { "Int64" }, &[]))
+                .collect();
+            let (keys, fields) = (sketch.core("Keys", &[]), sketch.tuple(&fields));
+            sketch.core("NamedTuple", &[keys, fields])
+        };
+        let rule = |count| first(calls("f(r) = 1\nf((a = x, b = y))", 2, count, with_gaps)).0.rule.name;
+        assert_eq!([rule(11), rule(12)], ["argument-types", "namedtuple-shape"]);
+    }
+
+    #[test]
+    fn keys_that_are_written_out_or_a_plain_tuple_are_not_taken_for_computed_keys() {
+        for decoy in ["g(x; a = 1)", "merge(d, e)", "(; a = 1)", "(xs..., 1)"] {
+            let source = format!("f(r) = 1\nread(ps) = NamedTuple(ps)\nmain() = f(read({decoy}))");
+            assert_eq!(first(calls(&source, 3, 21, record)).1, "NamedTuple(ps)", "{decoy}");
+        }
+    }
 }

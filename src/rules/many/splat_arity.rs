@@ -175,6 +175,13 @@ mod tests {
             ("max.(vs...)", "reduce((a, b) -> broadcast(max, a, b), vs)"),
             ("(.*(vs...))", "reduce((a, b) -> broadcast(*, a, b), vs)"),
             ("map(+, vs...)", "reduce((a, b) -> broadcast(+, a, b), vs)"),
+            ("min(vs...)", "minimum(vs)"),
+            ("*(vs...)", "prod(vs)"),
+            ("[vs...;;]", "stack(vs)"),
+            ("tuple(vs...)", "collect(vs)"),
+            ("cat(vs...; dims = 3)", "stack(vs; dims = 3)"),
+            ("println(vs...)", "println(join(vs))"),
+            ("print(io, vs...)", "print(io, join(vs))"),
             ("string(vs...)", "join(vs)"),
             ("push!(all, vs...)", "append!(all, vs)"),
         ] {
@@ -251,5 +258,49 @@ mod tests {
             sketch.compile(&[("main", count as u32), ("...", 0)], &[(print, 10, 30)]);
         }
         assert!(verdicts(sketch).is_empty());
+    }
+
+    #[test]
+    fn a_librarys_tuples_that_grow_in_step_with_a_splat_are_part_of_its_cost() {
+        let beside = |module: &str, lengths: usize, delay: usize| {
+            let mut sketch = Sketch::new("g(t) = 1\nhcat(vs...)\ng(t)");
+            let (vector, int) = (sketch.user_type("SVector", &[]), sketch.core("Int64", &[]));
+            for round in 1..=30 {
+                if round <= 11 {
+                    let hcat = sketch.base_call("hcat", &vec![vector; round]);
+                    sketch.compile(&[("main", 2), ("...", 0)], &[(hcat, 80, 0)]);
+                }
+                if (delay + 1..=delay + lengths).contains(&round) {
+                    let (method, tuple) = (sketch.method(module, "g", 1), sketch.tuple(&vec![int; round - delay]));
+                    let g = sketch.instance(method, &[tuple]);
+                    sketch.compile(&[("main", 3)], &[(g, 40, 0)]);
+                }
+            }
+            verdicts(sketch)
+        };
+        assert_eq!(beside("Base", 11, 4), ["splat-arity at 2: 1200 ms"]);
+        for apart in [beside("Base", 11, 5), beside("Base", 13, 0), beside("Main", 11, 0)] {
+            assert_eq!((apart[0].as_str(), apart.len()), ("splat-arity at 2: 800 ms", 2));
+        }
+    }
+
+    #[test]
+    fn no_fold_is_offered_where_it_would_mean_something_else() {
+        for written in ["mean(first, vs...)", "max.(0, vs...)", "max(vs..., 0)"] {
+            assert!(first(splat_of(&format!("\n{written}"), "g", 12, 100)).0.cure.is_none(), "{written}");
+        }
+    }
+
+    #[test]
+    fn a_splat_of_tuples_leaves_no_frame_and_is_found_in_the_source() {
+        let found = |source: &str| {
+            verdicts(crate::rules::testing::calls(source, 3, 11, |sketch, length| {
+                let int = sketch.core("Int64", &[]);
+                sketch.tuple(&vec![int; length as usize])
+            }))
+        };
+        assert_eq!(found("f(t) = max(t...)\n\nf(t)"), ["splat-arity at 1: 1000 ms"]);
+        assert_eq!(found("f(t) = 1\ngrow(t) = (t..., 1)\nf(grow(t))"), ["splat-arity at 2: 1000 ms"]);
+        assert_eq!(found("f(t) = 1\ngrow(t) = (t..., 1)\nf(grow((a, b)))"), ["splat-arity at 2: 1000 ms"]);
     }
 }

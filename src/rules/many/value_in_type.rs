@@ -119,4 +119,43 @@ mod tests {
         assert!(verdicts(calls(SOURCE, 5, 5, val)).is_empty());
         assert!(verdicts(calls(SOURCE, 5, 8, |sketch, n| sketch.user_type(&format!("T{n}"), &[]))).is_empty());
     }
+
+    #[test]
+    fn small_sets_of_values_are_a_cause_when_they_combine_with_each_other() {
+        let combined = |columns: i64, second: fn(&mut Sketch, i64) -> TypeId| {
+            let mut sketch = Sketch::new("f(a, b) = 1\nf(Val(i), Val(j))");
+            for (row, column) in (1..=3).flat_map(|row| (1..=columns).map(move |column| (row, column))) {
+                let arguments = [val(&mut sketch, row), second(&mut sketch, column)];
+                let f = sketch.call("f", 1, &arguments);
+                sketch.compile(&[("main", 2)], &[(f, 60, 0)]);
+            }
+            verdicts(sketch)
+        };
+        assert_eq!([combined(3, val), combined(4, val)], [vec![], vec!["value-in-type at 2: 660 ms"]]);
+        assert_eq!(combined(4, |sketch, n| sketch.core(&format!("Number{n}"), &[])), ["argument-types at 2: 660 ms"]);
+    }
+
+    #[test]
+    fn the_indices_by_which_a_package_walks_a_wide_value_are_not_the_cause() {
+        let walked = |width: usize, indices: i64| {
+            let mut sketch = Sketch::new("walk(row)");
+            let (statement, int) = (sketch.statement(1), sketch.core("Int64", &[]));
+            let (row, [walk, field]) =
+                (sketch.tuple(&vec![int; width]), ["walk", "field"].map(|name| sketch.method("Rows", name, 1)));
+            let walk = sketch.instance(walk, &[row]);
+            sketch.compile(&[], &[(walk, 1, 0)]);
+            for index in 1..=indices {
+                let index = val(&mut sketch, index);
+                let field = sketch.instance(field, &[index]);
+                sketch.compile(&[("walk", 1)], &[(field, 50, 0)]);
+                let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Event::Frame(_)));
+                let Some(Event::Frame(frame)) = innermost else { unreachable!() };
+                (frame.location, frame.instance) = (None, Some(walk));
+            }
+            sketch.end(statement);
+            verdicts(sketch)
+        };
+        assert!(walked(32, 16).is_empty());
+        assert_eq!([walked(31, 16), walked(32, 15)], [["value-in-type at 1: 750 ms"], ["value-in-type at 1: 700 ms"]]);
+    }
 }
