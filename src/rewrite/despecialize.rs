@@ -218,6 +218,7 @@ mod tests {
                 "function f(x::T, by::F)::Int where F where T\n1\nend",
                 "function f(x::T, @nospecialize(by))::Int where T\n1\nend",
             ),
+            ("f(x, by::F) where {F>:Int} = 1", "f(x, @nospecialize(by::F)) where {F>:Int} = 1"),
             ("f(x, by::F) where {F} = F", "f(x, @nospecialize(by::F)) where {F} = F"),
         ] {
             assert_eq!(despecialized(written)[0], marked);
@@ -261,5 +262,19 @@ mod tests {
         let types = [sketch.core("Int64", &[]), sketch.core("Any", &[]), sketch.data("Grids", "Grid", &[])];
         let profile = sketch.finish();
         assert_eq!(types.map(|of| bare_type(&profile, of)), [Some("Int64".to_owned()), None, None]);
+    }
+
+    #[test]
+    fn the_asserted_result_is_one_that_all_the_given_functions_share() {
+        let mut sketch = Sketch::new("");
+        let (int, float) = (sketch.core("Int64", &[]), sketch.core("Float64", &[]));
+        let functions = [("f", int), ("g", int), ("h", float)].map(|(name, returns)| {
+            let instance = sketch.call(name, 1, &[]);
+            sketch.add(Event::Inferred { instance, returns });
+            sketch.user_type(&format!("#{name}"), &[])
+        });
+        let profile = sketch.finish();
+        assert_eq!(common_result(&profile, &functions[..2]).as_deref(), Some("Int64"));
+        assert_eq!(common_result(&profile, &functions), None);
     }
 }

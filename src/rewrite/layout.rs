@@ -88,3 +88,11 @@ pub fn listed<'n>(names: impl IntoIterator<Item = &'n String>) -> String {
     }
     quoted.join(", ")
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_name_is_listed_once() {
+        assert_eq!(super::listed(&["f", "g", "f"].map(String::from)), "`f`, `g`");
+    }
+}

@@ -69,7 +69,7 @@ mod tests {
     use crate::analysis::Analysis;
     use crate::model::MILLISECOND;
     use crate::model::sketch::Sketch;
-    use crate::rules::testing::verdicts;
+    use crate::rules::testing::{add_ordinary_work, verdicts};
     use crate::rules::{Settings, diagnose};
 
     #[test]
@@ -93,5 +93,19 @@ mod tests {
         let profile = sketch.finish();
         let finding = diagnose(&Analysis::new(&profile), &Settings::default()).findings.remove(0);
         assert!(finding.cost == 1200 * MILLISECOND && finding.message.ends_with("`parse_brackets`, to read main.jl"));
+    }
+
+    #[test]
+    fn a_librarys_slow_method_is_a_note_only_if_a_line_leads_to_it_and_it_stands_out() {
+        let found = |frames: &[(&str, u32)], ordinary_ms| {
+            let mut sketch = Sketch::new("solve(a)");
+            let solve = sketch.base_call("solve", &[]);
+            sketch.compile(frames, &[(solve, 1000, 0)]);
+            add_ordinary_work(&mut sketch, ordinary_ms);
+            verdicts(sketch)
+        };
+        assert_eq!(found(&[("main", 1)], 4000), ["note unexplained-hotspot at 1: 1000 ms"]);
+        assert!(found(&[("main", 1)], 4100).is_empty());
+        assert!(found(&[], 0).is_empty());
     }
 }

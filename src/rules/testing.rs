@@ -3,7 +3,7 @@
 use super::{Diagnosis, Finding, Settings, Severity, diagnose};
 use crate::analysis::Analysis;
 use crate::model::sketch::Sketch;
-use crate::model::{MILLISECOND, Profile, TypeId};
+use crate::model::{Event, Frame, MILLISECOND, Profile, TypeId};
 
 /// Each finding as `rule at line: cost`, without the note on ordinary compilation that most runs have.
 pub fn verdicts(sketch: Sketch) -> Vec<String> {
@@ -67,4 +67,15 @@ pub fn add_ordinary_work(sketch: &mut Sketch, milliseconds: u64) {
         let instance = sketch.call(&format!("other{line}"), line, &[]);
         sketch.compile(&[("main", line)], &[(instance, 100, 0)]);
     }
+}
+
+/// The latest frame of this function, to place it in a package or to give it its instance.
+pub fn last_frame<'s>(sketch: &'s mut Sketch, function: &str) -> &'s mut Frame {
+    let function = sketch.name(function);
+    let mut frames = sketch
+        .records
+        .iter_mut()
+        .rev()
+        .filter_map(|record| if let Event::Frame(frame) = record { Some(frame) } else { None });
+    frames.find(|frame| frame.function == function).unwrap()
 }

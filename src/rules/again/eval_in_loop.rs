@@ -191,4 +191,15 @@ mod tests {
         };
         assert_eq!([redefined(3), redefined(4)], [["invalidation at 1: 600 ms"], ["eval-in-loop at 2: 840 ms"]]);
     }
+
+    #[test]
+    fn a_library_function_that_is_given_each_new_closure_is_part_of_the_cost() {
+        let mut sketch = evals(20, |round| format!("{round}#0"));
+        for round in 0..20 {
+            let closure = sketch.user_type(&format!("#{round}#0"), &[]);
+            let map = sketch.base_call("map", &[closure]);
+            sketch.compile(&[("main", 3)], &[(map, 5, 0)]);
+        }
+        assert_eq!(verdicts(sketch), ["eval-in-loop at 2: 2100 ms"]);
+    }
 }

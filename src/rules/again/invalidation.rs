@@ -332,4 +332,19 @@ mod tests {
         assert!(evidence[0].starts_with("Dates causes 64% of it") && evidence[1].starts_with("Units causes 35% of it"));
         assert!(first(two_causes(["Units", "Units"])).0.evidence[0].starts_with("Units causes 100% of it"));
     }
+
+    #[test]
+    fn a_type_variable_is_ones_own_if_its_bound_is() {
+        let pirates = |module: &str| {
+            let mut sketch = Sketch::new("");
+            let (name, lower, upper) =
+                (sketch.name("T"), sketch.add_type(Type::Union(Vec::new())), sketch.data(module, "Money", &[]));
+            let (callee, variable) =
+                (sketch.data("Base", "#iszero", &[]), sketch.add_type(Type::Var { name, lower, upper }));
+            let (signature, method) = (sketch.tuple(&[callee, variable]), sketch.method("Main", "iszero", 1));
+            sketch.edit(method).signature = signature;
+            is_piracy(&sketch.finish(), method)
+        };
+        assert!(pirates("Units") && !pirates("Main"));
+    }
 }

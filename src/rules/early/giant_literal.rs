@@ -99,4 +99,14 @@ mod tests {
     fn slow_lowering_of_something_else_is_not_called_a_literal() {
         assert!(verdicts(lowered("const T = [f(1), f(2)]")).is_empty());
     }
+
+    #[test]
+    fn parsing_its_file_is_part_of_the_cost() {
+        let mut sketch = lowered(&format!("const T = [{}]", "1, ".repeat(120)));
+        for (path, milliseconds) in [(crate::model::sketch::SCRIPT, 100), ("/app/other.jl", 30)] {
+            let file = sketch.name(path);
+            sketch.span(Activity::Parse { file }, milliseconds);
+        }
+        assert_eq!(verdicts(sketch), ["giant-literal at 1: 900 ms"]);
+    }
 }

@@ -71,8 +71,12 @@ mod tests {
 
     /// Defines `f` through these expansions of `@m`, each with its line, size and time, and then compiles it.
     fn expanded(expansions: &[(u32, u32, u64)], statements: u32) -> Sketch {
+        expanded_by(("Main", "@m"), expansions, statements)
+    }
+
+    fn expanded_by((module, name): (&str, &str), expansions: &[(u32, u32, u64)], statements: u32) -> Sketch {
         let mut sketch = Sketch::new("macro m(x) x end\nfunction f()\n  @m begin\n    @m 1\n  end\nend");
-        let (statement, m, f) = (sketch.statement(2), sketch.method("Main", "@m", 1), sketch.method("Main", "f", 2));
+        let (statement, m, f) = (sketch.statement(2), sketch.method(module, name, 1), sketch.method("Main", "f", 2));
         let lower = sketch.begin(Activity::Lower { location: None }, None);
         for &(line, size, milliseconds) in expansions {
             let call = Some(sketch.line(line));
@@ -132,5 +136,27 @@ mod tests {
             verdicts(sketch)
         };
         assert_eq!([lowered(399), lowered(400)], [vec![], vec!["macro-blowup at 1: 800 ms"]]);
+    }
+
+    #[test]
+    fn a_librarys_macro_is_blamed_unless_it_only_passes_its_code_through() {
+        let rule = |name| first(expanded_by(("Base", name), &[(3, 30_000, 0)], 9000)).0.rule.name;
+        assert_eq!([rule("@nexprs"), rule("@inbounds")], ["macro-blowup", "giant-function"]);
+    }
+
+    #[test]
+    fn a_large_expansion_that_lowers_to_little_is_ordinary() {
+        let with_slow_lowering = |statements: u32| {
+            let mut sketch = Sketch::new("macro m(x) x end\n@m 1");
+            let (statement, method, call) = (sketch.statement(2), sketch.method("Main", "@m", 1), Some(sketch.line(2)));
+            let lower = sketch.begin(Activity::Lower { location: None }, None);
+            let expansion = sketch.begin(Activity::Macro { method, call }, None);
+            sketch.end_sized(expansion, Some(30_000));
+            sketch.pass(500);
+            sketch.end_sized(lower, Some(statements));
+            sketch.end(statement);
+            verdicts(sketch)
+        };
+        assert_eq!([with_slow_lowering(999), with_slow_lowering(1000)], [vec![], vec!["macro-blowup at 1: 500 ms"]]);
     }
 }

@@ -105,7 +105,7 @@ fn only_macro(clues: &Clues, method: MethodId, function: &Spot) -> Option<Locati
 mod tests {
     use crate::model::sketch::Sketch;
     use crate::model::{Measure, Probe};
-    use crate::rules::testing::verdicts;
+    use crate::rules::testing::{add_ordinary_work, verdicts};
 
     /// `f` takes 800 ms in LLVM, and the rest of the run 0.2 ms for each statement.
     fn beside_others(source: &str, statements: u64) -> Sketch {
@@ -167,5 +167,17 @@ mod tests {
         };
         assert_eq!([found("Main", 200, 600), found("Main", 201, 600)], [vec!["llvm-hotspot at 1: 600 ms"], vec![]]);
         assert_eq!([found("Base", 0, 1000), found("Base", 0, 999)], [vec!["note llvm-hotspot at 1: 1000 ms"], vec![]]);
+    }
+
+    #[test]
+    fn without_sizes_it_takes_a_long_time_that_is_half_of_all_compilation() {
+        let beside = |ordinary_ms| {
+            let mut sketch = Sketch::new("f() = 1");
+            let f = sketch.call("f", 1, &[]);
+            sketch.compile(&[], &[(f, 0, 1000)]);
+            add_ordinary_work(&mut sketch, ordinary_ms);
+            verdicts(sketch)
+        };
+        assert_eq!([beside(1000), beside(1100)], [["llvm-hotspot at 1: 1000 ms"], ["oversized-code at 1: 1000 ms"]]);
     }
 }

@@ -159,9 +159,9 @@ fn reductions(callee: &str, xs: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Event;
     use crate::model::sketch::Sketch;
-    use crate::rules::testing::{first, splat_of, verdicts};
+    use crate::model::{Event, Location, Owner};
+    use crate::rules::testing::{calls, first, last_frame, splat_of, verdicts};
 
     #[test]
     fn the_cure_fits_the_callee() {
@@ -221,8 +221,7 @@ mod tests {
             let matrix = sketch.data("Grids", "SMatrix", &[size]);
             let instance = sketch.base_call("convert", &[matrix]);
             sketch.compile(&[("main", 5), ("...", 0), ("hcat", 3)], &[(instance, 50, 50)]);
-            let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Event::Frame(_)));
-            let Some(Event::Frame(frame)) = innermost else { unreachable!() };
+            let frame = last_frame(&mut sketch, "hcat");
             frame.instance = Some(receiver);
         }
         sketch
@@ -294,7 +293,7 @@ mod tests {
     #[test]
     fn a_splat_of_tuples_leaves_no_frame_and_is_found_in_the_source() {
         let found = |source: &str| {
-            verdicts(crate::rules::testing::calls(source, 3, 11, |sketch, length| {
+            verdicts(calls(source, 3, 11, |sketch, length| {
                 let int = sketch.core("Int64", &[]);
                 sketch.tuple(&vec![int; length as usize])
             }))
@@ -302,5 +301,24 @@ mod tests {
         assert_eq!(found("f(t) = max(t...)\n\nf(t)"), ["splat-arity at 1: 1000 ms"]);
         assert_eq!(found("f(t) = 1\ngrow(t) = (t..., 1)\nf(grow(t))"), ["splat-arity at 2: 1000 ms"]);
         assert_eq!(found("f(t) = 1\ngrow(t) = (t..., 1)\nf(grow((a, b)))"), ["splat-arity at 2: 1000 ms"]);
+    }
+
+    #[test]
+    fn a_splat_inside_a_package_is_shown_beside_the_users_line_and_one_in_base_is_not() {
+        let related = |owner: Owner| {
+            let mut sketch = Sketch::new("\ncombine(vs)");
+            let (vector, path) = (sketch.user_type("SVector", &[]), "/depot/combine.jl".to_owned());
+            let inside = Location { file: sketch.name(&path), line: 70 };
+            sketch.add(Event::Owned { path, owner });
+            for count in 1..=11 {
+                let hcat = sketch.base_call("hcat", &vec![vector; count]);
+                sketch.compile(&[("main", 2), ("combine", 1), ("...", 0)], &[(hcat, 50, 0)]);
+                last_frame(&mut sketch, "combine").location = Some(inside);
+            }
+            let (finding, _) = first(sketch);
+            assert_eq!((finding.rule.name, finding.place.unwrap().location.line), ("splat-arity", 2));
+            finding.related.iter().map(|place| place.location.line).collect::<Vec<_>>()
+        };
+        assert_eq!([related(Owner::Package), related(Owner::Base)], [vec![70], vec![]]);
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::rules::testing::{first, verdicts};
+    use crate::rules::testing::{first, last_frame, verdicts};
 
     fn peel(length: usize) -> Sketch {
         let mut sketch = Sketch::new("function f(t)\n  f(Base.tail(t))\nend\nf(steps)");
@@ -63,5 +63,36 @@ mod tests {
     #[test]
     fn a_short_tuple_is_ordinary() {
         assert!(verdicts(peel(10)).is_empty());
+    }
+
+    #[test]
+    fn a_packages_recursion_is_not_the_cause_when_the_tuple_is_wide() {
+        let walked = |length: usize| {
+            let mut sketch = Sketch::new("walk(row)");
+            let (step, method, mut caller) = (sketch.user_type("Step", &[]), sketch.method("Rows", "walk", 1), None);
+            for rest in (1..=length).rev() {
+                let tuple = sketch.tuple(&vec![step; rest]);
+                let walk = sketch.instance(method, &[tuple]);
+                sketch.compile(&[("main", 1)], &[(walk, 20, 0)]);
+                last_frame(&mut sketch, "main").instance = caller.replace(walk);
+            }
+            verdicts(sketch)
+        };
+        assert_eq!([walked(31), walked(32)], [vec!["tuple-recursion at 1: 600 ms"], vec![]]);
+    }
+
+    #[test]
+    fn the_users_function_that_splats_the_rest_into_itself_is_a_recursion_and_a_librarys_is_a_splat() {
+        let rule = |module: &str| {
+            let mut sketch = Sketch::new("function f(first, rest...)\n  f(rest...)\nend");
+            let (step, method, mut caller) = (sketch.user_type("Step", &[]), sketch.method(module, "f", 1), None);
+            for count in (1..=20).rev() {
+                let f = sketch.instance(method, &vec![step; count]);
+                sketch.compile(&[("f", 2), ("...", 0)], &[(f, 40, 0)]);
+                last_frame(&mut sketch, "f").instance = caller.replace(f);
+            }
+            first(sketch).0.rule.name
+        };
+        assert_eq!([rule("Main"), rule("Base")], ["tuple-recursion", "splat-arity"]);
     }
 }

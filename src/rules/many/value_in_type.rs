@@ -69,8 +69,8 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Event, Location, TypeId};
-    use crate::rules::testing::{calls, first, verdicts};
+    use crate::model::{Activity, Location, TypeId};
+    use crate::rules::testing::{calls, first, last_frame, verdicts};
 
     const SOURCE: &str = "f(::Val{N}) where {N} = N\nwrap(n) = Val(n)\nfunction main()\n  g(Val(2))\n  f(wrap(n))\nend";
 
@@ -105,8 +105,7 @@ mod tests {
                 let instance = sketch.instance(method, &[tuple]);
                 let inside = Location { file: sketch.name("/depot/Duals/src/Duals.jl"), line: 1 };
                 sketch.compile(&[("main", 1), ("jacobian", 1)], &[(instance, 40, 40)]);
-                let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Event::Frame(_)));
-                let Some(Event::Frame(frame)) = innermost else { unreachable!() };
+                let frame = last_frame(&mut sketch, "jacobian");
                 frame.location = Some(inside);
             }
             verdicts(sketch)
@@ -148,8 +147,7 @@ mod tests {
                 let index = val(&mut sketch, index);
                 let field = sketch.instance(field, &[index]);
                 sketch.compile(&[("walk", 1)], &[(field, 50, 0)]);
-                let innermost = sketch.records.iter_mut().rev().find(|record| matches!(record, Event::Frame(_)));
-                let Some(Event::Frame(frame)) = innermost else { unreachable!() };
+                let frame = last_frame(&mut sketch, "walk");
                 (frame.location, frame.instance) = (None, Some(walk));
             }
             sketch.end(statement);
@@ -157,5 +155,35 @@ mod tests {
         };
         assert!(walked(32, 16).is_empty());
         assert_eq!([walked(31, 16), walked(32, 15)], [["value-in-type at 1: 750 ms"], ["value-in-type at 1: 700 ms"]]);
+    }
+
+    #[test]
+    fn values_count_where_the_users_code_passes_them_and_not_a_librarys_or_a_load() {
+        let passed_by = |module: &str, is_loading: bool| {
+            let mut sketch = Sketch::new("run() = power(Val(n))");
+            let (run, package) = (sketch.method(module, "run", 1), sketch.name("Grids"));
+            let (run, statement) = (sketch.instance(run, &[]), sketch.statement(1));
+            let import = is_loading.then(|| sketch.begin(Activity::Import { package }, None));
+            for value in 1..=11 {
+                let value = val(&mut sketch, value);
+                let power = sketch.base_call("power", &[value]);
+                sketch.compile(&[], &[(run, 1, 0), (power, 50, 0)]);
+            }
+            import.into_iter().chain([statement]).for_each(|span| sketch.end(span));
+            verdicts(sketch).into_iter().filter(|verdict| verdict.contains("value-in-type")).collect::<Vec<_>>()
+        };
+        assert_eq!(passed_by("Main", false), ["value-in-type at 1: 500 ms"]);
+        assert!(passed_by("Grids", false).is_empty() && passed_by("Main", true).is_empty());
+    }
+
+    #[test]
+    fn a_few_costly_values_are_named_as_values() {
+        let mut sketch = Sketch::new("f(x) = 1\nfor n in ns\n  f(Val(n))\nend");
+        for value in 1..=4 {
+            let value = val(&mut sketch, value);
+            let f = sketch.call("f", 1, &[value]);
+            sketch.compile(&[("main", 3)], &[(f, 200, 0)]);
+        }
+        assert_eq!(verdicts(sketch), ["value-in-type at 3: 600 ms"]);
     }
 }
