@@ -53,7 +53,17 @@ pub fn run(harness: &Harness, args: &Args) -> Result<()> {
     fs::write(&empty, "")?;
     bench.time(bench.jlat("cache", &empty), false)?;
 
-    table::header(&["Script", "julia", "jlat run", "Gain, pipe", "Gain, terminal", "jlat cache", "Size", "Output"]);
+    table::header(&[
+        "Script",
+        "julia",
+        "jlat run",
+        "Gain, pipe",
+        "Gain, terminal",
+        "Limit",
+        "jlat cache",
+        "Size",
+        "Output",
+    ]);
     let mut gains = Vec::new();
     for original in scripts {
         let name: PathBuf = original.iter().skip(original.iter().count().saturating_sub(2)).collect();
@@ -74,11 +84,11 @@ pub fn run(harness: &Harness, args: &Args) -> Result<()> {
         }
     }
     println!();
-    for (stream, name) in ["into a pipe", "on a terminal"].into_iter().enumerate() {
-        let mut gains: Vec<f64> = gains.iter().filter_map(|gains: &[Option<f64>; 2]| gains[stream]).collect();
+    for (column, name) in ["gain into a pipe", "gain on a terminal", "limit"].into_iter().enumerate() {
+        let mut gains: Vec<f64> = gains.iter().filter_map(|gains: &[Option<f64>; 3]| gains[column]).collect();
         gains.sort_by(f64::total_cmp);
         if let Some(upper) = gains.get(gains.len() / 2) {
-            println!("The median gain {name} is {:.1}x.", (gains[(gains.len() - 1) / 2] + upper) / 2.0);
+            println!("The median {name} is {:.1}x.", (gains[(gains.len() - 1) / 2] + upper) / 2.0);
         }
     }
     Ok(())
@@ -98,14 +108,22 @@ impl Bench<'_> {
         command
     }
 
-    /// Prints one row, and returns the gains into a pipe and on a terminal.
-    fn row(&self, name: String, script: &Path, [cost, size]: [String; 2], varies: bool) -> Result<[Option<f64>; 2]> {
-        let (mut times, mut same) = ([(); 4].map(|()| Vec::new()), true);
+    /// Prints one row, and returns the gains into a pipe and on a terminal, and their limit. That is the gain of running
+    /// only the script's imports, which no cache of compiled code can pass.
+    fn row(&self, name: String, script: &Path, [cost, size]: [String; 2], varies: bool) -> Result<[Option<f64>; 3]> {
+        let (mut times, mut same, mut floor) = ([(); 4].map(|()| Vec::new()), true, Vec::new());
+        let (text, imports) = (fs::read_to_string(script)?, self.harness.scratch("imports.jl"));
+        let is_import = |line: &&str| line.starts_with("using ") || line.starts_with("import ");
+        fs::write(&imports, text.split_inclusive('\n').filter(is_import).collect::<String>())?;
+        let plain = |file: &Path| {
+            let mut command = Command::new(&self.julia);
+            command.args(self.project(script)).arg(file);
+            command
+        };
         for _ in 0..self.harness.runs.unwrap_or(3) {
+            floor.push(self.time(plain(&imports), false)?.0);
             for stream in 0..if self.args.pipe_only { 1 } else { 2 } {
-                let mut plain = Command::new(&self.julia);
-                plain.args(self.project(script)).arg(script);
-                let (plain_time, expected) = self.time(plain, stream == 1)?;
+                let (plain_time, expected) = self.time(plain(script), stream == 1)?;
                 let (cached_time, output) = self.time(self.jlat("run", script), stream == 1)?;
                 times[2 * stream].push(plain_time);
                 times[2 * stream + 1].push(cached_time);
@@ -114,15 +132,16 @@ impl Bench<'_> {
         }
         let gain =
             |plain: usize| (!times[plain].is_empty()).then(|| typical(&times[plain]) / typical(&times[plain + 1]));
-        let [pipe, terminal] = [0, 2].map(|plain| gain(plain).map(|gain| format!("{gain:.1}x")).unwrap_or_default());
+        let gains = [gain(0), gain(2), Some(typical(&times[0]) / typical(&floor))];
+        let [pipe, terminal, limit] = gains.map(|gain| gain.map(|gain| format!("{gain:.1}x")).unwrap_or_default());
         let output = match (same, varies) {
             (true, _) => "same",
             (false, true) => "varies anyway",
             (false, false) => "DIFFERS",
         };
         let [plain, cached] = [0, 1].map(|column| table::seconds(&times[column]));
-        table::row(&[name, plain, cached, pipe, terminal, cost, size, output.into()]);
-        Ok([0, 2].map(gain))
+        table::row(&[name, plain, cached, pipe, terminal, limit, cost, size, output.into()]);
+        Ok(gains)
     }
 
     /// The seconds that a command took, and its stdout.

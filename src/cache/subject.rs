@@ -13,7 +13,7 @@ use crate::toolchain::{Julia, project_flag};
 
 /// Options that change no compiled code, so one cache serves all their values. A change of project is noticed by the
 /// packages that it loads.
-const NEUTRAL_OPTIONS: [&str; 11] = [
+const NEUTRAL_OPTIONS: [&str; 13] = [
     "-t",
     "--threads",
     "--gcthreads",
@@ -25,6 +25,8 @@ const NEUTRAL_OPTIONS: [&str; 11] = [
     "-q",
     "--quiet",
     "--trace-compile",
+    "--trace-compile-timing",
+    "--trace-dispatch",
 ];
 
 /// With these, Julia makes no package images, runs no script, or has other processes load the cache.
