@@ -11,10 +11,10 @@ use crate::table;
 
 const PACKAGE: &str = include_str!("../scripts/Ledger.jl");
 const SCRIPT: &str = "using Ledger, Dates\n\
-    foreach(print ∘ Ledger.describe, Any[(1, 2), (1.5, 2), (3, 0.5), (1.0, 2.0)])\n\
+    foreach(label -> print(Ledger.describe(label, [1.5, 4.0])), Any[1, 2.5, :rent, 'x'])\n\
     println(Ledger.totals([Date(2024, 1, 5), Date(2024, 2, 1)], [1.5, 2.0]))\n";
 const REGRESSIONS: [(&str, &str, &str); 3] = [
-    ("`@nospecialize` removed", "@nospecialize(entry)", "entry"),
+    ("`@nospecialize` removed", "@nospecialize(label)", "label"),
     ("A new dependency", "using Dates", "using Dates, LibGit2"),
     ("Directives dropped", "precompile(totals", "# precompile(totals"),
 ];

@@ -3,13 +3,18 @@ module Ledger
 
 using Dates
 
-function describe(@nospecialize(entry))::String
-    io = IOBuffer()
-    for width in (4, 8, 12)
-        print(io, lpad(string(entry[1]), width), rpad(string(entry[2]), width))
-        entry[1] > entry[2] ? print(io, " over ", entry[1] - entry[2]) : print(io, " under ", entry[2] - entry[1])
-        println(io, " of ", entry[1] + entry[2], " at ", entry[1] / entry[2])
+# Little of it depends on the label's type, so each specialization repeats its code and needs hardly a new callee.
+function describe(@nospecialize(label), amounts::Vector{Float64})::String
+    io, largest = IOBuffer(), maximum(amounts)
+    println(io, "Account of a ", nameof(typeof(label)))
+    balances = cumsum(amounts)
+    shares = amounts ./ largest .* 100
+    for (row, (amount, balance, share)) in enumerate(zip(amounts, balances, shares))
+        print(io, lpad(row, 3), lpad(round(amount; digits = 2), 10), lpad(round(balance; digits = 2), 10))
+        println(io, " ", "#"^round(Int, share / 10))
     end
+    changes = amounts[2:end] .- amounts[1:end-1]
+    println(io, count(>(0), changes), " rises, the largest by ", maximum(changes))
     return String(take!(io))
 end
 
