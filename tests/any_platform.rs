@@ -36,6 +36,15 @@ fn the_hcat_example_is_named_in_a_folder_with_spaces_and_accents() {
 }
 
 #[test]
+fn the_guest_sees_callees_that_only_inference_reaches() {
+    let folder = TempDir::new().unwrap();
+    let (_, report) =
+        profile(folder.path(), &["--probes=guest", "-e", "inner(x) = 2x; outer(x) = inner(x); outer(1)"], 0);
+    let mut methods = report["methods"].as_array().unwrap().iter();
+    assert!(methods.any(|method| method["name"] == "inner"), "{report:#}");
+}
+
+#[test]
 fn a_script_gets_its_arguments_and_gives_its_exit_status() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("script.jl"), "print(join(ARGS, '|')); exit(3)").unwrap();

@@ -34,7 +34,8 @@ macro binding(access::Expr)
     return Expr(:call, :binding, esc(access.args[1]), name)
 end
 
-@noinline binding(home::Module, name::Symbol)::Any =
+# If the compiler knew the value, Julia 1.9 and 1.10 would read through it while this package is precompiled.
+Base.@constprop :none @noinline binding(home::Module, name::Symbol)::Any =
     !is_hidden(name) && isdefined(home, name) ? getglobal(home, name) : lacks(name)
 
 "`@runtime ccall(:name, ...)` or `@runtime cglobal(:name, ...)` uses a symbol of Julia's runtime."
