@@ -151,6 +151,19 @@ mod tests {
     }
 
     #[test]
+    fn an_entry_point_is_not_blamed_where_it_may_hold_its_callees_time() {
+        let verdicts_if = |callee_in_llvm: u64| {
+            let mut sketch = Sketch::new("f() = a \\ b");
+            sketch.runtime().probes.retain(|state| state.probe != Probe::Llvm);
+            let (f, solve) = (sketch.call("f", 1, &[]), sketch.base_call("solve", &[]));
+            sketch.compile(&[], &[(f, 20, 4000), (solve, 300, callee_in_llvm)]);
+            verdicts(sketch)
+        };
+        assert_eq!(verdicts_if(0), [""; 0]);
+        assert_eq!(verdicts_if(100), ["llvm-hotspot at 1: 4000 ms"]);
+    }
+
+    #[test]
     fn time_in_step_with_size_is_ordinary() {
         assert!(verdicts(beside_others("f() = 1", 2000)).is_empty());
     }

@@ -7,7 +7,7 @@ use crate::analysis::MethodCost;
 use crate::analysis::accounts::{Evidence, Suspect, is_llvm};
 use crate::analysis::clues::{Clues, Spot};
 use crate::analysis::thresholds::*;
-use crate::model::{Activity, InstanceId, MethodId, Nanos, NodeId, Phase, Probe, Type, TypeId};
+use crate::model::{Activity, InstanceId, MethodId, Nanos, Node, NodeId, Phase, Probe, Type, TypeId};
 use crate::syntax;
 
 pub struct Body {
@@ -83,13 +83,25 @@ fn generated_statements(clues: &Clues, cost: &MethodCost) -> Option<u32> {
 
 pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues) -> Vec<Suspect<'p>> {
     let usual_pace = std::cell::LazyCell::new(|| llvm_work(clues, clues.lineage.order.iter().copied()));
+    let has_own_llvm = !llvm_goes_to_entries(clues);
     each(clues, |method, cost, instance| {
         long(clues, method, cost)
             .or_else(|| forced(clues, method, cost, instance))
             .or_else(|| unrolled(clues, method, instance))
-            .or_else(|| slow_in_llvm(clues, method, cost, instance, *usual_pace))
+            .or_else(|| has_own_llvm.then(|| slow_in_llvm(clues, method, cost, instance, *usual_pace))?)
             .or_else(|| swollen(clues, method, cost, instance))
     })
+}
+
+/// Whether an entry point is charged for LLVM's work on its callees too, as on a Julia that times only whole requests.
+/// That time then says nothing about the entry point's own code.
+fn llvm_goes_to_entries(clues: &Clues) -> bool {
+    let profile = clues.profile;
+    let is_for_a_callee = |node: &Node| match (node.activity, profile[node.parent].activity) {
+        (Activity::LlvmOptimize(Some(instance)), Activity::Jit(entry)) => instance != entry,
+        _ => false,
+    };
+    !profile.ran(Probe::Llvm) && !profile.nodes.iter().any(is_for_a_callee)
 }
 
 fn long(clues: &Clues, method: MethodId, cost: &MethodCost) -> Found {
@@ -198,6 +210,11 @@ fn slow_in_llvm(clues: &Clues, method: MethodId, cost: &MethodCost, instance: In
 pub(in crate::analysis::accounts) fn hotspots<'p>(clues: &Clues) -> Vec<Suspect<'p>> {
     let profile = clues.profile;
     let is_long = |time: Nanos| time >= LONG_TIME.max(4 * clues.floor);
+    let has_own_llvm = !llvm_goes_to_entries(clues);
+    let own_time = |&instance: &InstanceId| {
+        let shared = if has_own_llvm { 0 } else { clues.analysis.time_in(instance, is_llvm) };
+        clues.analysis.cost(instance).total - shared
+    };
     let mut found = each(clues, |method, cost, instance| {
         // What Julia compiles to display an error or to exit is skipped, since no line of the user's leads to it.
         let entry = clues.analysis.entry_of(instance)?;
@@ -205,7 +222,8 @@ pub(in crate::analysis::accounts) fn hotspots<'p>(clues: &Clues) -> Vec<Suspect<
             || entry.line.is_some()
             || matches!(profile[entry.host].activity, Activity::Parse { .. });
         // A library's method has many unrelated uses, so only its costliest instance is judged.
-        let time = if clues.is_users(method) { cost.total } else { clues.analysis.cost(instance).total };
+        let time =
+            if clues.is_users(method) { cost.specializations.iter().map(own_time).sum() } else { own_time(&instance) };
         (is_placed && is_long(time)).then(|| (Excess::Heavy, clues.work_on(cost.specializations.iter().copied())))
     });
     let is_own_work = |id: &NodeId| profile[*id].phase.is_front_end() && is_long(profile[*id].own);
