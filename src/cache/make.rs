@@ -53,10 +53,18 @@ pub struct Made {
     pub exported_to: Option<String>,
 }
 
+/// An older Julia keeps a module's bindings where the cache's code cannot reach them.
+const OLDEST_MINOR: u32 = 10;
+
 pub fn make(subject: &Subject, plan: &Plan, on_step: impl Fn(Step)) -> Result<Made> {
     if let Some(option) = subject.uncacheable_option() {
         bail!("a script cannot be cached with Julia's option {}; leave it out", option.display());
     }
+    ensure!(
+        subject.julia.minor().is_none_or(|minor| minor >= OLDEST_MINOR),
+        "a cache needs Julia 1.{OLDEST_MINOR} or later, and this is {}; name another with `--julia`",
+        subject.julia.version
+    );
     on_step(Step::Start { proves: plan.proves });
 
     let (store, children, input) = (Store::open()?, Children::new()?, Input::new());

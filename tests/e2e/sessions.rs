@@ -118,8 +118,7 @@ fn at_the_prompt_it_shows_the_typed_line_and_diff_shows_the_gain_of_an_edit() {
     paste("sweep(count) = sum(k -> sin(1.5k), 1:count)", "generic function");
     paste("@jlat sweep(100)", "More:");
     julia.kill().and_then(|()| julia.wait()).unwrap();
-    let diff = sandbox.jlat(&["diff"]).run().exits(0).stdout;
-    assert!(diff.contains("in one session"), "{diff}");
+    let diff = sandbox.jlat(&["diff"]).run().exits(0).says("in one session").stdout;
     assert!(diff.contains("resolved") && diff.contains("value-in-type"), "{diff}");
 }
 

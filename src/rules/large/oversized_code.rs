@@ -88,8 +88,8 @@ fn inlined_callees(clues: &Clues, instance: InstanceId) -> Vec<InstanceId> {
 
 #[cfg(test)]
 mod tests {
-    use crate::model::Measure;
     use crate::model::sketch::Sketch;
+    use crate::model::{Measure, Probe};
     use crate::rules::testing::{add_ordinary_work, verdicts};
 
     fn lookup(dimensions: i64, statements: u64) -> Sketch {
@@ -100,6 +100,19 @@ mod tests {
         sketch.size(lookup, Measure::IrStatements, statements);
         sketch.compile(&[("main", 1)], &[(lookup, 400, 400), (corner, 400, 0)]);
         sketch
+    }
+
+    #[test]
+    fn a_slow_method_is_blamed_only_where_its_callees_can_be_seen() {
+        let verdicts_without = |missing: Probe| {
+            let mut sketch = Sketch::new("f() = g()");
+            sketch.runtime().probes.retain(|state| state.probe != missing);
+            let f = sketch.call("f", 1, &[]);
+            sketch.compile(&[], &[(f, 4000, 0)]);
+            verdicts(sketch)
+        };
+        assert_eq!(verdicts_without(Probe::Macros), ["oversized-code at 1: 4000 ms"]);
+        assert_eq!(verdicts_without(Probe::InferenceFrames), [""; 0]);
     }
 
     #[test]

@@ -211,6 +211,7 @@ pub(in crate::analysis::accounts) fn hotspots<'p>(clues: &Clues) -> Vec<Suspect<
     let profile = clues.profile;
     let is_long = |time: Nanos| time >= LONG_TIME.max(4 * clues.floor);
     let has_own_llvm = !llvm_goes_to_entries(clues);
+    let sees_callees = profile.ran(Probe::InferenceFrames) || profile.ran(Probe::InferenceTree);
     let own_time = |&instance: &InstanceId| {
         let shared = if has_own_llvm { 0 } else { clues.analysis.time_in(instance, is_llvm) };
         clues.analysis.cost(instance).total - shared
@@ -224,7 +225,8 @@ pub(in crate::analysis::accounts) fn hotspots<'p>(clues: &Clues) -> Vec<Suspect<
         // A library's method has many unrelated uses, so only its costliest instance is judged.
         let time =
             if clues.is_users(method) { cost.specializations.iter().map(own_time).sum() } else { own_time(&instance) };
-        (is_placed && is_long(time)).then(|| (Excess::Heavy, clues.work_on(cost.specializations.iter().copied())))
+        (is_placed && sees_callees && is_long(time))
+            .then(|| (Excess::Heavy, clues.work_on(cost.specializations.iter().copied())))
     });
     let is_own_work = |id: &NodeId| profile[*id].phase.is_front_end() && is_long(profile[*id].own);
     let blocks = clues.analysis.entries.iter().filter(|entry| profile[entry.instance].method.is_none());
