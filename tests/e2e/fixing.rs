@@ -23,6 +23,8 @@ label(parts) = string(parts...)
 }
 
 const PRINT_LABELS: &str = "for count in 2:20\n    println(label(Part.(1:count)))\nend\n";
+/// Once a rewrite is rejected, `fix` would try a lower level, and noise would decide whether that is kept.
+const OWN_LEVEL: &str = "Base.Experimental.@optlevel 2\n";
 
 fn read(sandbox: &Sandbox, file: &str) -> String {
     fs::read_to_string(sandbox.path(file)).unwrap()
@@ -84,7 +86,7 @@ fn closures_get_a_wrapper_where_a_bare_nospecialize_saves_too_little() {
 
 #[test]
 fn a_rewrite_that_changes_the_output_is_rejected() {
-    let (sandbox, source) = (Sandbox::new(), labels("-") + PRINT_LABELS);
+    let (sandbox, source) = (Sandbox::new(), labels("-") + PRINT_LABELS + OWN_LEVEL);
     sandbox.write("main.jl", &source);
     let done = sandbox.jlat(&["fix", "--write", "main.jl"]).run().exits(0);
     let done =
@@ -137,7 +139,8 @@ fn a_rewrite_that_throws_is_rejected_although_the_script_exits_1_anyway() {
     let sandbox = Sandbox::new();
     // `join` prints each part, and `string` does not.
     let source = labels("").replace("show(io, part.id)", "error(\"unprintable\")")
-        + "println(\"checking\")\nforeach(count -> label(Part.(1:count)), 2:20)\nexit(1)\n";
+        + "println(\"checking\")\nforeach(count -> label(Part.(1:count)), 2:20)\nexit(1)\n"
+        + OWN_LEVEL;
     sandbox.write("jlat.toml", "[findings]\nmin_cost_s = 0");
     sandbox.write("main.jl", &source);
     sandbox.jlat(&["fix", "--write", "main.jl"]).run().exits(0).says("rejected").says("unprintable");
@@ -150,7 +153,7 @@ fn a_file_that_the_script_writes_is_compared_and_left_as_its_own_run_leaves_it()
     let writes = "open(file -> foreach(count -> println(file, label(Part.(1:count))), 2:20), \"my labels.txt\", \"w\")\n\
                   open(file -> println(file, \"ran\"), \"log.txt\", \"a\")\n";
     sandbox.write("jlat.toml", "[findings]\nmin_cost_s = 0");
-    sandbox.write("main.jl", labels("-") + writes);
+    sandbox.write("main.jl", labels("-") + writes + OWN_LEVEL);
     let done =
         sandbox.jlat(&["fix", "main.jl"]).run().exits(0).says("my labels.txt changes: line 1 was `1-2` and then `12`");
     assert_eq!(done.stdout, "");
