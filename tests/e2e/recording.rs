@@ -210,8 +210,10 @@ begin
 end";
     let run = Recorded::run(&[], script, 0);
     let callers = run.instances("leaf").into_iter().filter_map(|leaf| {
+        // Julia 1.10 infers within its request for native code, so that request has the stack there.
+        let entries = [Activity::InferenceEntry(leaf), Activity::Jit(leaf)];
         let mut spans = table!(run, Record::Begin { activity, stack, .. } => (*activity, *stack));
-        let frames = run.frames(spans.find(|(activity, _)| *activity == Activity::InferenceEntry(leaf))?.1);
+        let frames = run.frames(spans.find(|(activity, _)| entries.contains(activity))?.1);
         let own = frames.iter().filter(|frame| frame.starts_with("pair") || frame.starts_with("top-level"));
         Some(Vec::from_iter(own.map(|frame| frame.rsplit(':').next().unwrap())).join(" in "))
     });
