@@ -4,4 +4,4 @@ inference = @snoop_inference include(abspath(ARGS[1]))
 
 using SnoopCompile
 flamegraph(inference)
-foreach(println, last(accumulate_by_source(flatten(inference)), 10))
+foreach(println, last(accumulate_by_source(SnoopCompile.flatten(inference)), 10))
