@@ -1,5 +1,5 @@
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -13,6 +13,7 @@ use super::output;
 use super::report::{concise, root_of};
 use crate::analysis::Analysis;
 use crate::check::{Baseline, Budgets, Check};
+use crate::experiments::users_files::Replacement;
 use crate::rules;
 use crate::session::store;
 use crate::views::annotations;
@@ -192,11 +193,8 @@ fn save(baseline: &Baseline, path: &Path) -> Result<()> {
     ensure!(is_json, "a baseline is saved as JSON; give `--baseline` a name that ends in .json");
     let write = || {
         let path = std::path::absolute(path)?;
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder)?;
-        let mut file = crate::platform::files::lasting_temporary().tempfile_in(folder)?;
-        writeln!(file, "{}", serde_json::to_string_pretty(baseline)?)?;
-        anyhow::Ok(file.persist(&path)?)
+        fs::create_dir_all(path.parent().unwrap_or(&path))?;
+        anyhow::Ok(Replacement::prepare(&path, &(serde_json::to_string_pretty(baseline)? + "\n"))?.commit()?)
     };
     write().with_context(|| format!("cannot write the baseline {}", path.display()))?;
     let (count, path) =

@@ -36,15 +36,7 @@ pub struct JuliaFlags {
 impl JuliaFlags {
     /// May install Julia, build a worker and calibrate it, so check the user's input first.
     pub fn toolchain(&self) -> Result<Toolchain> {
-        let toolchain = Toolchain::for_julia(self.julia()?, false);
-        if let Err(missing) = &toolchain.worker {
-            toolchain::announce(
-                "Using",
-                format_args!("the guest recorder, which sees fewer phases: {}", printable(missing)),
-            );
-            return Ok(toolchain);
-        }
-        Ok(Toolchain { tier: calibration::verdict(&toolchain, false)?.tier, ..toolchain })
+        calibrated(self.julia()?)
     }
 
     /// Like `toolchain`, for a run that names its tier with `--probes`, and so needs no calibration.
@@ -68,6 +60,19 @@ impl JuliaFlags {
             ..Request::new(program)
         }
     }
+}
+
+/// The best recorder that fits this Julia. May build a worker and calibrate it.
+pub fn calibrated(julia: Julia) -> Result<Toolchain> {
+    let toolchain = Toolchain::for_julia(julia, false);
+    if let Err(missing) = &toolchain.worker {
+        toolchain::announce(
+            "Using",
+            format_args!("the guest recorder, which sees fewer phases: {}", printable(missing)),
+        );
+        return Ok(toolchain);
+    }
+    Ok(Toolchain { tier: calibration::verdict(&toolchain, false)?.tier, ..toolchain })
 }
 
 /// `--format` for commands that have these two.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use clap::ValueHint;
 
-use super::flags::TextOrJson;
+use super::flags::{TextOrJson, calibrated};
 use super::input::ProfileArg;
 use super::output;
 use crate::analysis::Analysis;
@@ -73,6 +73,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let triggers = || Vec::from_iter(analyses.iter().flat_map(|it| precompile::triggers(it, args.min_cost)));
     if args.workload {
         output::print(view::workload(&profiles, &triggers()))?;
+        output::print_warning(
+            "a call that you uncomment runs whenever the package is precompiled, also for its users; \
+             let it write files only under `mktempdir()`",
+        );
         return Ok(ExitCode::SUCCESS);
     }
     if args.audit {
@@ -82,7 +86,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let found: Vec<&str> = plan.groups.iter().map(|group| group.package).collect();
     plan.groups.retain(|group| args.packages.is_empty() || args.packages.iter().any(|name| name == group.package));
     if args.write {
-        let written = precompile::write(&analyses, &plan, &args.packages, &Wording(&profiles))?;
+        let written = precompile::write(&analyses, &plan, &args.packages, &Wording(&profiles), calibrated)?;
         match args.format {
             TextOrJson::Text => output::print(view::trial::written(&written, output::width(io::stdout())))?,
             TextOrJson::Json => output::print_json(&written)?,
@@ -128,7 +132,9 @@ fn audit(args: &Args, analyses: &[Analysis]) -> Result<ExitCode> {
     let (package, audited) = precompile::audit_in_place(analysis, &args.packages)?;
     match args.format {
         TextOrJson::Text => output::print(view::trial::audit(&package, &audited, output::width(io::stdout())))?,
-        TextOrJson::Json => output::print_json(&serde_json::json!({ "package": package, "directives": audited }))?,
+        TextOrJson::Json => {
+            output::print_json(&serde_json::json!({ "schema": 1, "package": package, "directives": audited }))?
+        }
     }
     Ok(if audited.iter().any(|it| it.outcome.is_failure()) { FAILED.into() } else { ExitCode::SUCCESS })
 }
@@ -148,6 +154,10 @@ impl Words for Wording<'_> {
         let (verb, rest) = view::trial::step(package, step);
         announce(verb, output::printable(rest));
     }
+
+    fn warn(&self, warning: &str) {
+        output::print_warning(warning);
+    }
 }
 
 fn directives(profiles: &[Profile], group: &Group) -> String {
@@ -158,7 +168,7 @@ fn write_files(profiles: &[Profile], plan: &Plan, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     let paths: Vec<_> =
         plan.groups.iter().map(|group| folder.join(format!("precompile_{}.jl", group.package))).collect();
-    let is_foreign = |path: &&PathBuf| fs::read_to_string(path).is_ok_and(|text| !text.contains(MARK));
+    let is_foreign = |path: &&PathBuf| fs::read(path).is_ok_and(|text| !String::from_utf8_lossy(&text).contains(MARK));
     if let Some(path) = paths.iter().find(is_foreign) {
         bail!("{} was not written by jlat; move it, or give `-o` another folder", path.display());
     }

@@ -32,13 +32,17 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// Julia's error, or else the end of stderr, as indented lines to append to a message.
     pub fn quoted_error(&self) -> String {
-        let lines: Vec<_> = self.stderr.lines().filter(|line| !line.trim().is_empty()).collect();
-        let error = lines.iter().position(|line| line.starts_with("ERROR"));
-        let start = error.unwrap_or(lines.len().saturating_sub(QUOTED_LINES));
-        lines[start..].iter().take(QUOTED_LINES).flat_map(|line| ["\n  ", line]).collect()
+        quoted_error(&self.stderr)
     }
+}
+
+/// Julia's error, or else the end of stderr, as indented lines to append to a message.
+pub fn quoted_error(stderr: &str) -> String {
+    let lines: Vec<_> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
+    let error = lines.iter().position(|line| line.starts_with("ERROR"));
+    let start = error.unwrap_or(lines.len().saturating_sub(QUOTED_LINES));
+    lines[start..].iter().take(QUOTED_LINES).flat_map(|line| ["\n  ", line]).collect()
 }
 
 /// Runs the processes. While it lives, a stop signal becomes [`Interrupted`], so that unfinished folders are removed.

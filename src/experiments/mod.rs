@@ -4,11 +4,13 @@ pub mod bisect;
 pub mod calibration;
 pub mod children;
 pub mod compare;
+pub mod copies;
 mod difference;
 pub mod fix;
-mod outputs;
+pub mod outputs;
 mod overlay;
 pub mod proof;
+pub mod rerun;
 mod series;
 pub mod statistics;
 #[cfg(test)]

@@ -4,21 +4,20 @@ use std::cell::OnceCell;
 use std::fmt;
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
+use super::children::{Children, quoted_error};
 use super::outputs::Outputs;
 use crate::model::{Nanos, Outcome, Phase, Profile, Status};
-use crate::session::{self, Catcher, Request, Stream};
+use crate::session::{self, Request, Stream};
 use crate::toolchain::Toolchain;
 
 /// Output is held in memory to be compared.
 const MAX_STDOUT_BYTES: u64 = 256 << 20;
 const STDERR_TAIL_BYTES: u64 = 64 << 10;
-const QUOTED_LINES: usize = 6;
 
 /// The error for Ctrl-C or SIGTERM. Pass it up, and jlat exits as the signal asks.
 #[derive(Debug, Clone, Copy)]
@@ -38,10 +37,9 @@ impl std::error::Error for Interrupted {}
 pub struct Runner {
     toolchain: Toolchain,
     folder: TempDir,
-    signal: Arc<AtomicI32>,
+    pub(super) children: Children,
     /// The files that the first trial wrote, to restore after later ones. It is `None` without `keeping_outputs`.
     kept: Option<OnceCell<Outputs>>,
-    _catcher: Catcher,
 }
 
 pub struct Trial {
@@ -56,12 +54,10 @@ pub struct Trial {
 
 impl Runner {
     pub fn new(toolchain: Toolchain) -> Result<Self> {
-        let signal = Arc::new(AtomicI32::new(0));
-        let caught = signal.clone();
-        let _catcher = Catcher::new(move |number| caught.store(number, Ordering::SeqCst))?;
+        let children = Children::new()?;
         let folder = tempfile::Builder::new().prefix("jlat-").tempdir();
         let folder = folder.context("cannot make a temporary folder (choose another place with TMPDIR)")?;
-        Ok(Self { toolchain, folder, signal, kept: None, _catcher })
+        Ok(Self { toolchain, folder, children, kept: None })
     }
 
     /// Treats the first trial as the user's own run, and restores the files that it wrote after every later trial.
@@ -85,10 +81,7 @@ impl Runner {
 
     /// Fails once a stop signal has come. Call it before doing anything that cannot be undone.
     pub fn check_interrupt(&self) -> Result<()> {
-        match self.signal.load(Ordering::SeqCst) {
-            0 => Ok(()),
-            signal => Err(Interrupted { exit_code: 128 + signal }.into()),
-        }
+        self.children.check_interrupt()
     }
 
     /// A script that fails, crashes or passes `request.timeout` is a trial like any other: see its `outcome`.
@@ -173,12 +166,6 @@ impl Trial {
             Status::Error => format!("exited with status {}", self.outcome.exit_code),
             Status::Crashed => format!("crashed with signal {}", self.outcome.exit_code - 128),
         };
-        Some(error_lines(&self.stderr).fold(what, |text, line| text + "\n  " + line))
+        Some(what + &quoted_error(&self.stderr))
     }
-}
-
-fn error_lines(stderr: &str) -> impl Iterator<Item = &str> {
-    let lines = || stderr.lines().filter(|line| !line.trim().is_empty());
-    let error = lines().position(|line| line.starts_with("ERROR"));
-    lines().skip(error.unwrap_or_else(|| lines().count().saturating_sub(QUOTED_LINES))).take(QUOTED_LINES)
 }

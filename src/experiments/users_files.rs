@@ -1,6 +1,5 @@
-//! What the commands that edit or copy the user's files have in common.
+//! Replaces a file of the user's whole or not at all.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -32,19 +31,5 @@ impl Replacement {
     /// Replaces the file in one step.
     pub fn commit(self) -> io::Result<()> {
         Ok(self.copy.persist(self.target).map(drop)?)
-    }
-}
-
-/// Whether a file has a name that Julia takes for a manifest, as `JuliaManifest.toml` and `Manifest-v1.12.toml` have.
-pub fn is_manifest(name: &OsStr) -> bool {
-    name.to_str().is_some_and(|name| name.contains("Manifest") && name.ends_with(".toml"))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_source_file_is_no_manifest_whatever_its_name() {
-        let names = ["Manifest.toml", "JuliaManifest-v1.12.toml", "ManifestTools.jl", "Project.toml"];
-        assert_eq!(names.map(|name| super::is_manifest(name.as_ref())), [true, true, false, false]);
     }
 }

@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::package::Package;
-use super::rerun::{Rerun, succeed};
 use crate::analysis::Analysis;
-use crate::experiments::children::Children;
+use crate::experiments::children::{Children, Finished};
+use crate::experiments::rerun::{Rerun, succeed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -53,27 +53,24 @@ pub struct Audited {
 pub fn audit_in_place(analysis: &Analysis, wanted: &[String]) -> Result<(String, Vec<Audited>)> {
     let (rerun, children) = (Rerun::of(analysis.profile)?, Children::new()?);
     let package = Package::find(&rerun, analysis, wanted, &children)?;
-    let audited = audit(&rerun, analysis, &package, &children, |_| {})?;
+    let audited = audit(&rerun, analysis, &package, |command| succeed(&children, command, "the script"))?;
     Ok((package.name, audited))
 }
 
 /// Runs the script once, since the packages that it loads and the methods that it defines decide what stays valid.
-/// `adjust` may point Julia to a copy of the package.
+/// `run` may point Julia to a copy of the package.
 pub fn audit(
     rerun: &Rerun,
     analysis: &Analysis,
     package: &Package,
-    children: &Children,
-    adjust: impl FnOnce(&mut Command),
+    run: impl FnOnce(Command) -> Result<Finished>,
 ) -> Result<Vec<Audited>> {
     let (folder, victims) = (tempfile::tempdir()?, victims(analysis));
     let path = |name: &str| folder.path().join(name);
     fs::write(path("audit.jl"), include_str!("../../julia/precompile/audit.jl"))?;
     fs::write(path("internals.jl"), include_str!("../../julia/cache/src/internals.jl"))?;
     fs::write(path("victims"), victims.iter().flat_map(|(signature, _)| [signature, "\n"]).collect::<String>())?;
-    let mut command = rerun.script(&path("audit.jl"), &package.name, &path("answer"));
-    adjust(&mut command);
-    let finished = succeed(children, command, "the script")?;
+    let finished = run(rerun.script(&path("audit.jl"), &package.name, &path("answer")))?;
     let answer = fs::read_to_string(path("answer"));
     let answer =
         answer.ok().with_context(|| format!("Julia could not check the directives{}", finished.quoted_error()))?;

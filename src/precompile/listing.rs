@@ -2,6 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::MARK;
+
+/// The lines of comment that jlat writes above the module. The first has [`MARK`].
+const HEADER_LINES: usize = 3;
 const OPENING: &str = "try precompile(";
 const CLOSING: &str = ") catch end";
 
@@ -47,6 +51,16 @@ impl Listing {
         text + "\nend\n"
     }
 
+    /// The comments above the module that jlat did not write, such as a licence.
+    pub fn authors_header(text: &str) -> String {
+        let lines = text.trim_start_matches('\u{feff}').lines();
+        let mut header: Vec<&str> = lines.take_while(|line| !line.starts_with("module ")).collect();
+        if let Some(start) = header.iter().rposition(|line| line.contains(MARK)) {
+            header.drain(start..header.len().min(start + HEADER_LINES));
+        }
+        header.iter().flat_map(|line| [line, "\n"]).collect()
+    }
+
     /// The first line of code, or comment inside the module, in `text` that writing its listing again would lose.
     pub fn foreign_line<'t>(text: &'t str, package: &str) -> Option<&'t str> {
         let code = Self::parse(text).code(package);
@@ -81,6 +95,13 @@ mod tests {
         read.extend(listing("B", &[("Tuple{typeof(A.f)}", "9 ms"), ("Tuple{typeof(B.h)}", "1 ms")]));
         assert_eq!(read.lines.iter().map(|(_, remark)| remark).collect::<Vec<_>>(), ["3 ms", "", "1 ms"]);
         assert_eq!(read.packages.len(), 2);
+    }
+
+    #[test]
+    fn the_authors_comments_above_the_module_are_told_from_jlats() {
+        let text =
+            format!("# Licence.\r\n\r\n# From {MARK}.\n# Two.\n# Three.\n# Mine.\nmodule ADirectives\n# In.\nend");
+        assert_eq!(Listing::authors_header(&text), "# Licence.\n\n# Mine.\n");
     }
 
     #[test]

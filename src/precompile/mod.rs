@@ -6,7 +6,6 @@ mod audit;
 mod listing;
 mod needs;
 mod package;
-mod rerun;
 mod script_data;
 mod streams;
 #[cfg(test)]

@@ -1,17 +1,15 @@
-//! Finds the package under development that a run used, copies it for trials, and works out where its directives go.
+//! Finds the package under development that a run used, and works out where its directives go.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::rerun::{Rerun, fields, succeed};
 use crate::analysis::Analysis;
 use crate::experiments::children::Children;
-use crate::experiments::users_files::is_manifest;
+use crate::experiments::copies::project_in;
+use crate::experiments::rerun::{Rerun, fields, succeed};
 use crate::model::Owner;
-use crate::platform::files;
 use crate::session::Ownership;
 use crate::syntax::{Call, Kind, Parsed, span};
 
@@ -23,10 +21,6 @@ pub struct Package {
     /// The file that holds its module.
     pub entry: PathBuf,
     pub project: PathBuf,
-    /// The manifest of the environment that the script loads the package from.
-    manifest: Option<PathBuf>,
-    /// The run's depots, as a list for `JULIA_DEPOT_PATH`.
-    pub depots: OsString,
 }
 
 impl Package {
@@ -37,15 +31,12 @@ impl Package {
             [] => command.args(analysis.packages().iter().map(|package| package.name)),
             _ => command.args(wanted),
         };
-        let answer = fields(&succeed(children, command, "looking for the package")?);
-        let (depots, located) = answer.split_first().context("Julia did not say where the packages are")?;
+        let located = fields(&succeed(children, command, "looking for the package")?);
         let ownership = Ownership::new(&rerun.profile.run);
         let developed: Vec<_> =
-            located.chunks_exact(3).filter(|it| ownership.of(&it[1], false) == Owner::User).collect();
-        let (name, entry, manifest) = match developed[..] {
-            [only] => {
-                (only[0].clone(), PathBuf::from(&only[1]), (!only[2].is_empty()).then(|| PathBuf::from(&only[2])))
-            }
+            located.chunks_exact(2).filter(|it| ownership.of(&it[1], false) == Owner::User).collect();
+        let (name, entry) = match developed[..] {
+            [only] => (only[0].clone(), PathBuf::from(&only[1])),
             [] => bail!(
                 "{} under development in the script's project, and installed packages must stay as they are\n\
                  Add yours with `Pkg.develop`, and profile again.",
@@ -61,13 +52,8 @@ impl Package {
             }
         };
         let root = entry.ancestors().nth(2).unwrap_or(&entry);
-        let project = ["JuliaProject.toml", "Project.toml"].iter().map(|file| root.join(file)).find(|it| it.is_file());
-        let project = project.with_context(|| format!("{name} needs a Project.toml in {}", root.display()))?;
-        Ok(Self { name, entry, project, manifest, depots: depots.into() })
-    }
-
-    pub fn root(&self) -> &Path {
-        self.project.parent().unwrap_or(&self.project)
+        let project = project_in(root).with_context(|| format!("{name} needs a Project.toml in {}", root.display()))?;
+        Ok(Self { name, entry, project })
     }
 
     fn sources(&self) -> Vec<(PathBuf, String)> {
@@ -99,48 +85,6 @@ impl Package {
             format!("cannot find the end of the module in {}; put `include({name:?})` there", self.entry.display())
         })?;
         Ok(Some(edited))
-    }
-
-    /// Makes `folder` a project that holds the package, and in which the files beside `entry` can be replaced.
-    pub fn mirror(&self, folder: &Path) -> Result<()> {
-        let sources = self.entry.parent().unwrap_or(&self.entry);
-        for (from, to) in [(self.root(), folder.to_owned()), (sources, self.within(folder, sources))] {
-            fs::create_dir_all(&to)?;
-            for file in fs::read_dir(from).with_context(|| format!("cannot read {}", from.display()))? {
-                let (name, path) = file.map(|file| (file.file_name(), file.path()))?;
-                if path.is_dir() && path != sources {
-                    files::link(&path, to.join(name))?;
-                } else if path.is_file() && !is_manifest(&name) {
-                    // `fs::copy` would keep the permissions, and so could leave the file read-only.
-                    fs::write(to.join(name), fs::read(&path)?)?;
-                }
-            }
-        }
-        // Julia looks for a package's dependencies no further than the environment that named them.
-        if let Some(manifest) = &self.manifest {
-            let read = || anyhow::Ok(fs::read_to_string(manifest)?.parse::<toml::Table>()?);
-            let mut entries = read().with_context(|| format!("cannot read {}", manifest.display()))?.into();
-            anchor_paths(&mut entries, &manifest.with_file_name(""));
-            fs::write(folder.join("Manifest.toml"), toml::to_string(&entries)?)?;
-        }
-        Ok(())
-    }
-
-    /// Where one of its files lies in a mirror.
-    pub fn within(&self, mirror: &Path, file: &Path) -> PathBuf {
-        mirror.join(file.strip_prefix(self.root()).unwrap_or(file))
-    }
-}
-
-/// Makes the paths of developed packages absolute, since they are relative to the manifest's original folder.
-fn anchor_paths(value: &mut toml::Value, folder: &Path) {
-    match value {
-        toml::Value::Array(items) => items.iter_mut().for_each(|item| anchor_paths(item, folder)),
-        toml::Value::Table(table) => table.iter_mut().for_each(|(key, item)| match item {
-            toml::Value::String(path) if key == "path" => *path = folder.join(&path).to_string_lossy().into_owned(),
-            _ => anchor_paths(item, folder),
-        }),
-        _ => {}
     }
 }
 

@@ -1,30 +1,32 @@
 //! Measures a package without and with new directives. Both are copies, so an interrupted trial changes nothing.
 
-use std::env;
-use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use tempfile::TempDir;
 
 use super::audit::{Audited, audit};
 use super::package::Package;
-use super::rerun::{Rerun, fields, succeed};
 use crate::analysis::Analysis;
 use crate::experiments::children::{Children, Finished};
+use crate::experiments::copies::Copies;
+use crate::experiments::outputs::Outputs;
 use crate::experiments::proof::prove;
+use crate::experiments::rerun::{Rerun, fields, succeed};
 use crate::experiments::statistics::typical;
-use crate::experiments::{Ratio, Rounds};
-use crate::model::seconds;
+use crate::experiments::{Ratio, Rounds, Runner};
+use crate::model::{Tier, seconds};
+use crate::toolchain::{Toolchain, announce};
 
 /// A copy of the package, with a depot of its own that holds its cache.
 pub struct Build<'a> {
     package: &'a Package,
     children: &'a Children,
     folder: TempDir,
+    copy: Copies,
     precompile_s: f64,
     cache_bytes: u64,
     /// The packages that it loads, directly or not.
@@ -60,60 +62,42 @@ impl<'a> Build<'a> {
         rerun: &Rerun,
         children: &'a Children,
     ) -> Result<Self> {
-        let (folder, dependencies, rounds) = (tempfile::tempdir()?, Vec::new(), Vec::new());
-        let mut build = Self { package, children, folder, precompile_s: 0.0, cache_bytes: 0, dependencies, rounds };
-        package.mirror(&build.mirror())?;
-        for (path, text) in edits {
-            fs::write(package.within(&build.mirror(), path), text)?;
-        }
-        fs::write(build.path("stopwatch.jl"), include_str!("../../julia/precompile/stopwatch.jl"))?;
+        let folder = tempfile::tempdir()?;
+        let copy = Copies::new(std::slice::from_ref(&package.project), edits, folder.path(), rerun, children)?;
+        fs::write(folder.path().join("stopwatch.jl"), include_str!("../../julia/precompile/stopwatch.jl"))?;
         let mut command = rerun.code(include_str!("../../julia/precompile/build.jl"));
-        build.point_to_copy(command.arg(&package.name).arg(&package.project));
+        command.arg(&package.name).arg(&package.project).envs(copy.env.clone());
         let answer = fields(&succeed(children, command, &format!("precompiling a copy of {}", package.name))?);
         let ([time, bytes], dependencies) = answer.split_first_chunk().context("Julia did not describe the cache")?;
-        (build.precompile_s, build.cache_bytes, build.dependencies) =
-            (time.parse()?, bytes.parse()?, dependencies.into());
-        Ok(build)
+        let (precompile_s, cache_bytes, dependencies) = (time.parse()?, bytes.parse()?, dependencies.into());
+        Ok(Self { package, children, folder, copy, precompile_s, cache_bytes, dependencies, rounds: Vec::new() })
     }
 
-    fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    fn mirror(&self) -> PathBuf {
-        self.path("copy").join(&self.package.name)
-    }
-
-    /// Makes Julia find the copy first. An empty entry at the end of the load path stands for Julia's usual ones.
-    fn point_to_copy(&self, command: &mut Command) {
-        let separator = if cfg!(windows) { ";" } else { ":" };
-        let list = |first: &Path, rest: &OsString| OsString::from_iter([first.as_os_str(), separator.as_ref(), rest]);
-        command.env("JULIA_LOAD_PATH", list(&self.mirror(), &env::var_os("JULIA_LOAD_PATH").unwrap_or_default()));
-        command.env("JULIA_DEPOT_PATH", list(&self.path("depot"), &self.package.depots));
+    /// Runs a script with the copy, and then puts `kept` back, however the run ended.
+    fn run_script(&self, mut command: Command, kept: &Outputs) -> Result<Finished> {
+        command.envs(self.copy.env.clone());
+        let finished = succeed(self.children, command, "the script");
+        kept.restore().and(finished)
     }
 
     /// Audits the copy's directives, and reports them under the paths of the real package.
-    pub fn audit(&self, rerun: &Rerun, analysis: &Analysis) -> Result<Vec<Audited>> {
-        let mut audited = audit(rerun, analysis, self.package, self.children, |command| self.point_to_copy(command))?;
-        for Audited { file, .. } in &mut audited {
-            *file = self.package.root().join(file.strip_prefix(self.mirror()).unwrap_or(file));
-        }
+    pub fn audit(&self, rerun: &Rerun, analysis: &Analysis, kept: &Outputs) -> Result<Vec<Audited>> {
+        let mut audited = audit(rerun, analysis, self.package, |command| self.run_script(command, kept))?;
+        audited.iter_mut().for_each(|it| it.file = self.copy.users_path(&it.file));
         Ok(audited)
     }
 
-    fn run(&self, rerun: &Rerun) -> Result<(Finished, [f64; 2])> {
-        let answer = self.path("answer");
+    fn run(&self, rerun: &Rerun, kept: &Outputs) -> Result<(Finished, [f64; 2])> {
+        let [stopwatch, answer] = ["stopwatch.jl", "answer"].map(|name| self.folder.path().join(name));
         fs::write(&answer, "")?;
-        let mut command = rerun.script(&self.path("stopwatch.jl"), &self.package.name, &answer);
-        self.point_to_copy(&mut command);
-        let finished = succeed(self.children, command, "the script")?;
+        let finished = self.run_script(rerun.script(&stopwatch, &self.package.name, &answer), kept)?;
         let times = fs::read_to_string(answer)?;
         let (load, first_use) = times.split_once(' ').context("the script ended without running Julia's exit hooks")?;
         Ok((finished, [seconds(load.parse()?), seconds(first_use.parse()?)]))
     }
 
-    fn add_round(&mut self, reruns: &[Rerun]) -> Result<()> {
-        let add = |sum: [f64; 2], rerun| self.run(rerun).map(|(_, times)| [sum[0] + times[0], sum[1] + times[1]]);
+    fn add_round(&mut self, reruns: &[Rerun], kept: &Outputs) -> Result<()> {
+        let add = |sum: [f64; 2], rerun| self.run(rerun, kept).map(|(_, it)| [sum[0] + it[0], sum[1] + it[1]]);
         self.rounds.push(reruns.iter().try_fold([0.0; 2], add)?);
         Ok(())
     }
@@ -128,19 +112,42 @@ impl<'a> Build<'a> {
     }
 }
 
+/// Runs each script once as its user would, and returns the files that they wrote, for later runs to put back.
+pub fn own_runs(reruns: &[Rerun], toolchain: &Toolchain) -> Result<Outputs> {
+    let mut kept = Outputs::default();
+    // No other probes see the files, so with those a run would only repeat the script's side effects.
+    if toolchain.tier != Tier::Exact {
+        return Ok(kept);
+    }
+    announce("Running", "each profile's script once, to see which files it writes");
+    for rerun in reruns {
+        let trial = Runner::new(toolchain.clone())?.keeping_outputs().run(&rerun.request(), |_| {})?;
+        if let Some(failure) = trial.failure() {
+            bail!("the script {failure}");
+        }
+        kept.extend(trial.files);
+    }
+    Ok(kept)
+}
+
 /// Times the scripts with both builds in turn. Fails if the directives change what a script prints.
-pub fn compare<'a>(mut before: Build<'a>, mut after: Build<'a>, reruns: &[Rerun]) -> Result<Comparison> {
+pub fn compare<'a>(
+    mut before: Build<'a>,
+    mut after: Build<'a>,
+    reruns: &[Rerun],
+    kept: &Outputs,
+) -> Result<Comparison> {
     // These runs are not timed, because they also precompile the packages and extensions that depend on this one.
     for rerun in reruns {
-        let again = || Ok(before.run(rerun)?.0);
-        prove(&again()?, &after.run(rerun)?.0, again).context("the directives were not kept")?;
+        let again = || Ok(before.run(rerun, kept)?.0);
+        prove(&again()?, &after.run(rerun, kept)?.0, again).context("the directives were not kept")?;
     }
     let Rounds { least, most } = Rounds::default();
     loop {
         let rounds = before.rounds.len() + 1;
         // Every other round goes backwards, which cancels a steady drift.
         for build in if rounds % 2 == 1 { [&mut before, &mut after] } else { [&mut after, &mut before] } {
-            build.add_round(reruns)?;
+            build.add_round(reruns, kept)?;
         }
         let is_enough = |ratio: &Ratio| rounds >= most || rounds >= least && ratio.is_settled();
         if let Some(ratio) = Ratio::of(&before.totals(), &after.totals()).filter(is_enough) {

@@ -9,13 +9,14 @@ use serde::Serialize;
 use super::audit::Audited;
 use super::listing::{Listing, parts};
 use super::package::Package;
-use super::rerun::Rerun;
-use super::trial::{Build, Comparison, compare};
+use super::trial::{Build, Comparison, compare, own_runs};
 use super::{BASE, Group, Plan};
 use crate::analysis::Analysis;
 use crate::experiments::Verdict;
 use crate::experiments::children::Children;
+use crate::experiments::rerun::Rerun;
 use crate::experiments::users_files::Replacement;
+use crate::toolchain::{Julia, Toolchain};
 
 /// The step that is about to start, for progress messages.
 #[derive(Debug, Clone, Copy)]
@@ -30,14 +31,18 @@ pub trait Words {
     fn listing(&self, group: &Group) -> Listing;
     fn file(&self, package: &str, listing: &Listing) -> String;
     fn announce(&self, package: &str, step: Step);
+    fn warn(&self, warning: &str);
 }
 
 #[derive(Debug, Serialize)]
 pub struct Written {
+    schema: u32,
     pub package: String,
     pub kept: bool,
     /// The files that were changed.
     pub files: Vec<PathBuf>,
+    /// Whether the files that the scripts write were known, and so put back after each trial.
+    pub outputs_restored: bool,
     /// The number of directives in the file, including those of earlier runs.
     pub directives: usize,
     /// The number of directives that compiled nothing, and were taken out again.
@@ -51,7 +56,13 @@ pub struct Written {
 }
 
 /// `wanted` names the package and the groups to put in it. If it is empty, the package gets all that it can hold.
-pub fn write(analyses: &[Analysis], plan: &Plan, wanted: &[String], words: &impl Words) -> Result<Written> {
+pub fn write(
+    analyses: &[Analysis],
+    plan: &Plan,
+    wanted: &[String],
+    words: &impl Words,
+    toolchain: impl FnOnce(Julia) -> Result<Toolchain>,
+) -> Result<Written> {
     let reruns = analyses.iter().map(|analysis| Rerun::of(analysis.profile)).collect::<Result<Vec<_>>>()?;
     let (rerun, children) = (&reruns[0], Children::new()?);
     let julia = |rerun: &Rerun| rerun.profile.run.julia_bindir.clone();
@@ -87,16 +98,23 @@ pub fn write(analyses: &[Analysis], plan: &Plan, wanted: &[String], words: &impl
     );
 
     words.announce(name, Step::BuildAfter { directives: listing.lines.len() });
-    let text = words.file(name, &listing);
+    let header = earlier.as_deref().map(Listing::authors_header).unwrap_or_default();
+    let render = |listing: &Listing| header.clone() + &words.file(name, listing);
+    let text = render(&listing);
     let edits = |text: String| [(path.clone(), text)].into_iter().chain(entry.clone()).collect::<Vec<_>>();
     let after = Build::new(&package, &edits(text.clone()), rerun, &children)?;
+    let toolchain = toolchain(rerun.julia.clone())?;
+    let outputs = own_runs(&reruns, &toolchain)?;
+    if !outputs.were_watched {
+        words.warn("without the exact probes, the files that the script writes are not put back after each run");
+    }
     words.announce(name, Step::Measure);
-    let mut failed = after.audit(rerun, &analyses[0])?;
+    let mut failed = after.audit(rerun, &analyses[0], &outputs)?;
     failed.retain(|audited| audited.outcome.is_failure());
-    let comparison = compare(before, after, &reruns)?;
+    let comparison = compare(before, after, &reruns, &outputs)?;
 
     let tried = listing.lines.len();
-    let text = drop_idle(&mut listing, &mut failed, &path, &text, |listing| words.file(name, listing));
+    let text = drop_idle(&mut listing, &mut failed, &path, &text, render);
     let kept = comparison.ratio.verdict() == Verdict::Faster;
     let edits = if kept { edits(text) } else { Vec::new() };
     failed.retain(|audited| kept || audited.file != path);
@@ -109,8 +127,10 @@ pub fn write(analyses: &[Analysis], plan: &Plan, wanted: &[String], words: &impl
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(Written {
+        schema: 1,
         package: name.to_owned(),
         kept,
+        outputs_restored: outputs.were_watched,
         files: edits.into_iter().map(|(path, _)| path).collect(),
         directives: listing.lines.len(),
         dropped: tried - listing.lines.len(),

@@ -109,8 +109,12 @@ fn a_silent_or_changing_script_is_unverifiable() {
 #[test]
 fn a_package_under_development_is_tried_as_a_copy() {
     let sandbox = Sandbox::new();
-    sandbox.write("Project.toml", "name = \"Labels\"\nuuid = \"5d1f7c0e-3a52-4b8e-9c41-7e6a2f90b3d8\"\n");
-    sandbox.write("src/Labels.jl", "module Labels\nexport Part, label\ninclude(\"parts.jl\")\nend\n");
+    let scales = "b81d7c04-5e2a-4c63-9f10-27a8e6d3c5b9";
+    let project = "name = \"Labels\"\nuuid = \"5d1f7c0e-3a52-4b8e-9c41-7e6a2f90b3d8\"\n";
+    sandbox.write("Project.toml", format!("{project}[deps]\nScales = \"{scales}\"\n"));
+    sandbox.write("Manifest.toml", format!("[[Scales]]\npath = \"scales\"\nuuid = \"{scales}\"\n"));
+    sandbox.write("scales/src/Scales.jl", "module Scales end");
+    sandbox.write("src/Labels.jl", "module Labels\nimport Scales\nexport Part, label\ninclude(\"parts.jl\")\nend\n");
     sandbox.write("src/parts.jl", labels(""));
     sandbox.write("main.jl", format!("using Labels\n{PRINT_LABELS}"));
     let done = sandbox.jlat(&["fix", "--project", "main.jl"]).run().exits(0);
@@ -119,6 +123,10 @@ fn a_package_under_development_is_tried_as_a_copy() {
         "{done:?}"
     );
     assert_eq!(read(&sandbox, "src/parts.jl"), labels(""));
+
+    // Loading a package touches its cache, which must not pass for the script's output.
+    sandbox.write("main.jl", format!("using Labels\n{}", PRINT_LABELS.replace("println", "Base.donotdelete")));
+    sandbox.jlat(&["fix", "--project", "main.jl"]).run().exits(1).says("prints nothing");
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::support::{Run, Sandbox};
+use rustix::process::{Signal, kill_process};
+
+use crate::support::{Run, Sandbox, wait_for};
 
 /// It has keywords, closures, dynamic calls, values in types, a dependency, and a name that hides one of Base's.
 const PACKAGE: &str = r#"
@@ -44,7 +46,7 @@ fn a_package_with_the_directives_compiles_at_least_80_percent_fewer_instances() 
 
     let refused = sandbox.jlat(&["precompile", "-o", ".", "--min-cost", "0"]).run().exits(0).stdout;
     assert!(refused.contains("mine(::Int64)") && refused.contains("of the script"), "{refused}");
-    let workload = sandbox.jlat(&["precompile", "--workload"]).run().exits(0).stdout;
+    let workload = sandbox.jlat(&["precompile", "--workload"]).run().exits(0).says("write files only under").stdout;
     assert!(workload.contains("\n        # println(Parcels.summary(Parcels.sample()))\n"), "{workload}");
     sandbox.jlat(&["precompile", "--package", "Parcel"]).run().exits(2).says("Parcels");
 
@@ -58,9 +60,11 @@ fn a_package_with_the_directives_compiles_at_least_80_percent_fewer_instances() 
     let after = first_use();
     assert!(before >= 100 && after * 5 <= before, "{before} instances, then {after}");
 
-    sandbox.write("precompile_Parcels.jl", "# my own");
+    sandbox.write("precompile_Parcels.jl", b"# my own, in Latin-1: \xe9");
     sandbox.jlat(&["precompile", "-o", ".", "jlat-out/main/previous.jlat"]).run().exits(2).says("not written by jlat");
 }
+
+const LOGS: &str = "open(file -> println(file, \"ran\"), \"my log.txt\", \"a\")\n";
 
 /// Each directive is followed by what becomes of it.
 const DIRECTIVES: &str = r#"
@@ -90,7 +94,8 @@ fn written_directives_are_proven_audited_and_missed_once_they_are_dropped() {
     sandbox.write("scales/src/Scales.jl", "module Scales end");
     let original = format!("module Parcels\nimport Scales\n{PACKAGE}{DIRECTIVES}end\n").replace('\n', "\r\n");
     let entry = sandbox.write("my pkg/src/Parcels.jl", &original);
-    sandbox.write("main.jl", format!("{SCRIPT}Parcels.kind(::Int) = 2\nParcels.kinds(Any[1])\n"));
+    sandbox.write("main.jl", format!("{SCRIPT}Parcels.kind(::Int) = 2\nParcels.kinds(Any[1])\n{LOGS}"));
+    let logged_runs = || fs::read_to_string(sandbox.path("my log.txt")).unwrap().lines().count();
     let profile = || {
         sandbox.julia(&["--project=my pkg", "-e", "using Parcels"]).run().exits(0);
         sandbox.jlat(&["profile", "--project=my pkg", "main.jl"]).run().exits(0);
@@ -98,6 +103,7 @@ fn written_directives_are_proven_audited_and_missed_once_they_are_dropped() {
     profile();
 
     let written = sandbox.jlat(&["precompile", "--write", "--package=Parcels", "--format=json"]).run().json();
+    assert!(written["outputs_restored"] == true && logged_runs() == 2, "{} runs: {written:#}", logged_runs());
     let bytes = |side: &str| written[side]["cache_bytes"].as_u64().unwrap();
     assert!(written["kept"] == true && bytes("before") < bytes("after"), "{written:#}");
     let edited = fs::read_to_string(&entry).unwrap();
@@ -115,7 +121,31 @@ fn written_directives_are_proven_audited_and_missed_once_they_are_dropped() {
     let breach = sandbox.jlat(&["check"]).run().exits(1).stdout;
     assert!(breach.contains("calls into Parcels"), "{breach}");
     sandbox.jlat(&["precompile"]).run().exits(0).says("of these already");
+    let runs = logged_runs();
     let audit = sandbox.jlat(&["precompile", "--audit", "--package=Parcels"]).run().exits(1).stdout;
+    assert_eq!(logged_runs(), runs + 1);
     assert!(audit.contains("does not include this file") && audit.contains("`halve` is not defined"), "{audit}");
     sandbox.jlat(&["precompile", "--write", "--package=Dates"]).run().exits(2).says("Dates is not under development");
+}
+
+#[test]
+fn an_interrupted_trial_leaves_the_scripts_results_and_the_package_as_they_were() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Project.toml", "name = \"Totals\"\nuuid = \"7c2e9a41-0b6d-4f38-a5e1-3d94c8b0f627\"\n");
+    sandbox.write("src/Totals.jl", "module Totals\ntotal(xs) = sum(sort(xs))\nend\n");
+    // Only a trial loads the package from another folder. It waits there with its results removed.
+    let script = r#"
+using Totals
+rm("results"; recursive = true, force = true)
+Base.samefile(pkgdir(Totals), ".") || (touch("waiting"); sleep(300))
+write(joinpath(mkpath("results"), "total.txt"), string(Totals.total([2.0, 1.0])))
+"#;
+    sandbox.write("main.jl", script);
+    sandbox.jlat(&["profile", "--project", "main.jl"]).run().exits(0);
+    let mut running = sandbox.jlat(&["precompile", "--write"]).start();
+    wait_for("a trial", || sandbox.path("waiting").exists().then_some(()));
+    kill_process(running.pid(), Signal::INT).unwrap();
+    running.finish().exits(130);
+    assert_eq!(fs::read_to_string(sandbox.path("results/total.txt")).unwrap(), "3.0");
+    assert_eq!(fs::read_dir(sandbox.path("src")).unwrap().count(), 1);
 }

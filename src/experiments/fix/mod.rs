@@ -101,7 +101,7 @@ pub fn fix(runner: &Runner, request: &Request, settings: &Settings, say: impl Fn
 impl<F: FnMut(&str)> Fixer<'_, F> {
     /// `rival` is the version to beat, whose time bounds that of this one.
     fn first_run(&self, texts: Texts, rival: Option<&Version>) -> Result<Version> {
-        let mut stage = Stage::new(self.request, &texts, self.runner.scratch())?;
+        let mut stage = Stage::new(self.runner, self.request, &texts, rival.map(|rival| &rival.latest.profile))?;
         if let Some(rival) = rival.filter(|_| !stage.precompiles()) {
             let ample = Duration::from_secs_f64(30.0 + 5.0 * Times::of(&rival.samples).wall_s);
             stage.request.timeout = stage.request.timeout.or(Some(ample));

@@ -6,14 +6,15 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::experiments::children::{Children, Finished};
+use super::children::{Children, Finished};
 use crate::model::{INLINE_FILE, Profile};
+use crate::session::{Program, Request};
 use crate::toolchain::Julia;
 
 pub struct Rerun<'p> {
     pub profile: &'p Profile,
-    julia: Julia,
-    program: Vec<OsString>,
+    pub julia: Julia,
+    program: Program,
 }
 
 impl<'p> Rerun<'p> {
@@ -26,13 +27,22 @@ impl<'p> Rerun<'p> {
         let program = if run.script == INLINE_FILE {
             let file = profile.user_files().into_iter().find(|&file| profile[file] == *INLINE_FILE);
             let code = file.and_then(|file| profile.source(file)).context("the profile lacks the code of its `-e`")?;
-            vec!["-e".into(), code.into(), "--".into()]
+            Program::Code(code.into())
         } else {
             let is_there = Path::new(&run.script).is_absolute() && Path::new(&run.script).is_file();
             ensure!(is_there, "{} cannot be run again; profile a script that is a file", run.script);
-            vec!["--".into(), run.script.clone().into()]
+            Program::Script(run.script.clone().into())
         };
         Ok(Self { profile, julia, program })
+    }
+
+    /// The same run, to be recorded.
+    pub fn request(&self) -> Request {
+        let run = &self.profile.run;
+        let [script_args, julia_args] =
+            [&run.script_args, &run.julia_args].map(|args| args.iter().map(OsString::from).collect());
+        let working_dir = Some(run.working_dir.clone().into());
+        Request { script_args, julia_args, working_dir, ..Request::new(self.program.clone()) }
     }
 
     fn julia(&self) -> Command {
@@ -44,7 +54,12 @@ impl<'p> Rerun<'p> {
     /// The command that runs the script after jlat's file `preload`, which examines `package` and writes to `answer`.
     pub fn script(&self, preload: &Path, package: &str, answer: &Path) -> Command {
         let mut command = self.julia();
-        command.arg("-L").arg(preload).args(&self.program).args(&self.profile.run.script_args);
+        command.arg("-L").arg(preload);
+        match &self.program {
+            Program::Code(code) => command.args(["-e", code, "--"]),
+            Program::Script(script) => command.arg("--").arg(script),
+        };
+        command.args(&self.profile.run.script_args);
         command.env("JLAT_PACKAGE", package).env("JLAT_ANSWER", answer);
         command
     }
