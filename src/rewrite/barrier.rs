@@ -3,7 +3,7 @@
 use super::candidate::Candidate;
 use super::edit::Edit;
 use super::layout::listed;
-use crate::syntax::{Call, File, Kind, Node, is_in_a_signature};
+use crate::syntax::{Call, File, Kind, Node, is_in_a_signature, span};
 
 /// A call, and the type that it was inferred to return.
 pub type UnusedCall = (File, Node, Option<String>);
@@ -24,7 +24,12 @@ pub fn hidden(calls: &[UnusedCall]) -> Vec<Candidate> {
             false => Edit::wrap(&call.node, "Base.@invokelatest(", ")"),
         };
         let returns = returns.as_ref().filter(|of| *of != "Nothing");
-        let asserted = returns.map(|of| Edit::wrap(&call.node, "Base.@invokelatest(", &format!(")::{of}")));
+        // In `f(x)::T[1]`, the index would belong to the type.
+        let rest = &file.text[span(&call.node).end..];
+        let is_followed = rest.starts_with(|next: char| !next.is_whitespace() && !")]},;".contains(next));
+        let (open, close) = if is_followed { ("(", ")") } else { ("", "") };
+        let opening = format!("{open}Base.@invokelatest(");
+        let asserted = returns.map(|of| Edit::wrap(&call.node, &opening, &format!(")::{of}{close}")));
         asserts |= asserted.is_some();
         asserting.edit(file, asserted.unwrap_or_else(|| bare.clone()));
         plain.edit(file, bare);
@@ -106,5 +111,14 @@ mod tests {
             super::hidden(&[(file.clone(), node.clone(), None)])
         });
         assert_eq!(texts, [""; 0]);
+    }
+
+    #[test]
+    fn what_follows_the_call_does_not_become_part_of_the_asserted_type() {
+        for rest in ["[1]", ".re", "'", "(y)", "::Any"] {
+            let expected = format!("y = (Base.@invokelatest(rare(x))::T){rest}");
+            assert_eq!(hidden(&format!("y = rare(x){rest}"), Some("T"))[1], expected);
+        }
+        assert_eq!(hidden("y = a[rare(x)] + 1", Some("T"))[1], "y = a[Base.@invokelatest(rare(x))::T] + 1");
     }
 }

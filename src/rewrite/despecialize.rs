@@ -5,10 +5,10 @@
 
 use super::candidate::Candidate;
 use super::edit::Edit;
-use super::layout::listed;
+use super::layout::{indent_of, listed};
 use super::signature::{declared, type_variable, undeclare};
 use crate::model::{MethodId, Profile, TypeId};
-use crate::syntax::{Definition, Kind, Node, Sources, span, uses};
+use crate::syntax::{Definition, File, Kind, Node, Sources, span, uses};
 
 const NOSPECIALIZE: &str = "@nospecialize";
 const WRAPPER: &str = "(args...; kwargs...) -> hidden[](args...; kwargs...)";
@@ -89,7 +89,7 @@ pub fn of_function(sources: &Sources, method: MethodId, position: usize) -> Opti
             format!("    {WRAPPER}{assertion}"),
             "end".to_owned(),
         ];
-        let Some([open, close]) = prologue(&file.text, &definition, &lines) else { break };
+        let Some([open, close]) = prologue(&file, &definition, &lines) else { break };
         let [that_returns, must_return] = [" that returns", ", and it must return"]
             .map(|words| returns.as_ref().map(|of| format!("{words} `{of}`")).unwrap_or_default());
         found.push(candidate(
@@ -121,20 +121,18 @@ fn insert(at: usize, text: String) -> Option<Edit> {
 }
 
 /// Edits that put these lines before the function's first statement.
-fn prologue(source: &str, definition: &Definition, lines: &[String]) -> Option<[Option<Edit>; 2]> {
-    let indent_of = |at: usize| {
-        let line = &source[source[..at].rfind('\n').map_or(0, |end| end + 1)..];
-        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-    };
+fn prologue(file: &File, definition: &Definition, lines: &[String]) -> Option<[Option<Edit>; 2]> {
+    let source = &file.text;
     let is_short = definition.body.kind() != Kind::BLOCK;
-    let first = span(&if is_short { definition.body.clone() } else { definition.body.first_child()? });
+    let statement = if is_short { definition.body.clone() } else { definition.body.first_child()? };
+    let first = span(&statement);
     // A comment on the first statement stays with it.
     let head_end = span(&definition.node.first_child()?).end;
     if let Some((rest_of_head, _)) = source[head_end..first.start].split_once('\n').filter(|_| !is_short) {
-        let text = lines.iter().map(|line| format!("{}{line}\n", indent_of(first.start))).collect();
+        let text = lines.iter().map(|line| format!("{}{line}\n", indent_of(file, &statement))).collect();
         return (!rest_of_head.contains("#=")).then(|| [insert(head_end + rest_of_head.len() + 1, text), None]);
     }
-    let outer = indent_of(span(&definition.node).start);
+    let outer = indent_of(file, &definition.node);
     let text: String = lines.iter().map(|line| format!("\n{outer}    {line}")).collect();
     let open = insert(first.start, format!("{}{text}\n{outer}    ", if is_short { "begin" } else { "" }));
     Some([open, insert(first.end, format!("\n{outer}end")).filter(|_| is_short)])

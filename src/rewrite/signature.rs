@@ -1,7 +1,7 @@
 //! Reads and edits a function's signature: its type annotations and its `where` clauses.
 
 use super::edit::Edit;
-use crate::syntax::{Call, Definition, Kind, Node, items, operator, span};
+use crate::syntax::{Call, Definition, Kind, Node, binds, items, operator, span};
 
 /// The name that a type variable or a type parameter declares, and its upper bound.
 pub fn declared(item: &Node) -> Option<(String, Option<Node>)> {
@@ -24,6 +24,15 @@ fn clauses(definition: &Definition) -> impl Iterator<Item = (Node, Vec<Node>)> {
 /// The declaration of this type variable in a `where`.
 pub fn type_variable(definition: &Definition, name: &str) -> Option<Node> {
     clauses(definition).flat_map(|(_, all)| all).find(|item| declared(item).is_some_and(|(it, _)| it == name))
+}
+
+/// Whether the name means an argument, a type variable or a local variable in a function around this node.
+pub fn is_local(node: &Node, name: &str) -> bool {
+    node.ancestors().filter_map(|outer| Definition::of(&outer)).any(|function| {
+        binds(&function.node, name)
+            || function.argument_names().iter().any(|argument| argument == name)
+            || type_variable(&function, name).is_some()
+    })
 }
 
 /// Takes these type variables out of their `where` clauses, and removes any clause that is left empty.

@@ -3,8 +3,8 @@
 use super::candidate::Candidate;
 use super::edit::{Edit, apply_within};
 use super::layout::{above, fresh_global, fresh_name, indent_of, reindented};
-use super::signature::type_variable;
-use crate::syntax::{Definition, File, Kind, Node, Sources, Token, binds, is_field_access, items, variables};
+use super::signature::is_local;
+use crate::syntax::{Definition, File, Kind, Node, Sources, Token, is_field_access, items, variables};
 
 /// An element with its numbers and strings taken out.
 struct Row {
@@ -125,10 +125,6 @@ fn sign_before(number: &Node) -> Option<Token> {
 /// The function gets a copy, since its caller may change what it returns.
 pub fn as_constant(sources: &Sources, file: &File, literal: &Node) -> Option<Candidate> {
     let function = literal.ancestors().filter_map(|outer| Definition::of(&outer)).last()?;
-    let arguments = function.argument_names();
-    let is_local = |name: &str| {
-        binds(&function.node, name) || arguments.iter().any(|it| it == name) || type_variable(&function, name).is_some()
-    };
     let mut names: Vec<Token> = variables(literal).collect();
     names.sort_by(|a, b| a.text().cmp(b.text()));
     names.dedup_by(|a, b| a.text() == b.text());
@@ -136,7 +132,8 @@ pub fn as_constant(sources: &Sources, file: &File, literal: &Node) -> Option<Can
     let is_type_or_constant =
         |name: &str| name.starts_with(char::is_uppercase) || ["nothing", "missing"].contains(&name);
     let assigned: Vec<String> = sources.nodes().filter_map(|(_, node)| assigned_variable(&node)).collect();
-    let is_fixed = |name: &str| is_type_or_constant(name) && !is_local(name) && assigned.iter().all(|it| it != name);
+    let is_fixed =
+        |name: &str| is_type_or_constant(name) && !is_local(literal, name) && assigned.iter().all(|it| it != name);
     let mut qualified = literal.descendants().filter(is_field_access).filter_map(|access| access.last_token());
     if !names.iter().all(|name| is_fixed(name.text()))
         || !qualified.all(|name| is_type_or_constant(name.text()))

@@ -101,4 +101,11 @@ mod tests {
             assert_eq!(lifted(FILLER, &format!("  {found}\n")), [expected]);
         }
     }
+
+    #[test]
+    fn a_loop_over_two_collections_never_becomes_a_do_block() {
+        let found = "for i in a, j in b; g(i, j); end";
+        let expected = format!("  function run_loop()\n    {found}\n  end\n  run_loop()\nend");
+        assert_eq!(lifted(FILLER, &format!("  {found}\n")), [expected]);
+    }
 }

@@ -49,6 +49,9 @@ pub fn dropped(sources: &Sources, name: &str, varying: &[(usize, Option<String>)
         if let Some(method) = Definition::of(&node) {
             candidate.edit(&file, out_of_method(&method, name, &parameters)?);
         } else if parameters_of(&node, name).is_some() && !is_in_a_signature(&node) {
+            if is_tested_for(&node) {
+                return None;
+            }
             candidate.edit(&file, out_of_expression(&node, name, &parameters)?);
         }
     }
@@ -128,6 +131,15 @@ fn out_of_method(method: &Definition, name: &str, parameters: &[Parameter]) -> O
     }
     let in_head: usize = variables.iter().map(|variable| uses(&head, variable).len()).sum();
     (in_head == mentions + variables.len()).then(|| [edits, undeclare(method, &variables)].concat())
+}
+
+/// Whether code asks if something has this type. Without the parameters, the answer would be yes more often.
+fn is_tested_for(curly: &Node) -> bool {
+    let whole = curly.ancestors().filter(|outer| outer.kind() == Kind::CURLY_EXPR).last().unwrap_or(curly.clone());
+    let is_test = |word: &str| ["isa", "==", "===", "!=", "!==", "<:", ">:"].contains(&word);
+    let mut beside = whole.parent().into_iter().flat_map(|outer| outer.children_with_tokens());
+    beside.any(|part| part.as_token().is_some_and(|token| is_test(token.text())))
+        || whole.ancestors().nth(3).and_then(|outer| Call::of(&outer)).is_some_and(|call| is_test(&call.name))
 }
 
 /// Whether the name is by itself a parameter in `Name{…}`.
@@ -216,5 +228,12 @@ mod tests {
         let source = "struct Box{N}\n  x::Int\nend\nnext(b::Box{N}) where {N} = f(N, Box{2}(b.x))";
         let expected = "struct Box\n  x::Int\n  n::Int\nend\nnext(b::Box) = f(b.n, Box(b.x, 2))";
         assert_eq!(dropped(source, &[(0, Some("Int"))]), [expected]);
+    }
+
+    #[test]
+    fn a_test_of_the_parameter_rules_it_out() {
+        for rest in ["b isa Box{Int}", "isa(b, Box{Int})", "typeof(b) == Box{Int}", "v isa Vector{Box{Int}}"] {
+            assert_eq!(dropped(&format!("struct Box{{T}}\n  x::T\nend\n{rest}"), &[(0, None)]), [""; 0], "{rest}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::candidate::Candidate;
 use super::edit::Edit;
 use super::layout::listed;
-use super::signature::{annotated, inside_val, parameters_of, type_variable, undeclare};
+use super::signature::{annotated, inside_val, is_local, parameters_of, type_variable, undeclare};
 use super::vector::ntuple_as_map;
 use crate::syntax::{Call, Definition, Node, Sources, is_in_a_signature, uses};
 
@@ -30,6 +30,13 @@ pub fn unwrapped(sources: &Sources, functions: &[String]) -> Option<Candidate> {
     }
     for (file, node) in sources.nodes() {
         let Some(call) = Call::of(&node).filter(|_| !is_in_a_signature(&node)) else { continue };
+        // A function that is passed on, as to `map`, is called where its `Val` cannot be taken off.
+        let is_passed = |(name, _): &(String, usize)| {
+            call.arguments.iter().any(|given| given.text() == name.as_str()) && !is_local(&node, name)
+        };
+        if places.iter().any(is_passed) {
+            return None;
+        }
         // A `do` block is the first argument.
         let shift = usize::from(call.has_block());
         for position in positions(&call.name) {
@@ -96,5 +103,11 @@ mod tests {
     fn a_call_that_is_not_val_is_not_taken_for_one() {
         assert_eq!(unwrapped("f(::Val{N}) where {N} = N\nf(static(n))"), [""; 0]);
         assert_eq!(unwrapped("f(::Val{N}) where {N} = N\nf(Val(n))"), ["f(N) = N\nf(n)"]);
+    }
+
+    #[test]
+    fn a_function_that_is_also_passed_as_a_value_rules_it_out() {
+        assert_eq!(unwrapped("f(::Val{N}) where {N} = N\nf(Val(n))\nrare() = map(f, vals)"), [""; 0]);
+        assert_eq!(unwrapped("export f\nf(::Val{N}) where {N} = N\nf(Val(n))"), ["export f\nf(N) = N\nf(n)"]);
     }
 }

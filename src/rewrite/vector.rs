@@ -3,7 +3,7 @@
 use super::candidate::Candidate;
 use super::edit::Edit;
 use super::layout::quote;
-use super::signature::{inside_val, parameters_of};
+use super::signature::{inside_val, is_local, parameters_of};
 use crate::syntax::{Call, File, Kind, Node, Sources, is_field_access, items, span};
 
 /// A tuple literal with fewer elements than this is cheap to compile, so it is not changed along with a long one.
@@ -18,9 +18,11 @@ pub fn in_place_of_tuple(sources: &Sources, file: &File, maker: &Node) -> Option
     let mut candidate = Candidate::new(file, maker, summary, caveat);
     let (length, mut others) = (length_of(maker), 0);
     // A local name, such as `n`, means something else in another function.
-    let is_shared = length.as_ref().is_some_and(|length| length.parse::<u64>().is_ok() || is_constant(sources, length));
+    let shared = length.filter(|length| length.parse::<u64>().is_ok() || is_constant(sources, length));
+    let has_it = |node: &Node| length_of(node).is_some_and(|it| Some(&it) == shared.as_ref() && !is_local(node, &it));
+    let is_shared = has_it(maker);
     for (file, node) in sources.nodes() {
-        let is_alike = is_shared && length_of(&node) == length || is_long_literal(maker) && is_long_literal(&node);
+        let is_alike = is_shared && has_it(&node) || is_long_literal(maker) && is_long_literal(&node);
         if let Some(edits) = (node == *maker || is_alike).then(|| as_vector(&node)).flatten() {
             candidate.edit(&file, edits);
             others += usize::from(node != *maker);
@@ -150,5 +152,14 @@ mod tests {
                 .inspect(|found| assert!(found.summary.ends_with("and of 1 more like it")))
         });
         assert_eq!(texts, ["a = collect(Int, xs)\nb = map(f, 1:90)"]);
+    }
+
+    #[test]
+    fn a_local_name_that_hides_the_constant_is_another_length() {
+        let others = "const N = 900\na(t::NTuple{N, T}) where {N, T} = ntuple(f, N)\nb(N) = ntuple(f, N)\n\
+                      function c()\n  N = 3\n  ntuple(f, N)\nend\n";
+        assert_eq!(vectors(&format!("{others}d() = ntuple(g, N)"), "ntuple(g"), [format!("{others}d() = map(g, 1:N)")]);
+        let source = "const N = 3\nx = ntuple(f, N)\nb(N) = ntuple(g, N)";
+        assert_eq!(vectors(source, "ntuple(g"), [source.replace("ntuple(g, N)", "map(g, 1:N)")]);
     }
 }
