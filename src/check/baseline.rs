@@ -48,7 +48,7 @@ impl Baseline {
             script: script_name(analysis).to_owned(),
             setup: Setup::of(profile),
             compile_counter_s: (seconds(profile.counters.compile) * 1e3).round() / 1e3,
-            specializations: analysis.specialization_count() as u64,
+            specializations: functions.values().map(|made| made.len() as u64).sum(),
             invalidations: invalidations(profile),
             functions: functions.into_iter().map(|(name, made)| (name, made.len() as u64)).collect(),
         })

@@ -7,13 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::Analysis;
 use crate::diff::without_numbering;
 use crate::model::{InstanceId, Location, Nanos, Probe, Profile, TOP_LEVEL};
+use crate::precompile::Rebuilds;
 use crate::rules::Finding;
 
 /// The specializations of each function, under `Module.name`. A module's anonymous functions count as one.
 pub fn by_function(analysis: &Analysis) -> BTreeMap<String, Vec<InstanceId>> {
     let profile = analysis.profile;
     let mut functions: BTreeMap<String, Vec<InstanceId>> = BTreeMap::new();
-    for cost in analysis.methods.iter().filter(|cost| !cost.specializations.is_empty()) {
+    let rebuilds = Rebuilds::new(profile);
+    let counts = |instance: &&InstanceId| analysis.entry_of(**instance).is_none_or(|entry| !rebuilds.caused(entry));
+    for cost in analysis.methods.iter().filter(|cost| cost.specializations.iter().any(|it| counts(&it))) {
         let name = cost.method.map_or_else(
             || format!("Main.{TOP_LEVEL}"),
             |method| {
@@ -21,7 +24,7 @@ pub fn by_function(analysis: &Analysis) -> BTreeMap<String, Vec<InstanceId>> {
                 format!("{}.{}", without_numbering(module), without_numbering(&profile.function_name(method)))
             },
         );
-        functions.entry(name).or_default().extend(&cost.specializations);
+        functions.entry(name).or_default().extend(cost.specializations.iter().filter(counts));
     }
     functions
 }

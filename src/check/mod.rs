@@ -190,7 +190,7 @@ impl Checker<'_> {
 
     fn specializations(&mut self, before: Option<&BTreeMap<String, u64>>, bound: Bound) {
         let line = || self.blame.line(self.functions.values().flatten().copied());
-        let count = self.analysis.specialization_count() as f64;
+        let count = self.functions.values().map(Vec::len).sum::<usize>() as f64;
         let limit = self.limit(Quantity::Specializations, None, count, bound, line);
         let cause = (!limit.passed).then(|| causes::of_specializations(self.analysis, &self.functions, before));
         self.limits.push(Limit { cause: cause.flatten(), ..limit });

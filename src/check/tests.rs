@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::sketch::Sketch;
-use crate::model::{Cause, Event, Invalidation, Profile};
+use crate::model::{Activity, Cause, Event, Invalidation, Profile};
 
 /// Line 5 compiles `splats` instances of `hcat`, and line 2 compiles `others` of `f`.
 fn sketch(splats: i64, others: i64, milliseconds: u64) -> Sketch {
@@ -158,4 +158,18 @@ fn growth_is_put_down_to_one_function_or_to_calls_that_a_package_no_longer_cache
     uncached.compile(&[("main", 3)], &chain);
     let found = cause(uncached.finish());
     assert!(found.starts_with("30 of the 30 new ones are for calls into Shapes, such as `area`"), "{found}");
+}
+
+#[test]
+fn what_julia_compiles_in_order_to_precompile_a_stale_package_does_not_count() {
+    let mut cold = sketch(3, 3, 1);
+    let package = cold.name("Shapes");
+    let import = cold.begin(Activity::Import { package }, None);
+    let own = cold.base_call("precompilepkgs", &[]);
+    cold.compile(&[], &[(own, 5, 5)]);
+    cold.span(Activity::Precompile { package }, 100);
+    cold.end(import);
+    let (cold, warm) = (cold.finish(), run(3, 3, 1));
+    assert_eq!(breaches(check(&cold, "growth_slack = 0", Some(&warm))), [""; 0]);
+    assert_eq!(Baseline::of(&Analysis::new(&cold)).unwrap().specializations, 6);
 }

@@ -6,6 +6,7 @@ mod audit;
 mod listing;
 mod needs;
 mod package;
+mod rebuilds;
 mod script_data;
 mod streams;
 #[cfg(test)]
@@ -22,11 +23,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::analysis::{Analysis, Entry};
+use crate::experiments::type_code::evaluable;
 use crate::model::{Activity, Cause, InstanceId, MethodId, Nanos, NodeId, Phase, Profile};
 pub use audit::{Audited, Fate, audit_in_place};
 pub use listing::Listing;
 use needs::Needs;
 pub use package::MARK;
+pub use rebuilds::Rebuilds;
 use script_data::ScriptData;
 pub use workload::{Trigger, triggers};
 pub use write::{Step, Words, Written, write};
@@ -224,7 +227,7 @@ impl<'p> Planner<'p> {
 
     fn directive(&self, instance: InstanceId, packages: Vec<&'p str>, cost: Nanos) -> Result<Directive<'p>, Obstacle> {
         let (profile, script_data) = (self.profile, self.script_data.of(instance));
-        let signature = profile.type_as_code(profile[instance].signature).ok_or(Obstacle::Unwritable)?;
+        let signature = evaluable(profile, profile[instance].signature).ok_or(Obstacle::Unwritable)?;
         let other_streams = streams::variants(profile, instance, &signature);
         Ok(Directive { profile, instance, signature, packages, other_streams, script_data, cost })
     }
@@ -247,8 +250,8 @@ impl<'p> Planner<'p> {
     /// outermost callees that can. A directive compiles callees too, so nothing deeper needs one.
     fn roots<'a>(&self, analysis: &'a Analysis) -> BTreeMap<InstanceId, (Nanos, &'a Entry)> {
         let profile = self.profile;
-        let mut roots = BTreeMap::new();
-        for entry in &analysis.entries {
+        let (mut roots, rebuilds) = (BTreeMap::new(), Rebuilds::new(profile));
+        for entry in analysis.entries.iter().filter(|entry| !rebuilds.caused(entry)) {
             // Native code is made after inference, in a flat list: it goes to the root that inferred the instance.
             let mut inferred_by: FxHashMap<InstanceId, InstanceId> = FxHashMap::default();
             let mut callee: Option<(InstanceId, usize)> = None;

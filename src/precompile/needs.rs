@@ -1,6 +1,7 @@
 //! What has to be loaded for a type to be written in a package, or why it cannot be.
 
 use super::Obstacle;
+use crate::experiments::type_code::MAIN_MEMORY;
 use crate::model::{Profile, Type, TypeId};
 
 /// The packages, sorted, that something names. Base and Core are always there.
@@ -57,11 +58,11 @@ fn is_writable(name: &str) -> bool {
     name.chars().all(is_quotable)
 }
 
-/// A `Bool`, a character or a number whose text is valid Julia. An enum's is not.
+/// A `Bool`, a character, a number or an address space that can be written as Julia code. An enum cannot.
 fn is_plain_value(text: &str) -> bool {
     let between = |start: &str, end: char| text.strip_prefix(start)?.strip_suffix(end);
     let is_decimal = |digits: &str| digits.parse::<f64>().is_ok_and(f64::is_finite);
-    matches!(text, "true" | "false")
+    matches!(text, "true" | "false" | MAIN_MEMORY)
         || is_decimal(&text.replacen('f', "e", 1))
         || text.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok())
         || between("'", '\'').is_some_and(|inner| inner.chars().count() == 1 && inner != "'" && is_writable(inner))

@@ -187,3 +187,19 @@ fn the_scripts_column_names_are_flagged_and_a_packages_keywords_are_not() {
     let general = outline_of(&profiles, Options { min_cost: 2 * MILLISECOND, general_only: true });
     assert_eq!(general, ["Tables: Tuple{typeof(Tables.solve), Int64} 20", "ScriptData: fit 30"]);
 }
+
+#[test]
+fn julias_own_calls_while_it_precompiles_get_no_directive() {
+    let mut sketch = Sketch::new("");
+    let package = sketch.name("Shapes");
+    let [own, start, later] = ["precompilepkgs", "start", "later"].map(|name| sketch.base_call(name, &[]));
+    let import = sketch.begin(Activity::Import { package }, None);
+    sketch.compile(&[], &[(own, 9, 0)]);
+    sketch.span(Activity::Precompile { package }, 100);
+    let init = sketch.begin(Activity::Init { module: package }, None);
+    sketch.compile(&[], &[(start, 5, 0)]);
+    sketch.end(init);
+    sketch.end(import);
+    sketch.compile(&[("main", 1)], &[(later, 4, 0)]);
+    assert_eq!(outline(sketch, 0), ["Base: Tuple{typeof(Base.start)} 5", "Base: Tuple{typeof(Base.later)} 4"]);
+}

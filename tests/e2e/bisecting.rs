@@ -31,7 +31,8 @@ fn one_slow_line_in_a_thousand_takes_at_most_25_trials() {
     let sandbox = Sandbox::new();
     let line = |line: usize| if line == 618 { "x = slow(x, Val(5))\n".to_owned() } else { format!("x = {line}\n") };
     let body: String = (2..1002).map(line).collect();
-    sandbox.write("main.jl", format!("function long(x)\n{body}end\n{SLOW}long(1)\n"));
+    // A buffer's type holds an address space, which has to be written as code.
+    sandbox.write("main.jl", format!("function long(x, buffer)\n{body}end\n{SLOW}long(1, IOBuffer())\n"));
     let found = sandbox.jlat(&["bisect", "--format=json", "main.jl"]).run().json();
     assert_eq!([&found["function"], &found["lines"]], [&json!("long"), &json!([618])], "{found:#}");
     assert!(found["trials"].as_u64().unwrap() <= 25);

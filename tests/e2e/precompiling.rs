@@ -6,7 +6,7 @@ use rustix::process::{Signal, kill_process};
 
 use crate::support::{Run, Sandbox, wait_for};
 
-/// It has keywords, closures, dynamic calls, values in types, a dependency, and a name that hides one of Base's.
+/// It has keywords, closures, dynamic calls, values in types, a buffer, a dependency, and a name that hides one of Base's.
 const PACKAGE: &str = r#"
 using Dates: Date, dayofweek
 
@@ -19,13 +19,14 @@ weight(pair::Pair{:light}; scale::Real = 1) = scale * pair.size
 weight(pair::Pair{:heavy}; scale::Real = 2) = scale * pair.size^2 + dayofweek(pair.day)
 sample() = Any[Pair{:light}(Date(2020), 1.0), Pair{:heavy}(Date(2021), 2.0)]
 
-function summary(pairs::Vector)
+function summary(buffer::IOBuffer, pairs::Vector)
     weights = Dict(pair.day => weight(pair; scale = 3) for pair in pairs)
-    return join(sort!(map(value -> round(Int, value), collect(values(weights)))), "+")
+    join(buffer, sort!(map(value -> round(Int, value), collect(values(weights)))), "+")
+    return String(take!(buffer))
 end
 "#;
 
-const SCRIPT: &str = "using Parcels\nmine(x) = x\nmine(1)\nprintln(Parcels.summary(Parcels.sample()))\n";
+const SCRIPT: &str = "using Parcels\nmine(x) = x\nmine(1)\nprintln(Parcels.summary(IOBuffer(), Parcels.sample()))\n";
 
 #[test]
 fn a_package_with_the_directives_compiles_at_least_80_percent_fewer_instances() {
@@ -46,8 +47,9 @@ fn a_package_with_the_directives_compiles_at_least_80_percent_fewer_instances() 
 
     let refused = sandbox.jlat(&["precompile", "-o", ".", "--min-cost", "0"]).run().exits(0).stdout;
     assert!(refused.contains("mine(::Int64)") && refused.contains("of the script"), "{refused}");
+    assert!(!refused.contains("cannot be written"), "{refused}");
     let workload = sandbox.jlat(&["precompile", "--workload"]).run().exits(0).says("write files only under").stdout;
-    assert!(workload.contains("\n        # println(Parcels.summary(Parcels.sample()))\n"), "{workload}");
+    assert!(workload.contains("\n        # println(Parcels.summary(IOBuffer(), Parcels.sample()))\n"), "{workload}");
     sandbox.jlat(&["precompile", "--package", "Parcel"]).run().exits(2).says("Parcels");
 
     // Every directive has to work, although a stale one would be passed over.
