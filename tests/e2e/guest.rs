@@ -119,6 +119,19 @@ fn types_loads_invalidations_and_test_sets_are_recorded() {
 }
 
 #[test]
+fn llvms_time_goes_to_a_callee_that_an_earlier_entry_inferred() {
+    let sandbox = Sandbox::new();
+    let code = "@noinline callee(x) = sin(x) + 1\ninlined(x) = callee(x)\ncaller(x) = inlined(x) + 1\n\
+                Core.Compiler.return_type(caller, Tuple{Int})\ncaller(1)";
+    profile(&sandbox, &["-e", code]).run().exits(0);
+    let report = report(&sandbox);
+    let callee = report["methods"].as_array().unwrap().iter().find(|method| method["name"] == "callee").unwrap();
+    let minor: u32 = report["julia"]["version"].as_str().unwrap().split('.').nth(1).unwrap().parse().unwrap();
+    // Before 1.12, Julia times only whole requests.
+    assert_eq!(callee["llvm_s"].as_f64() > Some(0.0), minor >= 12, "{callee}");
+}
+
+#[test]
 fn a_run_that_is_killed_keeps_what_was_compiled_and_a_timeout_names_what_was_not() {
     let sandbox = Sandbox::new();
     let code = "early(x) = x; early(1); println(:ready); flush(stdout)\n\

@@ -83,13 +83,14 @@ function infer(recording::Recording, instance::MethodInstance, arguments::Simple
     at = enter(recording)
     at == NONE && return invoke_in_world(entries.world, entries.compiler, arguments...)
     entry_begins(recording.recorder, entries, instance, at)
+    result = nothing
     try
         leave(recording, at)
-        return invoke_in_world(entries.world, entries.compiler, arguments...)
+        return result = invoke_in_world(entries.world, entries.compiler, arguments...)
     finally
         at = enter(recording)
         if at != NONE
-            entry_ends(recording.recorder, entries, at)
+            entry_ends(recording.recorder, entries, result, at)
             leave(recording, at)
         end
     end

@@ -104,7 +104,7 @@ fn only_macro(clues: &Clues, method: MethodId, function: &Spot) -> Option<Locati
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
-    use crate::model::{Measure, Probe};
+    use crate::model::{Activity, Measure, Probe};
     use crate::rules::testing::{add_ordinary_work, verdicts};
 
     /// `f` takes 800 ms in LLVM, and the rest of the run 0.2 ms for each statement.
@@ -192,5 +192,38 @@ mod tests {
             verdicts(sketch)
         };
         assert_eq!([beside(1000), beside(1100)], [["llvm-hotspot at 1: 1000 ms"], ["oversized-code at 1: 1000 ms"]]);
+    }
+
+    /// A guest's record on 1.12. Beside its own 100 ms in LLVM, `f` is charged 2 s in one of three ways.
+    #[test]
+    fn an_entry_point_is_blamed_only_for_time_that_names_it() {
+        let verdicts_with = |emitting: u64, unnamed: u64, named: u64| {
+            let mut sketch = Sketch::new("f() = a \\ b");
+            sketch.runtime().probes.retain(|state| state.probe != Probe::Llvm);
+            let (f, solve) = (sketch.call("f", 1, &[]), sketch.base_call("solve", &[]));
+            sketch.compile(&[], &[(f, 20, 100), (solve, 20, 100)]);
+            sketch.span(Activity::InferenceEntry(f), emitting);
+            let jit = sketch.begin(Activity::Jit(f), None);
+            sketch.span(Activity::LlvmOptimize(None), unnamed);
+            sketch.span(Activity::LlvmOptimize(Some(f)), named);
+            sketch.end(jit);
+            verdicts(sketch)
+        };
+        assert_eq!([verdicts_with(2000, 0, 0), verdicts_with(0, 2000, 0)], [[""; 0]; 2]);
+        assert_eq!(verdicts_with(500, 500, 2000), ["llvm-hotspot at 1: 2100 ms"]);
+    }
+
+    #[test]
+    fn top_level_code_is_not_blamed_where_it_may_hold_its_callees_time() {
+        let verdicts_without = |missing: Probe| {
+            let mut sketch = Sketch::new("for a in b solve(a) end");
+            sketch.runtime().probes.retain(|state| state.probe != missing);
+            let (statement, block, solve) = (sketch.statement(1), sketch.top_level(), sketch.base_call("solve", &[]));
+            sketch.compile(&[], &[(block, 20, 4000), (solve, 300, 0)]);
+            sketch.end(statement);
+            verdicts(sketch)
+        };
+        assert_eq!(verdicts_without(Probe::Llvm), [""; 0]);
+        assert_eq!(verdicts_without(Probe::Macros), ["note unexplained-hotspot at 1: 4020 ms"]);
     }
 }

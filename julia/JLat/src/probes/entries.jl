@@ -69,13 +69,14 @@ function entry_begins(recorder::Recorder, entries::Entries, instance::MethodInst
     end
 end
 
-function entry_ends(recorder::Recorder, entries::Entries, at::Number64)::Nothing
+function entry_ends(recorder::Recorder, entries::Entries, result::Any, at::Number64)::Nothing
     request = entries.open
     if (entries.depth -= 1) > 0
         return @probing recorder Probe.INFERENCE_TREE take_finished(entries.source, true)
     end
     request === nothing && return nothing
     @probing recorder Probe.INFERENCE_TREE write_tree(recorder, take_tree(recorder, entries.source, request.code))
+    @static VERSION >= v"1.12" && @probing recorder Probe.LLVM_TOTALS find_uncompiled(request.code, result)
     end_span(recorder, at, entries.span)
     recorder.busy += at - request.written
     request.written = at

@@ -8,7 +8,7 @@ mutable struct NativeRequest
     const instance::Number64
     const stack::Number64
     const place::Place
-    "The code that the request inferred. Julia keeps LLVM's time in each `CodeInstance`."
+    "The code that the request may compile. From 1.12 on, Julia keeps LLVM's time in each `CodeInstance`."
     const code::Vector{CodeInstance}
     "The clock and the compile counter as the request began."
     const start::Number64
@@ -32,16 +32,22 @@ function write_native(recorder::Recorder, request::NativeRequest, at::Number64):
     return counted != 0
 end
 
-"Divides `time` by LLVM's own figures. What they leave, such as linking, goes to the instance that was asked for."
+"""
+Divides `time` by LLVM's own figures. What they leave is mostly linking, and names no instance. But if the instance that
+was asked for has no figure, as for top-level code and before Julia 1.12, the rest holds its own time and names it.
+"""
 function native_steps(recorder::Recorder, request::NativeRequest, time::Number64)::Vector{Step}
-    steps, known, left = Step[], Number64(0), time
+    steps, known, left, owner = Step[], Number64(0), time, request.instance
     for code in request.code
         known += llvm_time(code)
     end
     for code in request.code
         share = floor(Number64, llvm_time(code) * min(1.0, time / max(known, 1)))
-        share > 0 && push!(steps, Step(Activity.LLVM, instance_id(recorder, instance_of(code)), 0, share))
+        share > 0 || continue
+        id = instance_id(recorder, instance_of(code))
+        id == request.instance && (owner = NONE)
+        push!(steps, Step(Activity.LLVM, id, 0, share))
         left -= share
     end
-    return push!(steps, Step(Activity.LLVM, request.instance, 0, left))
+    return push!(steps, Step(Activity.LLVM, owner, 0, left))
 end

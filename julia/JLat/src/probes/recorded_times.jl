@@ -90,5 +90,28 @@ function any_calls(finished::Vector{CodeInstance}, first::Int, last::Int, callee
     return false
 end
 
+"""
+Turns `codes`, which an entry inferred, into the code that LLVM may compile for that entry, whose result is `root`.
+
+Much of that was inferred by an earlier entry or while a package was precompiled, and only edges lead to it. They are
+followed through all code that is not native yet, since a callee that was inlined passes its calls on to its caller.
+"""
+function find_uncompiled(codes::Vector{CodeInstance}, root::Any)::Nothing
+    seen, pending = Table(), Any[root]
+    while !isempty(codes)
+        push!(pending, pop!(codes))
+    end
+    while !isempty(pending)
+        code = pop!(pending)
+        code isa CodeInstance && (@field code.specptr) === C_NULL && !haskey(seen, code) || continue
+        seen[code] = nothing
+        # Top-level code is not kept, since it may refer to data that the script has dropped.
+        (@field code.invoke) !== C_NULL && (@field instance_of(code).def) isa Method && push!(codes, code)
+        isdefined(code, :edges) && for edge in (@field code.edges)::SimpleVector
+            edge isa CodeInstance && push!(pending, edge)
+        end
+    end
+end
+
 "The time that LLVM took over one piece of code."
 llvm_time(code::CodeInstance)::Number64 = nanoseconds(@field code.time_compile)

@@ -82,26 +82,65 @@ fn generated_statements(clues: &Clues, cost: &MethodCost) -> Option<u32> {
 }
 
 pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues) -> Vec<Suspect<'p>> {
-    let usual_pace = std::cell::LazyCell::new(|| llvm_work(clues, clues.lineage.order.iter().copied()));
-    let has_own_llvm = !llvm_goes_to_entries(clues);
+    let measured = Measured::new(clues);
+    let usual_pace = std::cell::LazyCell::new(|| llvm_work(&measured, clues.lineage.order.iter().copied()));
     each(clues, |method, cost, instance| {
         long(clues, method, cost)
             .or_else(|| forced(clues, method, cost, instance))
             .or_else(|| unrolled(clues, method, instance))
-            .or_else(|| has_own_llvm.then(|| slow_in_llvm(clues, method, cost, instance, *usual_pace))?)
+            .or_else(|| slow_in_llvm(&measured, method, cost, instance, *usual_pace))
             .or_else(|| swollen(clues, method, cost, instance))
     })
 }
 
-/// Whether an entry point is charged for LLVM's work on its callees too, as on a Julia that times only whole requests.
-/// That time then says nothing about the entry point's own code.
-fn llvm_goes_to_entries(clues: &Clues) -> bool {
-    let profile = clues.profile;
-    let is_for_a_callee = |node: &Node| match (node.activity, profile[node.parent].activity) {
-        (Activity::LlvmOptimize(Some(instance)), Activity::Jit(entry)) => instance != entry,
-        _ => false,
-    };
-    !profile.ran(Probe::Llvm) && !profile.nodes.iter().any(is_for_a_callee)
+/// Tells the work that was measured for an instance from that which it is charged only as an entry point. The latter
+/// holds work on its callees, so it says nothing about the entry point's own code.
+struct Measured<'c, 'p> {
+    clues: &'c Clues<'p>,
+    /// Whether the probes timed each step of LLVM's, which leaves an entry point nothing of its callees'.
+    is_exact: bool,
+    /// Whether LLVM's time is known for each instance. Before 1.12, Julia times only whole requests.
+    has_llvm_by_instance: bool,
+}
+
+impl<'c, 'p> Measured<'c, 'p> {
+    fn new(clues: &'c Clues<'p>) -> Self {
+        let profile = clues.profile;
+        let is_divided = |node: &Node| match (node.activity, profile[node.parent].activity) {
+            (Activity::LlvmOptimize(instance), Activity::Jit(entry)) => instance != Some(entry),
+            _ => false,
+        };
+        let is_exact = profile.ran(Probe::Llvm);
+        Self { clues, is_exact, has_llvm_by_instance: is_exact || profile.nodes.iter().any(is_divided) }
+    }
+
+    fn includes(&self, id: NodeId) -> bool {
+        let profile = self.clues.profile;
+        match profile[id].activity {
+            _ if self.is_exact => true,
+            // Julia 1.12 emits all callees' IR here. But top-level code and unfinished work have no other node.
+            Activity::InferenceEntry(entry) => {
+                profile[entry].method.is_none() || profile.unfinished.binary_search(&id).is_ok()
+            }
+            Activity::LlvmOptimize(Some(_)) => self.has_llvm_by_instance,
+            _ => !is_llvm(profile[id].phase),
+        }
+    }
+
+    fn work_on(&self, instances: &[InstanceId]) -> Vec<NodeId> {
+        let mut nodes = self.clues.work_on(instances.iter().copied());
+        nodes.retain(|&node| self.includes(node));
+        nodes
+    }
+
+    fn time_in(&self, instance: InstanceId, wanted: impl Fn(Phase) -> bool) -> Nanos {
+        let nodes = self.clues.analysis.nodes_of(instance).iter().filter(|&&id| self.includes(id));
+        nodes.map(|&id| &self.clues.profile[id]).filter(|node| wanted(node.phase)).map(|node| node.own).sum()
+    }
+
+    fn time_of(&self, instances: &[InstanceId]) -> Nanos {
+        instances.iter().map(|&instance| self.time_in(instance, |_| true)).sum()
+    }
 }
 
 fn long(clues: &Clues, method: MethodId, cost: &MethodCost) -> Found {
@@ -180,28 +219,35 @@ fn unrolled(clues: &Clues, method: MethodId, instance: InstanceId) -> Found {
 }
 
 /// The total time that LLVM spent on these instances, and their total number of statements.
-fn llvm_work(clues: &Clues, instances: impl Iterator<Item = InstanceId>) -> (Nanos, u64) {
-    let sized = instances.filter_map(|one| Some((clues.analysis.time_in(one, is_llvm), clues.inlined_size(one)?)));
+fn llvm_work(measured: &Measured, instances: impl Iterator<Item = InstanceId>) -> (Nanos, u64) {
+    let sized = instances.filter_map(|one| Some((measured.time_in(one, is_llvm), measured.clues.inlined_size(one)?)));
     sized.fold((0, 0), |(time, size), (more, larger)| (time + more, size + u64::from(larger)))
 }
 
-fn slow_in_llvm(clues: &Clues, method: MethodId, cost: &MethodCost, instance: InstanceId, all: (Nanos, u64)) -> Found {
-    let analysis = clues.analysis;
-    let in_llvm = analysis.time_in(instance, is_llvm);
+fn slow_in_llvm(
+    measured: &Measured,
+    method: MethodId,
+    cost: &MethodCost,
+    instance: InstanceId,
+    all: (Nanos, u64),
+) -> Found {
+    let clues = measured.clues;
+    let in_llvm = measured.time_in(instance, is_llvm);
     let is_small = cost.source_statements.is_none_or(|statements| statements < LARGE_BODY);
-    if !is_small || in_llvm < clues.floor || 4 * in_llvm < 3 * analysis.cost(instance).total {
+    if !is_small || in_llvm < clues.floor || 4 * in_llvm < 3 * measured.time_of(&[instance]) {
         return None;
     }
     let pace = |(time, size): (Nanos, u64)| (size > 0 && time > 0).then(|| time as f64 / size as f64);
-    let own = llvm_work(clues, cost.specializations.iter().copied());
+    let own = llvm_work(measured, cost.specializations.iter().copied());
     let others = (all.0.saturating_sub(own.0), all.1.saturating_sub(own.1));
-    let slower = pace(llvm_work(clues, [instance].into_iter())).zip(pace(others)).map(|(own, usual)| own / usual);
+    let slower = pace(llvm_work(measured, [instance].into_iter())).zip(pace(others)).map(|(own, usual)| own / usual);
     let is_hot = if clues.is_users(method) {
-        slower >= Some(SLOWER_IN_LLVM) || in_llvm >= LONG_TIME && 2 * cost.total >= analysis.compile_time()
+        let is_half_of_all = 2 * measured.time_of(&cost.specializations) >= clues.analysis.compile_time();
+        slower >= Some(SLOWER_IN_LLVM) || in_llvm >= LONG_TIME && is_half_of_all
     } else {
         slower >= Some(SLOWER_IN_LLVM_IN_A_PACKAGE) && in_llvm >= LONG_TIME
     };
-    let mut nodes = clues.work_on(cost.specializations.iter().copied());
+    let mut nodes = measured.work_on(&cost.specializations);
     nodes.retain(|&node| is_llvm(clues.profile[node].phase));
     is_hot.then_some((Excess::SlowInLlvm(slower), nodes))
 }
@@ -210,12 +256,8 @@ fn slow_in_llvm(clues: &Clues, method: MethodId, cost: &MethodCost, instance: In
 pub(in crate::analysis::accounts) fn hotspots<'p>(clues: &Clues) -> Vec<Suspect<'p>> {
     let profile = clues.profile;
     let is_long = |time: Nanos| time >= LONG_TIME.max(4 * clues.floor);
-    let has_own_llvm = !llvm_goes_to_entries(clues);
+    let measured = Measured::new(clues);
     let sees_callees = profile.ran(Probe::InferenceFrames) || profile.ran(Probe::InferenceTree);
-    let own_time = |&instance: &InstanceId| {
-        let shared = if has_own_llvm { 0 } else { clues.analysis.time_in(instance, is_llvm) };
-        clues.analysis.cost(instance).total - shared
-    };
     let mut found = each(clues, |method, cost, instance| {
         // What Julia compiles to display an error or to exit is skipped, since no line of the user's leads to it.
         let entry = clues.analysis.entry_of(instance)?;
@@ -223,16 +265,15 @@ pub(in crate::analysis::accounts) fn hotspots<'p>(clues: &Clues) -> Vec<Suspect<
             || entry.line.is_some()
             || matches!(profile[entry.host].activity, Activity::Parse { .. });
         // A library's method has many unrelated uses, so only its costliest instance is judged.
-        let time =
-            if clues.is_users(method) { cost.specializations.iter().map(own_time).sum() } else { own_time(&instance) };
-        (is_placed && sees_callees && is_long(time))
-            .then(|| (Excess::Heavy, clues.work_on(cost.specializations.iter().copied())))
+        let judged = if clues.is_users(method) { &cost.specializations[..] } else { &[instance] };
+        (is_placed && sees_callees && is_long(measured.time_of(judged)))
+            .then(|| (Excess::Heavy, measured.work_on(&cost.specializations)))
     });
     let is_own_work = |id: &NodeId| profile[*id].phase.is_front_end() && is_long(profile[*id].own);
     let blocks = clues.analysis.entries.iter().filter(|entry| profile[entry.instance].method.is_none());
-    let blocks = blocks.filter(|entry| is_long(clues.analysis.cost(entry.instance).total));
+    let blocks = blocks.filter(|entry| is_long(measured.time_of(&[entry.instance])));
     let statements = profile.node_ids().filter(is_own_work).map(|id| vec![id]);
-    let statements = statements.chain(blocks.map(|entry| clues.work_on([entry.instance])));
+    let statements = statements.chain(blocks.map(|entry| measured.work_on(&[entry.instance])));
     found.extend(statements.map(|nodes| Suspect { evidence: Evidence::Statement(nodes[0]), nodes }));
     found
 }
