@@ -117,3 +117,121 @@ fn without_an_entry(context: &Context, family: &Family, finding: &mut Finding) {
     };
     finding.take_cure(&cure, None);
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::analysis::Analysis;
+    use crate::model::TypeId;
+    use crate::model::sketch::Sketch;
+    use crate::rules::testing::calls;
+    use crate::rules::{Finding, Settings, diagnose};
+
+    const KNOWN: &str = r#"
+        [[types]]
+        package = "Meshes"
+        names = ["Mesh"]
+        made_by = ["mesh"]
+        nested = "flatten it"
+        varies = [{ parameter = 2, means = "size", cure = "fix the size" }]
+        [[calls]]
+        package = "Meshes"
+        names = ["refine"]
+        cures = { count = "count", functions = "functions", keys = "keys", types = "types", values = "values" }"#;
+    const SOURCE: &str = "f(m) = 1\nhelper(n) = n\nrefine(f(x))";
+
+    fn advised(sketch: Sketch) -> Finding {
+        diagnose(&Analysis::new(&sketch.finish()), &Settings::parse(KNOWN).unwrap()).findings.remove(0)
+    }
+
+    fn numbered(sketch: &mut Sketch, module: &str, name: &str, numbers: &[i64]) -> TypeId {
+        let parameters: Vec<_> = numbers.iter().map(|&number| sketch.int(number)).collect();
+        sketch.data(module, name, &parameters)
+    }
+
+    /// Line 3 calls the package's `refine` with 12 types, for 100 ms each.
+    fn refining(argument: impl Fn(&mut Sketch, i64) -> TypeId) -> Finding {
+        let mut sketch = Sketch::new(SOURCE);
+        for variant in 1..=12 {
+            let (method, argument) = (sketch.method("Meshes", "refine", 1), argument(&mut sketch, variant));
+            let refine = sketch.instance(method, &[argument]);
+            sketch.compile(&[("main", 3)], &[(refine, 40, 60)]);
+        }
+        advised(sketch)
+    }
+
+    #[test]
+    fn a_known_parameter_gives_the_words_and_without_its_maker_the_call_is_marked() {
+        let found = advised(calls(SOURCE, 3, 12, |sketch, n| numbered(sketch, "Meshes", "Mesh", &[0, n])));
+        assert_eq!(found.message, "`f` is compiled 12 times, once for each `Mesh` size");
+        assert_eq!([&found.evidence[0], &found.help], ["the `Mesh` size varies: 1..12", "fix the size"]);
+        let places = found.place.iter().chain(found.related.first()).map(|it| (it.location.line, it.label.as_str()));
+        assert_eq!(places.collect::<Vec<_>>(), [(3, "each size makes a new type"), (1, "compiled 12 times")]);
+    }
+
+    #[test]
+    fn a_known_parameter_must_have_three_values_and_half_as_many_as_the_widest() {
+        let is_blamed = |variants: i64, sizes: i64| {
+            let mesh = |sketch: &mut Sketch, n| numbered(sketch, "Meshes", "Mesh", &[n, n % sizes]);
+            advised(calls(SOURCE, 3, variants, mesh)).help == "fix the size"
+        };
+        assert_eq!([is_blamed(12, 6), is_blamed(12, 5), is_blamed(6, 3), is_blamed(5, 2)], [true, false, true, false]);
+    }
+
+    #[test]
+    fn a_known_type_further_down_is_the_cause_if_a_third_of_the_work_is_on_it() {
+        let is_blamed = |own_ms: u64| {
+            let mut sketch = Sketch::new(SOURCE);
+            for size in 1..=12 {
+                let [own, mesh] = [("Main", "Own"), ("Meshes", "Mesh")]
+                    .map(|(module, name)| numbered(&mut sketch, module, name, &[0, size]));
+                let held = sketch.core("Ref", &[mesh]);
+                let (f, helper) = (sketch.call("f", 1, &[own]), sketch.call("helper", 2, &[held]));
+                sketch.compile(&[("main", 3)], &[(f, own_ms, 0), (helper, 50, 0)]);
+            }
+            advised(sketch).help == "fix the size"
+        };
+        assert_eq!([100, 101].map(is_blamed), [true, false]);
+    }
+
+    #[test]
+    fn a_known_type_that_holds_itself_has_its_own_cure() {
+        let nested = |sketch: &mut Sketch, depth| {
+            let leaf = sketch.int(0);
+            (0..depth).fold(leaf, |inner, _| sketch.data("Meshes", "Mesh", &[inner]))
+        };
+        assert_eq!(advised(calls(SOURCE, 3, 12, nested)).help, "flatten it");
+    }
+
+    #[test]
+    fn a_known_call_has_a_cure_for_each_shape_unless_the_function_is_the_scripts() {
+        let value = |sketch: &mut Sketch, n| numbered(sketch, "Meshes", "Grid", &[n]);
+        assert_eq!(refining(value).help, "values");
+        assert_eq!(refining(|sketch, n| numbered(sketch, "Core", "Tuple", &vec![0; n as usize])).help, "count");
+        assert_eq!(refining(|sketch, n| sketch.user_type(&format!("#{n}#0"), &[])).help, "functions");
+        assert_eq!(refining(|sketch, n| sketch.user_type(&format!("T{n}"), &[])).help, "types");
+        let record = |sketch: &mut Sketch, n| {
+            let field = sketch.core("Int64", &[]);
+            sketch.named_tuple(&[&format!("k{n}")], field)
+        };
+        assert_eq!(refining(record).help, "keys");
+        assert!(advised(calls(SOURCE, 3, 12, value)).help.starts_with("Meshes keeps this in the type of a `Grid`"));
+    }
+
+    #[test]
+    fn without_an_entry_the_innermost_type_of_a_package_is_named() {
+        let help = |module: &str, part: fn(&mut Sketch, i64) -> TypeId| {
+            let argument = |sketch: &mut Sketch, n| {
+                let part = part(sketch, n);
+                let inner = sketch.data(module, "Inner", &[part]);
+                sketch.data("Boxes", "Outer", &[inner])
+            };
+            advised(calls(SOURCE, 3, 12, argument)).help
+        };
+        assert!(help("Cells", Sketch::int).starts_with("Cells keeps this in the type of a `Inner`"));
+        assert!(help("Base", Sketch::int).starts_with("Boxes keeps this in the type of a `Outer`"));
+        let closures = help("Cells", |sketch, n| sketch.user_type(&format!("#{n}#0"), &[]));
+        assert!(closures.starts_with("pass one struct that holds the function"), "{closures}");
+        let types = help("Cells", |sketch, n| sketch.user_type(&format!("T{n}"), &[]));
+        assert!(!types.contains("Cells") && types != closures, "{types}");
+    }
+}

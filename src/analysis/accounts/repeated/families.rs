@@ -218,3 +218,146 @@ impl Kinship {
         (0..groups.len()).filter(is_linked).min_by_key(|&other| Reverse(counts[other]))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Analysis;
+    use crate::model::sketch::Sketch;
+    use crate::model::{Event, MILLISECOND};
+
+    /// `name{n}`
+    fn sized(sketch: &mut Sketch, name: &str, size: i64) -> TypeId {
+        let size = sketch.int(size);
+        sketch.user_type(name, &[size])
+    }
+
+    /// A type that shares no pattern with the others.
+    fn plain(sketch: &mut Sketch, _: &str, number: i64) -> TypeId {
+        sketch.user_type(&format!("Plain{number}"), &[])
+    }
+
+    /// Each family as its groups, with the milliseconds of their repeats.
+    fn found(sketch: Sketch, sieve: Sieve, floor_ms: u64) -> Vec<String> {
+        let profile = sketch.finish();
+        let analysis = Analysis::new(&profile);
+        let mut clues = Clues::new(&analysis, 1);
+        clues.floor = floor_ms * MILLISECOND;
+        let group =
+            |(group, cost): &(Group, Nanos)| format!("{} {}", profile.function_name(group.method), cost / MILLISECOND);
+        let family = |family: &Family| family.groups.iter().map(group).collect::<Vec<_>>().join(", ");
+        find(&clues, sieve, &[]).iter().map(family).collect()
+    }
+
+    /// `f` has `of_f` variants of 100 ms, and `g` has `of_g` of 10 ms. The first `linked` of `f` call one of `g` each.
+    fn calling(of_f: i64, of_g: i64, linked: i64, argument: fn(&mut Sketch, &str, i64) -> TypeId) -> Vec<String> {
+        let mut sketch = Sketch::new("");
+        for size in 0..of_f.max(of_g) {
+            let (first, second) = (sized(&mut sketch, "A", size), argument(&mut sketch, "B", size));
+            let (f, g) = ((sketch.call("f", 1, &[first]), 100, 0), (sketch.call("g", 2, &[second]), 10, 0));
+            if size < linked {
+                sketch.compile(&[], &[f, g]);
+                continue;
+            }
+            let apart = [(f, of_f), (g, of_g)].into_iter().filter(|&(_, count)| size < count);
+            apart.for_each(|(alone, _)| sketch.compile(&[], &[alone]));
+        }
+        found(sketch, Sieve::Clear, 0)
+    }
+
+    #[test]
+    fn a_group_follows_one_that_calls_three_of_it_and_a_quarter_of_the_smaller() {
+        assert_eq!(calling(6, 6, 3, sized), ["f 500, g 50"]);
+        assert_eq!(calling(6, 6, 2, sized), ["f 500", "g 50"]);
+        assert_eq!(calling(20, 40, 5, sized), ["f 1900, g 390"]);
+        assert_eq!(calling(40, 20, 5, sized), ["f 3900, g 190"]);
+        assert_eq!(calling(20, 40, 4, sized), ["f 1930", "g 390"]);
+    }
+
+    #[test]
+    fn a_generic_function_follows_only_a_group_that_calls_half_of_it() {
+        assert_eq!(calling(8, 12, 6, plain), ["f 700, g 110"]);
+        assert_eq!(calling(8, 12, 5, plain), ["f 740"]);
+    }
+
+    #[test]
+    fn a_group_follows_the_one_that_calls_most_of_it_and_the_origin_is_first() {
+        let mut sketch = Sketch::new("");
+        for size in 0..14 {
+            let [outer, inner, leaf] = ["A", "B", "C"].map(|name| sized(&mut sketch, name, size));
+            let caller = if size < 6 { sketch.call("few", 1, &[outer]) } else { sketch.call("most", 2, &[outer]) };
+            let (g, h) = (sketch.call("g", 3, &[inner]), sketch.call("h", 4, &[leaf]));
+            sketch.compile(&[], &[(caller, 1, 0), (g, 100, 0), (h, 10, 0)]);
+        }
+        // `few` counts its share of `g` and `h` as callees. The ledger later gives that work to one family only.
+        assert_eq!(found(sketch, Sieve::Clear, 0), ["most 7, g 1300, h 130", "few 555"]);
+    }
+
+    #[test]
+    fn groups_that_call_each_other_are_one_family_under_the_costlier() {
+        let mut sketch = Sketch::new("");
+        for size in 0..8 {
+            let [a, b] = ["A", "B"].map(|name| sized(&mut sketch, name, size));
+            let (f, g) = ((sketch.call("f", 1, &[a]), 10, 0), (sketch.call("g", 2, &[b]), 100, 0));
+            sketch.compile(&[], &if size < 4 { [f, g] } else { [g, f] });
+        }
+        assert_eq!(found(sketch, Sieve::Clear, 0), ["g 700, f 70"]);
+    }
+
+    /// `make` returns `Made{n}` for each `A{n}`, and `take` is then called with `taken{n}`.
+    fn passing(taken: &str, was_met_earlier: bool, sieve: Sieve) -> Vec<String> {
+        let mut sketch = Sketch::new("");
+        if was_met_earlier {
+            let all: Vec<_> = (0..6).map(|size| sized(&mut sketch, "Made", size)).collect();
+            let early = sketch.call("early", 9, &all);
+            sketch.compile(&[], &[(early, 1, 0)]);
+        }
+        for size in 0..6 {
+            let [given, returns, taken] = ["A", "Made", taken].map(|name| sized(&mut sketch, name, size));
+            let (make, take) = (sketch.call("make", 1, &[given]), sketch.call("take", 2, &[taken]));
+            sketch.compile(&[], &[(make, 100, 0)]);
+            sketch.add(Event::Inferred { instance: make, returns });
+            sketch.compile(&[], &[(take, 10, 0)]);
+        }
+        found(sketch, sieve, 0)
+    }
+
+    #[test]
+    fn a_group_follows_the_one_that_first_took_or_that_returned_its_types() {
+        let together = ["make 500, take 50"];
+        assert_eq!(passing("A", false, Sieve::Clear), together);
+        assert_eq!(passing("Made", false, Sieve::Clear), together);
+        assert_eq!(passing("Made", true, Sieve::Clear), together);
+    }
+
+    #[test]
+    fn equal_numbers_are_no_link_and_neither_are_types_in_the_fine_sieve() {
+        assert_eq!(passing("Other", false, Sieve::Clear), ["make 500", "take 50"]);
+        assert_eq!(passing("Made", false, Sieve::Fine), ["make 500", "take 50"]);
+    }
+
+    /// `f` has `variants` of 100 ms. That many of the middle ones each need a variant of Base's `helper`, of 1 ms.
+    fn with_helper(variants: i64, needing: i64) -> Sketch {
+        let mut sketch = Sketch::new("");
+        for size in 0..variants {
+            let argument = sized(&mut sketch, "A", size);
+            let (f, helper) = (sketch.call("f", 1, &[argument]), sketch.base_call("helper", &[argument]));
+            // The first is the costliest, so that both sieves take it for the one that is needed anyway.
+            let chain = [(f, if size == 0 { 200 } else { 100 }, 0), (helper, 1, 0)];
+            sketch.compile(&[], &chain[..if (1..=needing).contains(&size) { 2 } else { 1 }]);
+        }
+        sketch
+    }
+
+    #[test]
+    fn a_callee_is_a_repeat_if_three_variants_need_it_or_both_repeats_of_three() {
+        let cost = |variants, needing, sieve| found(with_helper(variants, needing), sieve, 0).remove(0);
+        assert_eq!([3, 2].map(|needing| cost(6, needing, Sieve::Clear)), ["f 503", "f 500"]);
+        assert_eq!([2, 1].map(|needing| cost(3, needing, Sieve::Fine)), ["f 202", "f 200"]);
+    }
+
+    #[test]
+    fn a_family_below_a_fifth_of_the_floor_is_dropped() {
+        assert_eq!([2500, 2501].map(|floor| found(with_helper(6, 0), Sieve::Clear, floor).len()), [1, 0]);
+    }
+}

@@ -86,7 +86,8 @@ pub fn variations(profile: &Profile, instances: &[InstanceId]) -> Vec<Variation>
     found
 }
 
-fn argument_name(profile: &Profile, instances: &[InstanceId], position: usize) -> Option<String> {
+/// The name of a positional argument, if the methods of these instances agree on one.
+pub fn argument_name(profile: &Profile, instances: &[InstanceId], position: usize) -> Option<String> {
     let mut names = instances.iter().filter_map(|&instance| {
         let skipped = profile.arguments(instance).len() - profile.written_arguments(instance).0.len();
         profile.method_of(instance)?.arguments.get(skipped + position)
@@ -308,56 +309,4 @@ impl fmt::Display for Argument {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::sketch::Sketch;
-
-    fn descriptions(arguments: impl Fn(&mut Sketch, usize) -> Vec<TypeId>) -> Vec<String> {
-        let mut sketch = Sketch::new("");
-        let instances: Vec<_> = (2..=40)
-            .map(|n| {
-                let arguments = arguments(&mut sketch, n);
-                sketch.call("f", 1, &arguments)
-            })
-            .collect();
-        let profile = sketch.finish();
-        variations(&profile, &instances).iter().map(|variation| variation.describe(&profile)).collect()
-    }
-
-    #[test]
-    fn the_varying_part_is_named_for_each_kind() {
-        assert_eq!(descriptions(|s, n| vec![s.core("Int64", &[]); n]), ["argument count 2..40"]);
-        let matrix = |s: &mut Sketch, n| {
-            let size = [s.int(3), s.int(n as i64)];
-            vec![s.core("Int64", &[]), if n == 7 { s.core("String", &[]) } else { s.user_type("SMatrix", &size) }]
-        };
-        assert_eq!(descriptions(matrix), ["argument 2 (b): `SMatrix{3, N}`, N in 2..40"]);
-        let tuple = |s: &mut Sketch, n| {
-            let int = s.core("Int64", &[]);
-            vec![s.tuple(&vec![int; n])]
-        };
-        assert_eq!(descriptions(tuple), ["argument 1 (a): tuples of length 2..40"]);
-        let record = |s: &mut Sketch, n: usize| {
-            let int = s.core("Int64", &[]);
-            vec![s.named_tuple(&[&format!("k{n}")], int)]
-        };
-        assert_eq!(descriptions(record), ["argument 1 (a): 39 sets of keys"]);
-        assert_eq!(descriptions(|s, n| vec![s.user_type(&format!("#{n}#0"), &[])]), ["argument 1 (a): 39 functions"]);
-        let nested = |s: &mut Sketch, n| {
-            let leaf = s.core("Int64", &[]);
-            vec![(0..n).fold(leaf, |inner, _| s.user_type("Box", &[inner]))]
-        };
-        assert_eq!(descriptions(nested), ["argument 1 (a): 39 nestings of `Box`"]);
-    }
-
-    #[test]
-    fn a_type_with_free_parameters_does_not_hold_itself() {
-        let open = |s: &mut Sketch, n| {
-            let (name, any) = (s.name("T"), s.core("Any", &[]));
-            let var = s.add_type(Type::Var { name, lower: any, upper: any });
-            let body = s.user_type(&format!("C{n}"), &[var]);
-            vec![s.add_type(Type::UnionAll { var, body })]
-        };
-        assert_eq!(descriptions(open), ["argument 1 (a): 39 types (C2, C3, C4, …)"]);
-    }
-}
+mod tests;
