@@ -50,7 +50,7 @@ impl<'p> FileNames<'p> {
 }
 
 /// `c`, `b/c` and `a/b/c`.
-fn tails(path: &str) -> impl Iterator<Item = &str> {
+pub fn tails(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices(SEPARATORS).map(|(slash, _)| &path[slash + 1..]).chain([path])
 }
 

@@ -11,6 +11,7 @@ pub mod flamegraph;
 pub mod format;
 pub mod html;
 pub mod invalidations;
+mod lookalikes;
 pub mod notebook;
 pub mod page;
 pub mod perfetto;

@@ -1,8 +1,10 @@
 //! `jlat specializations`: how often each function was compiled, and what differed between the times.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::format::{Seconds, bytes, cell, count, plural};
+use super::lookalikes;
 use super::page::Page;
 use super::report::{SCHEMA, SIGNATURE_WIDTH, Site, Sizes};
 use super::signatures::{self, varying};
@@ -113,11 +115,16 @@ pub fn overview(profile: &Profile, functions: &[FunctionListing], rows: usize, w
         Seconds(compiled().map(|function| function.total).sum()),
     ));
     let columns = [("time", Number), ("count", Number), ("function", Code), ("module", Code), ("what varies", Wrapped)];
-    page.table(&Table::new("Functions", &columns).with_rows(compiled(), rows, |function| {
+    let mut table = Table::new("Functions", &columns).with_rows(compiled(), rows, |function| {
         let row = FunctionRow::new(profile, function);
-        let module = if width >= 100 { row.module } else { String::new() };
-        [row.total_s.to_string(), count(row.specializations), row.function, module, cell(row.varies.first())]
-    }));
+        [row.total_s.to_string(), count(row.specializations), row.function, row.module, cell(row.varies.first())]
+    });
+    // A narrow table has modules only where it takes them to tell two functions apart.
+    let names: FxHashSet<&String> = table.rows.iter().map(|row| &row[2]).collect();
+    if width < 100 && names.len() == table.rows.len() {
+        table.rows.iter_mut().for_each(|row| row[3].clear());
+    }
+    page.table(&table);
     page.gap();
     page.hint("Times are without callees. `--function NAME` lists the instances.");
     page.finish()
@@ -162,6 +169,8 @@ pub fn instances(analysis: &Analysis, functions: &[FunctionListing], rows: usize
                     ]
                 });
             table.fill(4, width, |row, room| profile.show_signature(method.instances[row], room));
+            let texts: Vec<&str> = table.rows.iter().map(|row| row[4].as_str()).collect();
+            table.remarks = lookalikes::remarks(analysis, &method.instances[..texts.len()], &texts);
             page.table(&table);
         }
     }
@@ -172,4 +181,49 @@ fn title(profile: &Profile, listing: &MethodListing, width: usize) -> String {
     let Some(method) = listing.method else { return TOP_LEVEL.to_owned() };
     let place = format!(" @ {} {}", &profile[profile[method].module], profile.brief_location(profile[method].location));
     signatures::method(profile, method, width.saturating_sub(place.len()).max(width / 3)) + &place
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::selection::Selection;
+    use crate::model::sketch::Sketch;
+
+    fn lines_with(text: &str, part: &str) -> Vec<String> {
+        let text = anstream::adapter::strip_str(text).to_string();
+        text.lines().filter(|line| line.contains(part)).map(|line| line.trim().to_owned()).collect()
+    }
+
+    #[test]
+    fn rows_that_are_cut_to_one_text_say_what_differs() {
+        let mut sketch = Sketch::new("");
+        let (long, short) = (sketch.user_type(&"L".repeat(30), &[]), sketch.user_type("Short", &[]));
+        for (first, last, time) in [(long, "Float32", 3), (long, "Float64", 2), (short, "Float64", 1)] {
+            let last = sketch.core(last, &[]);
+            let f = sketch.call("f", 1, &[first, long, last]);
+            sketch.compile(&[], &[(f, time, 0)]);
+        }
+        let profile = sketch.finish();
+        let analysis = Analysis::new(&profile);
+        let functions = analysis.listing(&Selection::new(&profile, Some("f"), None));
+        let remarks = |width| lines_with(&instances(&analysis, &functions, 9, width), ": `Float");
+        assert_eq!(remarks(70), ["argument 3 (c): `Float32`", "argument 3 (c): `Float64`"]);
+        assert_eq!(remarks(120), [""; 0]);
+    }
+
+    #[test]
+    fn a_narrow_overview_has_modules_only_for_functions_of_one_name() {
+        let rows_with_module = |other: &str| {
+            let mut sketch = Sketch::new("");
+            for (module, name) in [("Plots", "draw"), ("Makie", other)] {
+                let method = sketch.method(module, name, 1);
+                let instance = sketch.instance(method, &[]);
+                sketch.compile(&[], &[(instance, 1, 1)]);
+            }
+            let profile = sketch.finish();
+            let functions = Analysis::new(&profile).listing(&Selection::new(&profile, None, None));
+            lines_with(&overview(&profile, &functions, 9, 80), "Makie").len()
+        };
+        assert_eq!(["draw", "plot"].map(rows_with_module), [1, 0]);
+    }
 }

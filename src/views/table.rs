@@ -1,9 +1,11 @@
 //! Tables that fit a terminal, and the same tables in Markdown. Cells are escaped here.
 
 use anstyle::Style;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::escape;
 use super::format::{columns, count, fit, fit_path, wrap};
+use crate::analysis::file_names::tails;
 use crate::model::SEPARATORS;
 
 pub const HEADING: Style = Style::new().bold();
@@ -20,8 +22,10 @@ pub enum Column {
     /// Plain text, with any code in backticks.
     Text,
     Code,
-    /// Cut at its start.
+    /// Cut at its start. It keeps the folders that tell the column's files apart, while other text can give way.
     Path,
+    /// A path that has no folder to spare, and so is cut only when no other text can give way.
+    ShortPath,
     /// Text that goes on to more lines. Only for the last column.
     Wrapped,
 }
@@ -32,6 +36,8 @@ pub struct Table {
     pub title: String,
     pub columns: Vec<(&'static str, Column)>,
     pub rows: Vec<Vec<String>>,
+    /// For each row, text that a terminal shows under its last cell. It may be empty, and so may the list.
+    pub remarks: Vec<String>,
     /// How many rows were left out.
     pub omitted: usize,
 }
@@ -76,7 +82,7 @@ impl Table {
             for ((cell, &kind), &room) in row.iter().zip(&kinds).zip(&widths) {
                 line += if line.is_empty() { INDENT } else { GAP };
                 let cell = match kind {
-                    Column::Path => fit_path(cell, room),
+                    Column::Path | Column::ShortPath => fit_path(cell, room),
                     Column::Wrapped => wrap(cell, room).join(&format!("\n{:1$}", "", columns(&line))),
                     _ => fit(cell, room),
                 };
@@ -92,7 +98,15 @@ impl Table {
             text += &format!("{HEADING}{title}{HEADING:#}{FAINT}{extent}{FAINT:#}\n");
         }
         text += &format!("{FAINT}{}{FAINT:#}\n", line(&cells[0]));
-        cells[1..].iter().for_each(|row| text += &(line(row) + "\n"));
+        let margin = INDENT.len() + widths[..widths.len() - 1].iter().map(|room| room + GAP.len()).sum::<usize>();
+        let margin = (margin + INDENT.len()).min(width / 3);
+        for (at, row) in cells[1..].iter().enumerate() {
+            text += &(line(row) + "\n");
+            let remark = self.remarks.get(at).filter(|remark| !remark.is_empty());
+            for part in remark.into_iter().flat_map(|remark| wrap(&escape::terminal(remark), width - margin)) {
+                text += &format!("{:margin$}{FAINT}{part}{FAINT:#}\n", "");
+            }
+        }
         text
     }
 
@@ -100,7 +114,7 @@ impl Table {
     pub fn markdown(&self) -> String {
         let (kinds, cells) = self.filled_columns(|cell, kind| match kind {
             Column::Number | Column::Text | Column::Wrapped => escape::markdown_prose(cell),
-            Column::Code | Column::Path => escape::markdown_code(cell),
+            Column::Code | Column::Path | Column::ShortPath => escape::markdown_code(cell),
         });
         if kinds.is_empty() {
             return String::new();
@@ -140,22 +154,41 @@ impl Table {
 
 /// The width of each column. To fit, paths lose their folders first, and then the widest columns are narrowed.
 fn layout(kinds: &[Column], cells: &[Vec<String>], width: usize) -> Vec<usize> {
-    let widest =
-        |index: usize, measure: fn(&str) -> usize| cells.iter().map(|row| measure(&row[index])).max().unwrap_or(0);
-    let without_folders =
-        |path: &str| path.rfind(SEPARATORS).map_or(columns(path), |slash| 1 + columns(&path[slash..]));
-    let mut widths: Vec<usize> = (0..kinds.len()).map(|index| widest(index, columns).min(width)).collect();
+    let column = |index: usize| cells.iter().map(move |row| row[index].as_str());
+    let widest = |index: usize| column(index).map(columns).max().unwrap_or(0);
+    let mut widths: Vec<usize> = (0..kinds.len()).map(|index| widest(index).min(width)).collect();
+    let mut gives_way_last: Vec<bool> = kinds.iter().map(|&kind| kind == Column::ShortPath).collect();
     let room = width.saturating_sub(INDENT.len() + GAP.len() * (kinds.len() - 1));
     for index in (0..kinds.len()).filter(|&index| kinds[index] == Column::Path) {
         let excess = widths.iter().sum::<usize>().saturating_sub(room);
-        widths[index] = widths[index].saturating_sub(excess).max(widest(index, without_folders)).min(widths[index]);
+        let (needed, has_namesakes) = room_for_paths(column(index));
+        widths[index] = widths[index].saturating_sub(excess).max(needed).min(widths[index]);
+        gives_way_last[index] = has_namesakes;
     }
     while widths.iter().sum::<usize>() > room {
-        let flexible = widths.iter_mut().zip(kinds).filter(|(_, kind)| **kind != Column::Number);
-        let Some(width) = flexible.map(|(width, _)| width).filter(|width| **width > NARROWEST).max() else { break };
-        *width -= 1;
+        let flexible = (0..kinds.len()).filter(|&index| kinds[index] != Column::Number && widths[index] > NARROWEST);
+        let Some(index) = flexible.max_by_key(|&index| (!gives_way_last[index], widths[index])) else { break };
+        widths[index] -= 1;
     }
     widths
+}
+
+/// The width at which `fit_path` keeps each file's name and tells it from the others, and whether that takes folders.
+fn room_for_paths<'a>(places: impl Iterator<Item = &'a str> + Clone) -> (usize, bool) {
+    let file_of = |place: &'a str| match place.rsplit_once(':') {
+        Some((file, line)) if line.parse::<u32>().is_ok() => file,
+        _ => place,
+    };
+    let mut claims: FxHashMap<&str, usize> = FxHashMap::default();
+    let files: FxHashSet<&str> = places.clone().map(file_of).collect();
+    files.into_iter().flat_map(tails).for_each(|tail| *claims.entry(tail).or_default() += 1);
+    let need = |place: &'a str| {
+        let file = file_of(place);
+        let tail = tails(file).find(|tail| claims[tail] == 1).unwrap_or(file);
+        let cut = "…/".chars().count() + columns(&place[file.len() - tail.len()..]);
+        (cut.min(columns(place)), tail.contains(SEPARATORS))
+    };
+    places.map(need).fold((0, false), |(most, any), (room, has_folders)| (most.max(room), any || has_folders))
 }
 
 #[cfg(test)]
@@ -175,5 +208,17 @@ mod tests {
         assert!(
             table.markdown().contains("| --: | --- | --- |\n| 5 ms | `a\\|b\\u{1b}` | `some/long/folder/main.jl:12` |")
         );
+    }
+
+    #[test]
+    fn paths_keep_the_folders_that_tell_two_files_apart() {
+        let at = |places: [&str; 2]| {
+            let columns = [("name", Column::Code), ("at", Column::Path)];
+            let table = Table::new("", &columns).with_rows(places, 2, |place| ["n".repeat(30), place.to_owned()]);
+            let text = anstream::adapter::strip_str(&table.terminal(34)).to_string();
+            Vec::from_iter(text.lines().skip(1).map(|line| line.rsplit(' ').next().unwrap().to_owned()))
+        };
+        assert_eq!(at(["test/reading/io.jl:1", "test/writing/io.jl:20"]), ["…/reading/io.jl:1", "…/writing/io.jl:20"]);
+        assert_eq!(at(["test/reading/io.jl:1", "test/reading/io.jl:20"]), ["…/io.jl:1", "…/io.jl:20"]);
     }
 }

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::Site;
 use crate::analysis::Analysis;
-use crate::views::format::Seconds;
+use crate::analysis::file_names::FileNames;
+use crate::views::format::{Seconds, cell};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct TestSetRow {
@@ -45,11 +46,13 @@ pub struct PrecompiledRow {
 /// Slowest first.
 pub(super) fn test_sets(analysis: &Analysis) -> Vec<TestSetRow> {
     let costs = analysis.test_sets();
+    // Test files often share their name with each other, or with the source file that they test.
+    let files = std::cell::LazyCell::new(|| FileNames::new(analysis.profile));
     let rows = costs.iter().map(|cost| TestSetRow {
         name: cost.set.name.clone(),
         parent: cost.parent.map(|parent| costs[parent].set.name.clone()),
         depth: cost.set.depth,
-        site: Site::new(analysis.profile, cost.line),
+        site: Site { short: cell(cost.line.map(|line| files.place(line))), ..Site::new(analysis.profile, cost.line) },
         start_s: Seconds(cost.start),
         total_s: Seconds(cost.total),
         own_s: Seconds(cost.own),

@@ -2,7 +2,7 @@
 
 use crate::views::format::cell;
 use crate::views::report::{PrecompiledRow, Report};
-use crate::views::table::Column::{Code, Number, Path};
+use crate::views::table::Column::{Code, Number, ShortPath};
 use crate::views::table::Table;
 
 /// These tables are the point of a run that has them, so they get at least this many rows.
@@ -30,7 +30,7 @@ fn test_sets(report: &Report, rows: usize) -> Table {
         ("run", Number),
         ("packages", Number),
         ("test set", Code),
-        ("at", Path),
+        ("at", ShortPath),
     ];
     Table::new("Slowest test sets, with the sets inside them", &columns).with_rows(&report.test_sets, rows, |set| {
         // The outermost set is not named as a parent, since it is usually around every other.

@@ -158,3 +158,25 @@ fn suggested_commands_name_the_profile_only_if_it_is_safe_to_paste() {
     );
     assert!(overview::next_steps(&report, Some("a;b")).contains("`jlat why hcat PROFILE`"));
 }
+
+#[test]
+fn a_test_sets_file_is_told_from_its_namesakes_in_a_narrow_table() {
+    let mut sketch = Sketch::new("");
+    // The last file has no set, and still the one before must not be taken for it.
+    for path in ["/app/test/reading/io.jl", "/app/test/writing/io.jl", "/app/sort.jl", "/app/src/sort.jl"] {
+        sketch.add(Event::Source { path: path.into(), text: "@testset begin end".into() });
+        let (start, location) = (sketch.now, Location { file: sketch.name(path), line: 1 });
+        if !path.contains("src") {
+            let method = sketch.method("Test", "@testset", 1);
+            let lowering = sketch.begin(Activity::Lower { location: Some(location) }, None);
+            sketch.span(Activity::Macro { method, call: Some(location) }, 1);
+            sketch.end(lowering);
+            sketch.span(Activity::Statement(location), 10);
+            sketch.add(Event::TestSet(TestSet { name: "n".repeat(70), depth: 0, start, end: sketch.now }));
+        }
+    }
+    let text = plain(&(sketch.finish(), Diagnosis::default()), 60);
+    let places: Vec<_> =
+        text.lines().filter(|line| line.contains("nnn")).filter_map(|it| it.rsplit(' ').next()).collect();
+    assert_eq!(places, ["reading/io.jl:1", "writing/io.jl:1", "app/sort.jl:1"], "{text}");
+}
