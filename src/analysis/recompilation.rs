@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Analysis;
-use crate::model::{Cause, InstanceId, Invalidation, MethodId, Nanos, NodeId, ProcessId, Profile, TypeId};
+use crate::model::{Activity, Cause, InstanceId, Invalidation, MethodId, Nanos, NodeId, ProcessId, Profile, TypeId};
 
 /// All the invalidations with one cause.
 pub struct Recompilation<'p> {
@@ -18,6 +18,8 @@ pub struct Recompilation<'p> {
     /// The victims that were compiled again, and what that took with their callees. Costliest first.
     pub recompiled: Vec<(InstanceId, Nanos)>,
     pub paid: Nanos,
+    /// The garbage collections that interrupted that work. They are in no method, and so not in `paid`.
+    pub collecting: Nanos,
     pub nodes: Vec<NodeId>,
 }
 
@@ -52,6 +54,7 @@ impl<'p> Analysis<'p> {
                     victims: 0,
                     recompiled,
                     paid: 0,
+                    collecting: 0,
                     nodes,
                 });
                 causes.len() - 1
@@ -82,6 +85,12 @@ impl<'p> Analysis<'p> {
                     causes[position].nodes.push(id);
                 }
             }
+        }
+        let pauses = profile.nodes.iter().filter(|node| node.activity == Activity::Collect);
+        let mut collecting: FxHashMap<NodeId, Nanos> = FxHashMap::default();
+        pauses.for_each(|pause| *collecting.entry(pause.parent).or_default() += pause.own);
+        for cause in &mut causes {
+            cause.collecting = cause.nodes.iter().filter_map(|id| collecting.get(id)).sum();
         }
         for ((position, victim), time) in by_victim {
             causes[position].recompiled.push((victim, time));

@@ -21,6 +21,8 @@ pub struct InvalidationReport {
     /// Whether the probe ran. If not, empty lists do not mean that nothing was invalidated.
     pub measured: bool,
     pub recompile_s: Seconds,
+    /// The garbage collections that interrupted that work.
+    pub gc_s: Seconds,
     pub packages: Vec<PaidByPackage>,
     pub causes: Vec<CauseRow>,
 }
@@ -79,6 +81,7 @@ impl InvalidationReport {
 
     /// `victims` gets a cause's rank, and says how many of its victims it keeps.
     pub fn of(profile: &Profile, causes: &[Recompilation], victims: impl Fn(usize) -> usize) -> Self {
+        let gc_s = Seconds(causes.iter().map(|cause| cause.collecting).sum());
         let rows = causes.iter().enumerate().map(|(rank, cause)| CauseRow::new(profile, cause, victims(rank)));
         let causes: Vec<_> = rows.collect();
         let mut packages: BTreeMap<_, PaidByPackage> = BTreeMap::new();
@@ -93,21 +96,29 @@ impl InvalidationReport {
             packages.into_iter().map(|(package, row)| PaidByPackage { package, ..row }).collect();
         packages.sort_by_key(|row| Reverse((row.recompile_s, row.invalidated)));
         let recompile_s = Seconds(packages.iter().map(|row| row.recompile_s.0).sum());
-        Self { schema: SCHEMA, measured: profile.ran(Probe::Invalidations), recompile_s, packages, causes }
+        Self { schema: SCHEMA, measured: profile.ran(Probe::Invalidations), recompile_s, gc_s, packages, causes }
     }
 
-    /// The totals, as a sentence.
+    /// The totals, in words.
     pub fn headline(&self) -> String {
         let total = |number: fn(&PaidByPackage) -> usize| self.packages.iter().map(number).sum();
+        let with_gc = Seconds(self.recompile_s.0 + self.gc_s.0);
+        let gc = (self.gc_s.0 > 0).then(|| {
+            format!(
+                " With {} of garbage collection that is {with_gc}: the `discarded` account, apart from any work that another cause explains.",
+                self.gc_s
+            )
+        });
         match (self.causes.len(), total(|row| row.recompiled)) {
             (0, _) if self.measured => "No compiled code was invalidated in this run.".to_owned(),
             (0, _) => "Invalidations were not measured in this run; `jlat doctor` shows the probes.".to_owned(),
             (causes, recompiled) => format!(
-                "This run paid {} to compile {} again, out of {} invalidated by {}.",
+                "This run paid {} to compile {} again, out of {} invalidated by {}.{}",
                 self.recompile_s,
                 plural(recompiled, "instance"),
                 count(total(|row| row.invalidated)),
                 plural(causes, "cause"),
+                cell(gc),
             ),
         }
     }
@@ -215,8 +226,10 @@ impl CauseRow {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::analysis::accounts::Account;
     use crate::model::sketch::Sketch;
-    use crate::model::{Event, Invalidation, MILLISECOND};
+    use crate::model::{Event, Invalidation, MILLISECOND, PauseKind};
+    use crate::rules::{Settings, diagnose};
 
     #[test]
     fn a_short_tree_keeps_the_path_to_what_was_paid_for() {
@@ -234,5 +247,24 @@ mod tests {
             .collect();
         assert_eq!(rows, [("root", 0, 2, 0), ("idle", 1, 1, 0), ("paid", 2, 0, 30), ("wide", 0, 2, 0)]);
         assert!(found.text(&profile, 5, 80).contains("30 ms for defining `iszero()` in Money at money.jl:3"));
+    }
+
+    #[test]
+    fn what_was_paid_and_the_collections_in_it_add_up_to_the_discarded_account() {
+        let mut sketch = Sketch::new("");
+        let [show, other] = ["show", "other"].map(|name| sketch.base_call(name, &[]));
+        let cause = Cause::Inserted(sketch.method("Money", "iszero", 3));
+        sketch.add(Event::Invalidation(Invalidation { at: 0, cause, on_load: false, victims: vec![(show, 0)] }));
+        for instance in [show, other] {
+            sketch.compile(&[], &[(instance, 300, 500)]);
+            let (start, end) = (sketch.now - 100 * MILLISECOND, sketch.now - 10 * MILLISECOND);
+            sketch.add(Event::Pause { kind: PauseKind::Collection, start, end });
+        }
+        let profile = sketch.finish();
+        let analysis = Analysis::new(&profile);
+        let found = InvalidationReport::new(&analysis, 4);
+        let discarded = diagnose(&analysis, &Settings::default()).accounts[Account::Discarded as usize];
+        assert_eq!([found.recompile_s.0, found.gc_s.0, discarded].map(|time| time / MILLISECOND), [710, 90, 800]);
+        assert!(found.headline().contains("With 90 ms of garbage collection that is 800 ms: the `discarded` account"));
     }
 }
