@@ -14,8 +14,7 @@ pub static RULE: Rule = Rule {
 `--track-allocation` add code to each line and bypass cached code. A debug build of Julia is slower throughout.
 
 The cost is the work that the setting bears on, so it is an upper bound on the saving: profile again without it, and \
-`jlat diff` measures that. Caches that were rebuilt for another reason are a note. If that happens on every run, \
-start Julia with `JULIA_DEBUG=loading` to see why. `jlat doctor` checks these settings too.",
+`jlat diff` measures that. `jlat doctor` checks these settings too.",
     bad: "julia --compiled-modules=no script.jl",
     better: "julia script.jl",
 };
@@ -90,31 +89,9 @@ pub(super) fn of_caches(profile: &Profile, caches: &Caches) -> Finding {
             format!("the cost is loading and compiling library code ({instances} specializations) that caches can hold")
         }
     };
-    let edited = match caches {
-        Caches::Built(packages) => packages.iter().find(|package| profile.is_users_package(package)),
-        Caches::Bypassed(_) => None,
-    };
-    let is_whole_project = profile.run.script.ends_with("Project.toml");
-    if let Some(package) = edited.filter(|_| !is_whole_project && settings_of(profile).is_empty()) {
-        return package_load::after_edit(package, evidence);
-    }
-    // `--precompile-project` hides the caches on purpose.
-    let (message, help) = match is_whole_project {
-        true => {
-            ("the project's packages were precompiled", "`jlat profile --package NAME` looks inside the slowest one")
-        }
-        false => (
-            "package caches had to be built, which later runs should not need",
-            "profile again; if they are built each time, `JULIA_DEBUG=loading` says why",
-        ),
-    };
-    about(&settings_of(profile).iter().collect::<Vec<_>>(), evidence.clone()).unwrap_or_else(|| Finding {
-        severity: Severity::Note,
-        message: message.to_owned(),
-        evidence: vec![evidence],
-        help: help.to_owned(),
-        ..Finding::new(&RULE, TOP_LEVEL.to_owned())
-    })
+    let built = if let Caches::Built(packages) = caches { &packages[..] } else { &[] };
+    about(&settings_of(profile).iter().collect::<Vec<_>>(), evidence.clone())
+        .unwrap_or_else(|| package_load::precompiled(profile, built, evidence))
 }
 
 /// The findings for settings that slow all compilation, by a share that one run cannot show. The finding for settings
@@ -139,7 +116,7 @@ pub(super) fn of_instrumentation(profile: &Profile, ordinary: &mut Vec<NodeId>) 
 mod tests {
     use super::*;
     use crate::model::sketch::Sketch;
-    use crate::rules::testing::verdicts;
+    use crate::rules::testing::{all, verdicts};
 
     /// A package takes 300 ms to load, and its code 400 ms to compile. The user's takes 500 ms.
     fn run(precompile_ms: u64, set: impl Fn(&mut JuliaOptions)) -> Sketch {
@@ -165,13 +142,14 @@ mod tests {
     }
 
     #[test]
-    fn an_unmeasured_cost_and_a_first_precompilation_are_notes() {
+    fn an_unmeasured_cost_is_a_note() {
         assert_eq!(verdicts(run(0, |options| options.debug_level = 2)), ["note bad-config: 0 ms"]);
-        assert_eq!(verdicts(run(2000, |_| ())), ["note bad-config: 2000 ms"]);
     }
 
     #[test]
-    fn precompiling_the_users_own_package_is_no_fault_of_the_set_up() {
+    fn precompiling_is_no_fault_of_the_set_up_whoever_owns_the_package() {
+        assert_eq!(verdicts(run(2000, |_| ())), ["note package-load: 2000 ms"]);
+        assert!(all(run(2000, |_| ())).findings[0].help.contains("`jlat profile --package Dates`"));
         let mut sketch = run(2000, |_| ());
         sketch.add(Event::Source { path: "dates.jl".into(), text: "module Dates end".into() });
         assert_eq!(verdicts(sketch), ["note package-load: 2000 ms"]);

@@ -1,6 +1,9 @@
 //! Work that a package's cache would have saved: building it, or doing without it.
 
+use rustc_hash::FxHashSet;
+
 use super::{Evidence, Suspect};
+use crate::analysis::Entry;
 use crate::analysis::clues::Clues;
 use crate::model::{Activity, InstanceId, JuliaOptions, NodeId, Owner, Phase};
 
@@ -15,10 +18,28 @@ pub fn are_bypassed(options: &JuliaOptions) -> bool {
     options.no_compiled_modules || options.no_pkgimages || options.coverage || options.allocation_tracking
 }
 
+/// The work of building caches: the wait for them, and compiling Julia's own code that manages it.
+pub(super) fn building(clues: &Clues) -> Vec<NodeId> {
+    let profile = clues.profile;
+    let mut nodes: Vec<NodeId> = profile.node_ids().filter(|&id| profile[id].phase == Phase::Precompile).collect();
+    let is_import = |id: &NodeId| matches!(profile[*id].activity, Activity::Import { .. });
+    let imports: FxHashSet<NodeId> = nodes.iter().flat_map(|&id| profile.ancestors(id).filter(is_import)).collect();
+    // Pkg builds the caches up to Julia 1.10, and Base after that.
+    let is_julias = |method| profile.method_owner(method) == Owner::Base || profile.package_of(method) == "Pkg";
+    // That code starts tasks of its own, whose work has no import above it.
+    let is_during =
+        |entry: &Entry| imports.iter().any(|&id| (profile[id].start..profile[id].end).contains(&entry.start));
+    let is_inside = |entry: &&Entry| imports.contains(&entry.host) || entry.host == NodeId::ROOT && is_during(entry);
+    let entries = clues.analysis.entries.iter().filter(is_inside);
+    let entries = entries.filter(|entry| profile[entry.instance].method.is_some_and(is_julias));
+    nodes.extend(entries.flat_map(|entry| entry.nodes(profile)));
+    nodes
+}
+
 /// This suspect claims work first, since any other evidence would blame the packages' code for it.
 pub(super) fn find<'p>(clues: &Clues<'p>) -> Vec<Suspect<'p>> {
     let profile = clues.profile;
-    let mut nodes: Vec<NodeId> = profile.node_ids().filter(|&id| profile[id].phase == Phase::Precompile).collect();
+    let mut nodes = building(clues);
     let options = profile.runtime.as_ref().map(|runtime| &runtime.options);
     let caches = if let Some(options) = options.filter(|options| are_bypassed(options)) {
         let from_source = options.no_compiled_modules;
@@ -31,7 +52,8 @@ pub(super) fn find<'p>(clues: &Clues<'p>) -> Vec<Suspect<'p>> {
         nodes.extend(clues.work_on(with_callees));
         Caches::Bypassed(cached.len())
     } else {
-        let mut packages: Vec<String> = nodes.iter().map(|&id| profile.subject(&profile[id])).collect();
+        let waits = nodes.iter().map(|&id| &profile[id]).filter(|node| node.phase == Phase::Precompile);
+        let mut packages: Vec<String> = waits.map(|node| profile.subject(node)).collect();
         packages.sort_unstable();
         packages.dedup();
         Caches::Built(packages)

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unused::DeadCall;
-use super::{Evidence, Suspect};
+use super::{Evidence, Suspect, caches};
 use crate::analysis::clues::{Clues, Usage};
 use crate::analysis::recompilation::Recompilation;
 use crate::analysis::thresholds::POOLED;
@@ -55,7 +55,7 @@ pub(super) fn imports<'p>(
     recompilations: &[Recompilation],
 ) -> (Vec<Suspect<'p>>, Vec<Suspect<'p>>) {
     let profile = clues.profile;
-    let loads = Loads::new(profile);
+    let loads = Loads::new(profile, &caches::building(clues).into_iter().collect());
     let in_use = std::cell::LazyCell::new(|| packages_in_use(clues, dead_calls));
     let work = |packages: &FxHashSet<&str>| -> Vec<NodeId> {
         packages.iter().filter_map(|name| loads.work.get(name)).flatten().copied().collect()
@@ -74,7 +74,7 @@ pub(super) fn imports<'p>(
         let import = Import {
             package: package.to_owned(),
             line: profile[node].line,
-            alone: nodes.iter().filter(|&&id| profile[id].phase != Phase::Precompile).map(|&id| profile[id].own).sum(),
+            alone: clues.time_of(&nodes),
             dependencies: packages.len().saturating_sub(1),
             slowest_init: inits.max_by_key(|&id| profile[id].total),
             added_methods: loaded.filter_map(|loaded| loaded.added_methods).fold(0, u32::saturating_add),
@@ -150,14 +150,14 @@ struct Loads<'p> {
     profile: &'p Profile,
     /// Each package that was imported outside any load, with its first such import.
     asked: Vec<(&'p str, NodeId)>,
-    /// The work of loading each package, without that for its dependencies.
+    /// The work of loading each package, without that for its dependencies or for building its cache.
     work: FxHashMap<&'p str, Vec<NodeId>>,
     /// For each import in `asked`, the packages that were loaded during it.
     within: FxHashMap<NodeId, FxHashSet<&'p str>>,
 }
 
 impl<'p> Loads<'p> {
-    fn new(profile: &'p Profile) -> Self {
+    fn new(profile: &'p Profile, building_caches: &FxHashSet<NodeId>) -> Self {
         let mut loads = Self { profile, asked: Vec::new(), work: FxHashMap::default(), within: FxHashMap::default() };
         // The enclosing loads, each with the end of its subtree.
         let mut open: Vec<(&str, NodeId, usize)> = Vec::new();
@@ -180,7 +180,7 @@ impl<'p> Loads<'p> {
                 loads.within.entry(open[0].1).or_default().insert(name);
             }
             if let Some(&(name, ..)) = open.last() {
-                loads.work.entry(name).or_default().push(id);
+                loads.work.entry(name).or_default().extend((!building_caches.contains(&id)).then_some(id));
             }
         }
         loads

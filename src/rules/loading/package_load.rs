@@ -1,5 +1,5 @@
 use crate::analysis::accounts::loading::Import;
-use crate::model::seconds;
+use crate::model::{Profile, TOP_LEVEL, seconds};
 use crate::rules::context::{Context, Program};
 use crate::rules::{Finding, Rule, Severity};
 
@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
 Each package's cache is read, its methods are inserted and checked against compiled code, and its `__init__` runs. \
 The finding gives what each import alone adds: its own load, and that of the dependencies and extensions which no \
 other import needs. No edit removes this while the code uses the package, so it is always a note. \
-So is precompiling a package that you develop, which Julia does after each edit to it.
+So is precompiling a package, which Julia does on first use and after each change to it or to what it needs. If that \
+happens on every run, start Julia with `JULIA_DEBUG=loading` to see why.
 
 Pay for it once, in a session that stays open or in a system image. If one package is needed only by some runs, \
 load it only in those. In a package, make such a dependency a weak one, with an extension.",
@@ -46,15 +47,39 @@ pub(in crate::rules) fn finding(context: &Context, imports: &[Import]) -> Option
     })
 }
 
-/// A package under development was precompiled. `evidence` lists all that were.
-pub(in crate::rules) fn after_edit(package: &str, evidence: String) -> Finding {
+/// Packages were precompiled, and no setting is to blame. `evidence` lists them.
+pub(in crate::rules) fn precompiled(profile: &Profile, packages: &[String], evidence: String) -> Finding {
+    // A package is known to be the user's only if the run met one of its methods, so the words must fit any package.
+    let own = packages.iter().find(|package| profile.is_users_package(package));
+    let named = own.or(packages.first().filter(|_| packages.len() == 1)).map(String::as_str);
+    let help = |name: &str| {
+        format!(
+            "the next run skips this, and `jlat profile --package {name}` says why it takes so long; if it recurs with no change, `JULIA_DEBUG=loading` says why"
+        )
+    };
+    let (function, message, help) = match named {
+        // `--precompile-project` hides the caches on purpose.
+        _ if profile.run.script.ends_with("Project.toml") => (
+            TOP_LEVEL,
+            "the project's packages were precompiled".to_owned(),
+            "`jlat profile --package NAME` looks inside the slowest one".to_owned(),
+        ),
+        Some(package) => (
+            package,
+            format!("{package} was precompiled, as it is on first use and after each change to it or to what it needs"),
+            help(package),
+        ),
+        None => (
+            TOP_LEVEL,
+            format!("{} packages were precompiled, as they are on first use and after each change", packages.len()),
+            help("NAME"),
+        ),
+    };
     Finding {
         severity: Severity::Note,
-        message: format!("{package} was precompiled, as it is after each edit to it or to what it depends on"),
+        message,
         evidence: vec![evidence],
-        help: format!(
-            "a run with no edit before it skips this; `jlat profile --package {package}` says why it takes so long"
-        ),
-        ..Finding::new(&RULE, package.to_owned())
+        help,
+        ..Finding::new(&RULE, function.to_owned())
     }
 }

@@ -1,5 +1,5 @@
 use crate::model::sketch::Sketch;
-use crate::model::{Activity, Event, Loaded, Outcome, Status};
+use crate::model::{Activity, ChildId, ChildKind, Event, Loaded, Outcome, Status};
 use crate::rules::testing::{all, first, verdicts, verdicts_of};
 
 /// Line 1 loads Frames, with Tables and Strings. Line 2 loads Charts, which needs Tables too. Each takes 500 ms.
@@ -124,4 +124,30 @@ fn a_slow_init_of_a_packages_is_part_of_its_load() {
     sketch.end(import);
     sketch.end(statement);
     assert_eq!(verdicts(sketch), ["note package-load at 1: 3000 ms"]);
+}
+
+#[test]
+fn compiling_julias_code_that_builds_a_cache_is_no_cost_of_the_import() {
+    let verdicts_after = |precompile_ms: u64| {
+        let mut sketch = Sketch::new("using Mine");
+        let (statement, package) = (sketch.statement(1), sketch.name("Mine"));
+        let import = sketch.begin(Activity::Import { package }, None);
+        let (builder, init) = (sketch.base_call("precompilepkgs", &[]), sketch.method("Mine", "__init__", 1));
+        let init = sketch.instance(init, &[]);
+        sketch.compile(&[], &[(builder, 300, 300)]);
+        sketch.add(Event::ChildStarted { at: sketch.now, kind: ChildKind::Precompile { package } });
+        sketch.pass(precompile_ms);
+        sketch.add(Event::ChildEnded { at: sketch.now, child: ChildId(0) });
+        let on_a_task = sketch.base_call("open", &[]);
+        sketch.place.task = 1;
+        sketch.compile(&[], &[(on_a_task, 2, 3)]);
+        sketch.place.task = 0;
+        sketch.compile(&[], &[(init, 10, 10)]);
+        sketch.end(import);
+        sketch.end(statement);
+        sketch.add(Event::Exports { package, names: Vec::new() });
+        verdicts(sketch)
+    };
+    assert_eq!(verdicts_after(2000), ["note package-load: 2605 ms"]);
+    assert_eq!(verdicts_after(0), ["unused-package at 1: 620 ms"]);
 }

@@ -107,7 +107,7 @@ fn a_sets_span_has_the_compiling_of_its_block(browser: &Browser, report: &Value)
     assert!(!browser.texts("#timeline .frame").iter().any(|name| name.starts_with("none")));
 }
 
-/// Built caches are one finding, whose rule is `package-load` for the user's own package and `bad-config` otherwise.
+/// Built caches are one finding, which names the user's own package.
 fn precompiling_has_its_spans(browser: &Browser) {
     let index = browser.texts(".finding h3").iter().position(|it| it.starts_with("Shop was precompiled")).unwrap();
     browser.click(&format!("#findings article:nth-of-type({}) a", index + 1), "On the timeline");
