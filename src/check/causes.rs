@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
 use crate::model::{InstanceId, count};
+use crate::precompile::needs;
 
 /// The function that grew most, or else the package whose calls are no longer cached.
 pub fn of_specializations(
@@ -46,19 +47,23 @@ pub fn of_specializations(
     })
 }
 
-/// For each instance, the outermost call of a package that led to compiling it, with that package.
+/// For each instance, the outermost call of a package, or on its types, that led to compiling it, with that package.
 fn package_calls<'p>(analysis: &Analysis<'p>) -> FxHashMap<InstanceId, (&'p str, InstanceId)> {
     let profile = analysis.profile;
     let in_package = |call: InstanceId| {
         Some((profile.package_of(profile[call].method?), call)).filter(|it| !["Main", "Base", "Core"].contains(&it.0))
     };
-    let mut calls = FxHashMap::default();
+    let (mut calls, needs) = (FxHashMap::default(), needs::of_types(profile));
+    // A package is also called through Base, as in `collect(lexer)`.
+    let on_its_types =
+        |call: InstanceId| Some((*needs[profile[call].signature.0 as usize].as_ref().ok()?.first()?, call));
     for entry in &analysis.entries {
         let running = profile.frames_of(entry.stack).filter_map(|frame| in_package(frame.instance?)).last();
         for node in entry.nodes(profile).map(|id| &profile[id]) {
             let inferring = profile[node.parent].instance.and_then(|caller| calls.get(&caller).copied());
             if let Some(instance) = node.instance
-                && let Some(call) = running.or(inferring).or_else(|| in_package(instance))
+                && let Some(call) =
+                    running.or(inferring).or_else(|| in_package(instance)).or_else(|| on_its_types(instance))
             {
                 calls.entry(instance).or_insert(call);
             }

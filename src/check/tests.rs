@@ -173,3 +173,15 @@ fn what_julia_compiles_in_order_to_precompile_a_stale_package_does_not_count() {
     assert_eq!(breaches(check(&cold, "growth_slack = 0", Some(&warm))), [""; 0]);
     assert_eq!(Baseline::of(&Analysis::new(&cold)).unwrap().specializations, 6);
 }
+
+#[test]
+fn growth_under_bases_functions_on_a_packages_type_names_that_package() {
+    let mut sketch = Sketch::new("");
+    let lexer = sketch.data("Words", "Lexer", &[]);
+    let mut chain = vec![(sketch.base_call("collect", &[lexer]), 1, 0)];
+    chain.extend((0..30).map(|number| (sketch.base_call(&format!("step{number}"), &[]), 1, 0)));
+    sketch.compile(&[("main", 1)], &chain);
+    let found = check(&sketch.finish(), "", Some(&run(0, 0, 1))).unwrap();
+    let cause = found.limits[0].cause.as_deref().unwrap();
+    assert!(cause.contains("calls into Words, such as `collect`"), "{cause}");
+}

@@ -28,8 +28,9 @@ Examples:
   jlat precompile --workload > src/workload.jl             A PrecompileTools skeleton to fill in
 
 Profile a script that loads the package with `using` and calls it as its users do. `--write` and `--audit` run that \
-script again, with its side effects. `--write` adds to the directives that it wrote earlier. Without it, remove those \
-first: what they cache is not compiled in the run, so it would be missing from the new ones.";
+script again, with its side effects; the files that it writes end as one run leaves them. `--write` adds to the \
+directives that it wrote earlier. Without it, remove those first: what they cache is not compiled in the run, so it \
+would be missing from the new ones.";
 
 /// Write precompile directives for the packages that a run compiled code for
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@
 
 mod audit;
 mod listing;
-mod needs;
+pub mod needs;
 mod package;
 mod rebuilds;
 mod script_data;
