@@ -169,6 +169,15 @@ mod tests {
     }
 
     #[test]
+    fn code_that_never_reached_llvm_has_no_part_in_the_usual_pace() {
+        let mut sketch = beside_others("f() = 1", 2000);
+        let inlined = sketch.base_call("getindex", &[]);
+        sketch.size(inlined, Measure::IrStatements, 5000);
+        sketch.compile(&[], &[(inlined, 10, 0)]);
+        assert_eq!(verdicts(sketch), [""; 0]);
+    }
+
+    #[test]
     fn llvm_must_take_most_of_the_functions_time_and_in_a_package_a_long_time() {
         let found = |module: &str, inference_ms: u64, llvm_ms: u64| {
             let mut sketch = Sketch::new("f() = 1");

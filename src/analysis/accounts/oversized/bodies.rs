@@ -218,10 +218,13 @@ fn unrolled(clues: &Clues, method: MethodId, instance: InstanceId) -> Found {
     (time >= LONG_TIME && clues.dominates(time)).then_some((Excess::Unrolled(of, size), nodes))
 }
 
-/// The total time that LLVM spent on these instances, and their total number of statements.
+/// The total time that LLVM spent on these instances, and the total number of statements that it was given.
 fn llvm_work(measured: &Measured, instances: impl Iterator<Item = InstanceId>) -> (Nanos, u64) {
     let sized = instances.filter_map(|one| Some((measured.time_in(one, is_llvm), measured.clues.inlined_size(one)?)));
-    sized.fold((0, 0), |(time, size), (more, larger)| (time + more, size + u64::from(larger)))
+    // The guest has sizes for inlined code too. LLVM never saw that code, so it would make the usual pace seem fast.
+    sized
+        .filter(|&(time, _)| time > 0)
+        .fold((0, 0), |(time, size), (more, larger)| (time + more, size + u64::from(larger)))
 }
 
 fn slow_in_llvm(
