@@ -3,7 +3,7 @@
 //! Two kinds of array read as empty: those of an inline union, which jlat never needs, and those whose memory Julia
 //! does not own, as after `unsafe_wrap`, since that memory may have been freed.
 
-use jlrs_sys::{jlrs_array_how, jlrs_array_is_pointer_array, jlrs_array_is_union_array};
+use jlrs_sys::{jlrs_array_how, jlrs_array_is_pointer_array, jlrs_array_is_union_array, jlrs_array_len};
 
 use super::object::{Data, DataType, Items, Object};
 
@@ -24,6 +24,12 @@ impl<'h> Object<'h> {
             Some(Storage { address, length, inline: None, .. }) => unsafe { Items::at(address, length, self.heap()) },
             _ => self.slots(),
         }
+    }
+
+    /// The number of elements in an `Array`, and zero for anything else. It is far cheaper than finding the elements.
+    pub fn array_length(self) -> usize {
+        // SAFETY: it is an `Array`.
+        if self.is("Array") { unsafe { jlrs_array_len(self.pointer()) } } else { 0 }
     }
 
     /// The items that are set.
@@ -80,7 +86,7 @@ fn storage(array: Object<'_>) -> Option<Storage<'_>> {
             how => how <= 2,
         };
         // The length is read first, so a concurrent push cannot make it too long.
-        let length = jlrs_sys::jlrs_array_len(array.pointer());
+        let length = jlrs_array_len(array.pointer());
         described(array.pointer(), element, jlrs_sys::jlrs_array_data(array.pointer()) as usize, length)
             .filter(|_| is_owned)
     }

@@ -4,15 +4,20 @@
 //! of the Julia at hand. A value that is not what the caller expects gives `None`. jlrs's typed wrappers are not used:
 //! they panic on a name that is not UTF-8, and compute field types on demand.
 
+mod data;
+mod datatype;
+
 use std::borrow::Cow;
-use std::ffi::{CStr, c_int};
+use std::ffi::CStr;
 use std::hash::{Hash, Hasher};
 use std::num::NonZeroUsize;
 
 use jlrs_sys::*;
 
 use super::heap::{Heap, Held, Kept, Rooted};
-use super::memo::Memo;
+pub use data::{Data, Field};
+pub use datatype::DataType;
+use datatype::Facts;
 
 /// A boxed Julia value.
 #[derive(Clone, Copy)]
@@ -118,12 +123,13 @@ impl<'h> Object<'h> {
     }
 
     pub fn data(self) -> Data<'h> {
-        Data { address: self.address(), datatype: self.datatype() }
+        // SAFETY: a boxed value starts at its own address.
+        unsafe { Data::at(self.address(), self.datatype()) }
     }
 
     pub fn field(self, name: &'static str) -> Option<Self> {
         let data = self.data();
-        data.reference(data.datatype.slot(name).filter(|slot| slot.is_reference)?)
+        data.reference(data.datatype().slot(name).filter(|slot| slot.is_reference)?)
     }
 
     pub fn integer_field(self, name: &'static str) -> Option<i64> {
@@ -299,231 +305,5 @@ impl<'h> TypeName<'h> {
         // SAFETY: it is a `TypeName`.
         let names = unsafe { Object::at(jlrs_typename_names(self.0.pointer()), self.0.heap) };
         names.map_or(Items::none(self.0.heap), Object::slots)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct DataType<'h>(Object<'h>);
-
-/// The properties of a type that nearly every read needs. Each answer takes several calls into C, so those for a type
-/// in an image are remembered. Any other type may be freed, and its address used again.
-#[derive(Clone, Copy)]
-struct Facts {
-    datatype: NonZeroUsize,
-    /// Empty unless `Core` defines it.
-    core_name: &'static [u8],
-    primitive_bytes: Option<u32>,
-}
-
-impl Facts {
-    #[inline]
-    fn of<'h>(key: usize, datatype: impl FnOnce() -> DataType<'h>) -> Self {
-        thread_local!(static KNOWN: Memo<usize, Facts> = const { Memo::new() });
-        KNOWN.with(|known| known.get(key, key, || Self::look_up(datatype())))
-    }
-
-    fn look_up(datatype: DataType) -> (Self, bool) {
-        let own = datatype.type_name();
-        // SAFETY: the global is set once, before any object is read.
-        let is_cores = own.module().0.pointer() == unsafe { jl_sys::jl_core_module } && own.0.in_image();
-        let core_name = if is_cores { own.name().bytes() } else { &[] };
-        let primitive_bytes = datatype.is_primitive().then(|| datatype.size()).flatten().map(|size| size as u32);
-        (Self { datatype: datatype.0.address, core_name, primitive_bytes }, datatype.0.in_image())
-    }
-}
-
-/// Where a field lies in a value.
-#[derive(Clone, Copy)]
-pub struct Slot {
-    index: usize,
-    pub offset: usize,
-    size: usize,
-    pub is_reference: bool,
-}
-
-impl<'h> DataType<'h> {
-    pub fn object(self) -> Object<'h> {
-        self.0
-    }
-
-    pub fn type_name(self) -> TypeName<'h> {
-        // SAFETY: it is a `DataType`.
-        TypeName(unsafe { self.0.child(jlrs_datatype_typename(self.0.pointer())) })
-    }
-
-    /// Whether it is the type that `Core` has under this name. A script may give its own types any name.
-    #[inline]
-    pub fn is(self, name: &str) -> bool {
-        self.facts().core_name == name.as_bytes()
-    }
-
-    fn facts(self) -> Facts {
-        Facts::of(self.0.address(), || self)
-    }
-
-    pub fn parameters(self) -> Items<'h> {
-        // SAFETY: it is a `DataType`.
-        let parameters = unsafe { Object::at(jlrs_datatype_parameters(self.0.pointer()), self.0.heap) };
-        parameters.map_or(Items::none(self.0.heap), Object::slots)
-    }
-
-    pub fn is_concrete(self) -> bool {
-        // SAFETY: the function takes any object.
-        unsafe { jlrs_is_concrete_type(self.0.pointer()) != 0 }
-    }
-
-    pub fn is_primitive(self) -> bool {
-        // SAFETY: the function takes any object.
-        unsafe { jlrs_is_primitivetype(self.0.pointer()) != 0 }
-    }
-
-    pub fn is_mutable(self) -> bool {
-        // SAFETY: it is a `DataType`.
-        unsafe { jlrs_datatype_mutable(self.0.pointer()) != 0 }
-    }
-
-    fn has_layout(self) -> bool {
-        // SAFETY: it is a `DataType`.
-        self.is_concrete() && unsafe { jlrs_datatype_has_layout(self.0.pointer()) != 0 }
-    }
-
-    /// The bytes of a value, without what it refers to.
-    pub fn size(self) -> Option<usize> {
-        // SAFETY: it has a layout.
-        self.has_layout().then(|| unsafe { jlrs_datatype_size(self.0.pointer()) } as usize)
-    }
-
-    /// The distance between values in an array.
-    pub(super) fn stride(self) -> Option<usize> {
-        // SAFETY: it has a layout, since it has a size.
-        self.size()?.checked_next_multiple_of(unsafe { jlrs_datatype_align(self.0.pointer()) }.into())
-    }
-
-    pub fn field_count(self) -> usize {
-        // SAFETY: it has a layout.
-        if self.has_layout() { (unsafe { jlrs_datatype_nfields(self.0.pointer()) }) as usize } else { 0 }
-    }
-
-    pub fn nth_slot(self, index: usize) -> Option<Slot> {
-        let (datatype, at) = (self.0.pointer(), (index < self.field_count()).then_some(index as c_int)?);
-        // SAFETY: the layout has this field.
-        Some(unsafe {
-            let (offset, size) = (jlrs_field_offset(datatype, at) as usize, jlrs_field_size(datatype, at) as usize);
-            Slot { index, offset, size, is_reference: jlrs_field_isptr(datatype, at) != 0 }
-        })
-    }
-
-    /// Finds a field by name. Listing instances asks for the same few fields over and over, so answers are remembered
-    /// by address.
-    pub fn slot(self, name: &'static str) -> Option<Slot> {
-        thread_local!(static KNOWN: Memo<[usize; 3], Option<Slot>> = const { Memo::new() });
-        let key = [self.0.address(), name.as_ptr() as usize, name.len()];
-        let look_up = || {
-            let index = self.type_name().field_names().run_from(0).position(|field| field.says(name));
-            (index.and_then(|index| self.nth_slot(index)), self.0.in_image())
-        };
-        KNOWN.with(|known| known.get(key[0] ^ key[1], key, look_up))
-    }
-
-    /// The declared type of a field.
-    pub fn field_type(self, slot: Slot) -> Option<Object<'h>> {
-        self.0.field("types")?.slots().get(slot.index)
-    }
-}
-
-/// The memory of a value, boxed or stored inside another.
-#[derive(Clone, Copy)]
-pub struct Data<'h> {
-    address: usize,
-    datatype: DataType<'h>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Field<'h> {
-    Boxed(Object<'h>),
-    Inline(Data<'h>),
-}
-
-impl<'h> Field<'h> {
-    pub fn boxed(self) -> Option<Object<'h>> {
-        match self {
-            Self::Boxed(object) => Some(object),
-            Self::Inline(_) => None,
-        }
-    }
-
-    pub fn data(self) -> Data<'h> {
-        match self {
-            Self::Boxed(object) => object.data(),
-            Self::Inline(data) => data,
-        }
-    }
-}
-
-impl<'h> Data<'h> {
-    /// # Safety
-    /// A value of `datatype` lives at `address` during `'h`.
-    pub(super) unsafe fn at(address: usize, datatype: DataType<'h>) -> Self {
-        Self { address, datatype }
-    }
-
-    #[cfg(not(julia_minor = "12"))]
-    pub fn address(self) -> usize {
-        self.address
-    }
-
-    pub fn datatype(self) -> DataType<'h> {
-        self.datatype
-    }
-
-    pub fn field(self, name: &'static str) -> Option<Field<'h>> {
-        self.read(self.datatype.slot(name)?)
-    }
-
-    /// `None` for a field that is not set.
-    pub fn nth_field(self, index: usize) -> Option<Field<'h>> {
-        self.read(self.datatype.nth_slot(index)?)
-    }
-
-    /// `slot` is one of this value's own type.
-    fn read(self, slot: Slot) -> Option<Field<'h>> {
-        if slot.is_reference {
-            return self.reference(slot).map(Field::Boxed);
-        }
-        let address = self.address + slot.offset;
-        let declared = self.datatype.field_type(slot)?;
-        let datatype = declared.as_datatype().or_else(|| {
-            // SAFETY: an inline union ends with the index of its active member. No member holds a reference.
-            let selector = unsafe { ((address + slot.size.checked_sub(1)?) as *const u8).read_volatile() };
-            declared.union_members().get(usize::from(selector))?.as_datatype()
-        })?;
-        Some(Field::Inline(Self { address, datatype }))
-    }
-
-    /// `slot` is one of this value's own type, and holds a reference.
-    fn reference(self, slot: Slot) -> Option<Object<'h>> {
-        // SAFETY: the layout says that a nullable reference is stored here.
-        unsafe { Object::at(((self.address + slot.offset) as *const *const u8).read_volatile(), self.datatype.0.heap) }
-    }
-
-    /// The bits of a primitive value of up to 16 bytes.
-    pub fn bits(self) -> Option<u128> {
-        let size = self.datatype.facts().primitive_bytes.filter(|&size| size <= 16)? as usize;
-        let mut bytes = [0; 16];
-        // SAFETY: the value is `size` bytes long.
-        unsafe { bytes.as_mut_ptr().copy_from(self.address as *const u8, size) };
-        Some(u128::from_le_bytes(bytes))
-    }
-
-    /// Any integer, pointer or `Bool`.
-    pub fn integer(self) -> Option<i64> {
-        let bits = self.bits()? as i64;
-        let Facts { core_name, primitive_bytes, .. } = self.datatype.facts();
-        let unused = if core_name.starts_with(b"Int") { 64 - 8 * primitive_bytes?.clamp(1, 8) } else { 0 };
-        Some(bits << unused >> unused)
-    }
-
-    pub fn float(self) -> Option<f64> {
-        self.bits().filter(|_| self.datatype.is("Float64")).map(|bits| f64::from_bits(bits as u64))
     }
 }

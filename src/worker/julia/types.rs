@@ -19,15 +19,17 @@ pub fn parameters(signature: Object<'_>) -> Items<'_> {
 }
 
 /// The types and values that a type is made of.
-pub fn parts_of(object: Object<'_>) -> Vec<Object<'_>> {
+pub fn parts_of(object: Object<'_>) -> impl DoubleEndedIterator<Item = Object<'_>> {
     let fields = |names: [&'static str; 2]| names.iter().filter_map(|name| object.field(name)).collect();
-    match object.as_datatype() {
-        Some(datatype) => datatype.parameters().objects().collect(),
+    let datatype = object.as_datatype();
+    let others = match datatype {
+        Some(_) => Vec::new(),
         None if object.is("UnionAll") => fields(["var", "body"]),
         None if object.is("TypeVar") => fields(["lb", "ub"]),
         None if object.is("TypeofVararg") => fields(["T", "N"]),
         None => object.union_members(),
-    }
+    };
+    datatype.map_or(Items::none(object.heap()), DataType::parameters).objects().chain(others)
 }
 
 /// The value of a `Float16`, for which Rust has no stable type.

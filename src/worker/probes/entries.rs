@@ -1,11 +1,12 @@
 //! Each entry into inference, with the call stack that caused it.
 
+use super::causes::Asker;
 use super::{Installed, scheme};
-use crate::capture::record::{Activity, Measure, Probe, SpanId, StackId};
+use crate::capture::record::{Activity, Measure, Probe, SpanId};
 use crate::fault;
 use crate::julia::{Returned, Rooted, layout, methods, runtime};
 use crate::patch::invoke::{self, Call, Originals, Wrapper};
-use crate::recorder::{self, deep_stacks};
+use crate::recorder;
 
 pub fn install() -> Installed {
     invoke::wrap::<InferenceEntry>(methods::method_for(layout::INFERENCE_ENTRY, layout::INFERENCE_ENTRY_ARGUMENTS)?)
@@ -37,24 +38,19 @@ impl Wrapper for InferenceEntry {
 }
 
 fn begin(instance: Rooted) -> Option<SpanId> {
-    let id = recorder::read(|recorder, heap| recorder.requested_instance_id(instance.get(heap)))??;
-    let stack = cause_of(instance);
-    measure_sources();
+    let (id, asker, has_unmeasured) = recorder::read(|recorder, heap| {
+        let id = recorder.requested_instance_id(instance.get(heap))?;
+        Some((id, Asker::of(recorder, instance.get(heap)), recorder.has_unmeasured_methods()))
+    })??;
+    let stack = asker.stack();
+    if has_unmeasured {
+        measure_sources();
+    }
     recorder::read(|recorder, heap| {
         super::read_logs(recorder, heap);
         scheme::entry_begins(recorder, heap);
         recorder.begin(Activity::InferenceEntry(id), stack)
     })?
-}
-
-/// The call stack that asks for an instance to be compiled. Work that the compiler asks of itself has none.
-pub fn cause_of(code: Rooted) -> Option<StackId> {
-    let is_top_level = recorder::read(|recorder, heap| {
-        recorder.task().filter(|task| !task.is_compiling())?;
-        Some(methods::instance_of(code.get(heap)).and_then(methods::method_of).is_none())
-    })??;
-    let stack = deep_stacks::current();
-    if is_top_level { recorder::with(|recorder| recorder.with_statement_frame(stack))? } else { stack }
 }
 
 /// Records the source size of the methods that wait for one. This allocates in Julia, so it runs outside the recorder's

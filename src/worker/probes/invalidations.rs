@@ -42,7 +42,7 @@ pub fn install() -> Installed {
 }
 
 pub fn read(recorder: &mut Recorder, heap: Heap) {
-    for log in logs().iter_mut() {
+    for log in logs().iter_mut().filter(|log| log.entries.get(heap).array_length() > log.read) {
         let unread: Vec<Object> = log.entries.get(heap).items().run_from(log.read).collect();
         log.read += read_groups(recorder, &unread);
     }

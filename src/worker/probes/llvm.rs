@@ -1,15 +1,15 @@
 //! LLVM's work on each instance: optimisation and native emission, with the sizes of what they make.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use object::{Object as _, ObjectSection, SectionKind};
 use rustc_hash::FxHashMap;
 
-use super::{Installed, entries, first_calls, passes, scheme};
+use super::{Installed, causes, first_calls, passes};
 use crate::capture::record::{Activity, InstanceId, Measure, Probe, SpanId};
 use crate::fault;
-use crate::julia::Rooted;
 use crate::julia::library::{Library, functions};
+use crate::julia::{Heap, Rooted};
 use crate::patch::{Calls, Original, Plan};
 use crate::recorder::{self, Recorder, spans};
 
@@ -31,6 +31,10 @@ functions! { Codegen:
     BUFFER_SIZE = "LLVMGetBufferSize" fn(usize) -> usize;
 }
 
+/// Finds the instance whose code goes into a module that was just created under a name.
+type OwnerOfNew = fn(&mut Recorder, Heap, Module, &[u8]) -> Option<InstanceId>;
+
+static OWNER_OF_NEW: OnceLock<OwnerOfNew> = OnceLock::new();
 static CREATE: Original<extern "C" fn(Module, *const u8, usize, usize)> = Original::new();
 static COMPILE: Original<extern "C" fn(*mut Compiled, usize, Module) -> *mut Compiled> = Original::new();
 static UNSPECIALIZED: Original<extern "C" fn(Rooted)> = Original::new();
@@ -41,10 +45,10 @@ fn owners() -> MutexGuard<'static, FxHashMap<Module, InstanceId>> {
     OWNERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn install() -> Installed {
+/// Adds the hooks that every Julia gets to a `plan` that has those of this version, and applies it.
+pub fn install(mut plan: Plan, owner_of_new: OwnerOfNew) -> Installed {
     let (internal, codegen) = (Calls::From(Library::Internal), Calls::From(Library::Codegen));
-    let mut plan = Plan::default();
-    scheme::plan_llvm(&mut plan)?;
+    OWNER_OF_NEW.get_or_init(|| owner_of_new);
     // SAFETY: these are the signatures in Julia's sources, and LLVM's with a `StringRef` as two words.
     unsafe {
         plan.redirect(internal, "jl_generate_fptr_for_unspecialized", &UNSPECIALIZED, unspecialized)?;
@@ -62,7 +66,7 @@ pub fn begin_jit(code: Rooted) -> Option<SpanId> {
     })??;
     let stack = match last_entry {
         Some((inferred, stack)) if inferred == instance => stack,
-        _ => entries::cause_of(code),
+        _ => causes::of(code),
     };
     passes::start_afresh();
     spans::begin(stack, |_, _| Some(Activity::Jit(instance)))
@@ -85,7 +89,7 @@ extern "C" fn create(module: Module, name: *const u8, length: usize, context: us
     CREATE.get()(module, name, length, context);
     // SAFETY: `name` and `length` are the two words of a `StringRef`.
     let name = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(name, length) } };
-    recorder::read(|recorder, heap| assign(module, scheme::module_created(recorder, heap, module, name)));
+    recorder::read(|recorder, heap| assign(module, OWNER_OF_NEW.get().and_then(|it| it(recorder, heap, module, name))));
 }
 
 pub fn assign(module: Module, instance: Option<InstanceId>) {

@@ -1,5 +1,6 @@
 //! The probes: each observes one kind of work, checks itself as it is installed, and drops out alone.
 
+mod causes;
 mod children;
 mod collections;
 mod entries;
@@ -69,7 +70,7 @@ pub fn install(launch: &Launch) {
     let needs_llvm: fn() -> Installed = || Err("it needs the llvm probe, which is one of the exact ones".to_owned());
     if tier == Tier::Exact {
         has_frames = scheme::INSTALL_FRAMES.is_some_and(|install| add(Probe::InferenceFrames, install));
-        has_llvm = add(Probe::Llvm, llvm::install);
+        has_llvm = add(Probe::Llvm, scheme::install_llvm);
         add(Probe::FirstCalls, if has_llvm { first_calls::install } else { needs_llvm });
         add(Probe::Generators, front_end::install_generators);
         add(Probe::Statements, front_end::install_statements);

@@ -52,16 +52,17 @@ pub fn entry_ends(recorder: &mut Recorder, heap: Heap, span: SpanId, result: Opt
     }
 }
 
-/// Adds what is particular to this version to the plan of the LLVM probe.
-pub fn plan_llvm(plan: &mut Plan) -> Installed {
+pub fn install_llvm() -> Installed {
     // The pass manager's `run` is inlined in this version and cannot be wrapped, so the first thing that it calls is.
     const GET_ANALYSIS: &str = "_ZN4llvm15AnalysisManagerINS_6ModuleEJEE13getResultImplEPNS_11AnalysisKeyERS1_";
+    let mut plan = Plan::default();
     // SAFETY: these are the signatures in Julia's and LLVM's sources.
     unsafe {
         plan.redirect(Calls::From(Library::Internal), "jl_generate_fptr", &GENERATE, generate)?;
         plan.redirect(Calls::From(Library::Codegen), "jl_uncompress_ir", &UNCOMPRESS, uncompress)?;
-        plan.redirect(Calls::From(Library::Codegen), GET_ANALYSIS, &ANALYSE, analyse)
+        plan.redirect(Calls::From(Library::Codegen), GET_ANALYSIS, &ANALYSE, analyse)?;
     }
+    llvm::install(plan, module_created)
 }
 
 extern "C" fn generate(instance: Rooted, world: Word, did_compile: Word) -> Word {
@@ -84,8 +85,7 @@ extern "C" fn uncompress(method: Rooted, code: Option<Rooted>, compressed: Roote
     source
 }
 
-/// The instance whose code goes into an LLVM module that was just created.
-pub fn module_created(recorder: &mut Recorder, heap: Heap, module: llvm::Module, name: &[u8]) -> Option<InstanceId> {
+fn module_created(recorder: &mut Recorder, heap: Heap, module: llvm::Module, name: &[u8]) -> Option<InstanceId> {
     let is_named_so = |(_, own): &(InstanceId, Option<Kept>)| own.is_none_or(|own| own.get(heap).bytes() == Some(name));
     let Some((instance, _)) = NEXT_INSTANCE.get().filter(is_named_so) else {
         NEXT_MODULE.set(Some(module));

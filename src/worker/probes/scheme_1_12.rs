@@ -5,7 +5,7 @@ mod recorded_times;
 
 pub use recorded_times::{collected, entry_begins, entry_ends, finish, install_llvm_totals, install_tree, tick};
 
-use super::{Installed, Word, entries, llvm};
+use super::{Installed, Word, causes, llvm};
 use crate::capture::record::{Activity, InstanceId, Measure, Probe};
 use crate::fault;
 use crate::julia::library::Library;
@@ -39,7 +39,7 @@ fn install_frames() -> Installed {
 extern "C" fn reserve(instance: Rooted, owner: Word) -> Returned {
     fault::at_work(Probe::InferenceFrames);
     // A frame may need a stack of its own, since `return_type` infers without passing through the entry.
-    let stack = entries::cause_of(instance);
+    let stack = causes::of(instance);
     let code = RESERVE.get()(instance, owner);
     recorder::read(|recorder, heap| {
         let instance = recorder.compiled_instance_id(instance.get(heap))?;
@@ -81,15 +81,16 @@ extern "C" fn fulfill(code: Rooted, source: Word) {
     FULFILL.get()(code, source);
 }
 
-/// Adds what is particular to this version to the plan of the LLVM probe.
-pub fn plan_llvm(plan: &mut Plan) -> Installed {
+pub fn install_llvm() -> Installed {
     const RUN_PASSES: &str = "_ZN4llvm11PassManagerINS_6ModuleENS_15AnalysisManagerIS1_JEEEJEE3runERS1_RS3_";
+    let mut plan = Plan::default();
     // SAFETY: these are the signatures in Julia's sources, and LLVM's with its result passed by address.
     unsafe {
         plan.redirect(Calls::From(Library::Internal), "jl_emit_codeinst_to_jit", &EMIT, emit)?;
         plan.redirect(Calls::From(Library::Internal), "jl_compile_codeinst", &COMPILE, compile)?;
-        plan.redirect(Calls::From(Library::Codegen), RUN_PASSES, &OPTIMIZE, optimize)
+        plan.redirect(Calls::From(Library::Codegen), RUN_PASSES, &OPTIMIZE, optimize)?;
     }
+    llvm::install(plan, module_created)
 }
 
 /// `source` is `None` for the wrapper that converts an opaque closure's result.
@@ -123,8 +124,7 @@ extern "C" fn optimize(result: Word, manager: Word, module: llvm::Module, analys
     result
 }
 
-/// The instance whose code goes into an LLVM module that was just created.
-pub fn module_created(recorder: &mut Recorder, _heap: Heap, _module: llvm::Module, _name: &[u8]) -> Option<InstanceId> {
+fn module_created(recorder: &mut Recorder, _heap: Heap, _module: llvm::Module, _name: &[u8]) -> Option<InstanceId> {
     match recorder.innermost()?.activity {
         Activity::Emit(instance) | Activity::Jit(instance) => Some(instance),
         _ => None,

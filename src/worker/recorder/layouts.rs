@@ -1,18 +1,19 @@
 //! Writes the memory layout of types whose values are large. Each type is visited once, and only its own fields are
 //! read.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::Recorder;
+use super::{Recorder, row};
 use crate::capture::record::{Layout, Record};
 use crate::julia::Object;
 use crate::julia::object::DataType;
 use crate::julia::types::parts_of;
 
-/// The types visited so far, by address. Each has an id, or is a field of one that has, and so is never freed.
 #[derive(Default)]
 pub struct Layouts {
-    searched: FxHashSet<usize>,
+    /// Whether each type has been visited, by its id.
+    searched: Vec<bool>,
+    /// By the type's address. Each has an id, or is a field of one that has, and so is never freed.
     counts: FxHashMap<usize, Counts>,
 }
 
@@ -25,10 +26,11 @@ struct Counts {
 impl Recorder {
     /// Writes the layouts of these types and of the types in their parameters. The types must have ids already.
     pub fn write_layouts<'h>(&mut self, types: impl IntoIterator<Item = Object<'h>>) {
-        let mut pending = Vec::from_iter(types);
-        while let Some(object) = pending.pop() {
-            if self.layouts.searched.insert(object.address()) {
-                pending.extend(parts_of(object));
+        let (mut roots, mut pending) = (types.into_iter(), Vec::new());
+        while let Some(object) = pending.pop().or_else(|| roots.next()) {
+            let Some(id) = self.written_type(object) else { continue };
+            if !std::mem::replace(row(&mut self.layouts.searched, id.0), true) {
+                pending.extend(parts_of(object).filter(|part| !part.is("Int64")));
                 if let Some(datatype) = object.as_datatype().filter(|&datatype| large_size(datatype).is_some()) {
                     self.lay_out(datatype);
                 }

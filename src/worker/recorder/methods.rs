@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Recorder;
+use super::{Recorder, row};
 use crate::capture::record::{InstanceId, Location, Measure, Method, MethodId, Record, TypeId};
 use crate::julia::methods::function_of;
 use crate::julia::{Kept, Object, methods, types};
@@ -19,8 +19,8 @@ pub struct Methods {
     /// have gone to other top-level code.
     top_level: FxHashMap<usize, InstanceId>,
     instance_count: u32,
-    /// The instances that the compiler has worked on.
-    compiled: FxHashMap<InstanceId, Compiled>,
+    /// By id, for the instances that the compiler has worked on.
+    compiled: Vec<Option<Compiled>>,
     /// The methods of the `compiled` instances, each once.
     active: Vec<Kept>,
     is_active: FxHashSet<usize>,
@@ -103,14 +103,14 @@ impl Recorder {
     /// Like `instance_id`, for an instance that the compiler works on.
     pub fn compiled_instance_id(&mut self, code: Object) -> Option<InstanceId> {
         let id = self.instance_id(code)?;
-        if self.methods.compiled.contains_key(&id) {
+        if row(&mut self.methods.compiled, id.0).is_some() {
             return Some(id);
         }
         let instance = methods::instance_of(code)?;
         let method = methods::method_of(instance);
         // SAFETY: `instance_id` has kept every instance of a method.
         let kept = method.and_then(|_| unsafe { Kept::at(instance.address()) });
-        self.methods.compiled.insert(id, Compiled { instance: kept, returns: None });
+        self.methods.compiled[id.0 as usize] = Some(Compiled { instance: kept, returns: None });
         self.write_layouts(types::parameters(instance.field("specTypes")?).objects());
         if let Some(method) = method.filter(|method| self.methods.is_active.insert(method.address())) {
             let kept = method.keep();
@@ -124,14 +124,14 @@ impl Recorder {
 
     /// The object of an instance that the compiler has worked on. `None` for top-level code.
     pub fn method_instance(&self, id: InstanceId) -> Option<Kept> {
-        self.methods.compiled.get(&id)?.instance
+        self.methods.compiled.get(id.0 as usize)?.as_ref()?.instance
     }
 
     /// Notes that inference has filled a CodeInstance.
     pub fn inferred(&mut self, code: Object) -> Option<InstanceId> {
         let (instance, result) = (self.compiled_instance_id(code)?, code.field("rettype")?);
         let returns = self.type_id(result);
-        if self.methods.compiled.get_mut(&instance)?.returns.replace(returns) != Some(returns) {
+        if self.methods.compiled[instance.0 as usize].as_mut()?.returns.replace(returns) != Some(returns) {
             self.write(&Record::Inferred { instance, returns });
             self.write_layouts([result]);
         }
@@ -142,6 +142,10 @@ impl Recorder {
         if let Some(value) = value {
             self.write(&Record::Size { instance, measure, value: value as u64 });
         }
+    }
+
+    pub fn has_unmeasured_methods(&self) -> bool {
+        !self.methods.unmeasured.is_empty()
     }
 
     pub fn take_unmeasured_methods(&mut self) -> Vec<(Kept, InstanceId)> {

@@ -100,6 +100,12 @@ pub fn own_work<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// The row of a table that is indexed by id, which grows as far as needed.
+fn row<T: Default>(table: &mut Vec<T>, id: u32) -> &mut T {
+    table.resize_with(table.len().max(id as usize + 1), T::default);
+    &mut table[id as usize]
+}
+
 fn cannot_write(error: std::io::Error) -> ! {
     crate::fail(format_args!("cannot write the profile: {error}; free some space, or choose another folder with -o"))
 }

@@ -14,6 +14,8 @@ pub struct Interpreted {
     /// The addresses of the native frames in this part, innermost first.
     addresses: Vec<usize>,
     stack: Option<StackId>,
+    /// The native frames within this part when it was last recalled, and the whole stack then. A loop repeats them.
+    latest: Option<(Vec<usize>, Option<StackId>)>,
 }
 
 /// Writes the stack from the remembered outer part and `native`, which has all the native frames of the running task.
@@ -25,7 +27,13 @@ pub fn recalled(native: &[Entry], live: &LiveStack) -> Option<Option<StackId>> {
         let (inner, outer) = native.split_at(native.len().checked_sub(known.addresses.len())?);
         let caller =
             outer.iter().filter_map(Entry::address).eq(known.addresses.iter().copied()).then_some(known.stack)?;
-        Some((recorder.with_entries(heap, caller, inner, false), caller, inner))
+        let addresses = inner.iter().filter_map(Entry::address);
+        if let Some((_, stack)) = known.latest.as_ref().filter(|(then, _)| addresses.clone().eq(then.iter().copied())) {
+            return Some((Some(*stack), caller, inner));
+        }
+        let stack = recorder.with_entries(heap, caller, inner, false);
+        recorder.task()?.interpreted.as_mut()?.latest = stack.map(|stack| (addresses.collect(), stack));
+        Some((stack, caller, inner))
     })??;
     Some(stack.unwrap_or_else(|| stacks::record(caller, inner, false)))
 }
@@ -37,7 +45,8 @@ pub fn unwound(live: Option<&LiveStack>) -> Option<StackId> {
         let (inner, outer) = entries.split_at(first_interpreted.unwrap_or(entries.len()));
         let (stack, addresses) =
             (stacks::record(None, outer, false), outer.iter().filter_map(Entry::address).collect());
-        let interpreted = live.map(|live| Interpreted { state: live.interpreter_state(), addresses, stack });
+        let interpreted =
+            live.map(|live| Interpreted { state: live.interpreter_state(), addresses, stack, latest: None });
         super::with(|recorder| recorder.task().map(|task| task.interpreted = interpreted));
         stacks::record(stack, inner, false)
     })?

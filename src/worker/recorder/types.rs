@@ -1,5 +1,7 @@
 //! Writes each type once, as a node that refers to its parameters by id.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Recorder;
@@ -13,6 +15,8 @@ use crate::julia::{Kept, Object, layout, methods, runtime};
 /// themselves have no limit: each is written once, and Julia has paid more to make it.
 const MAX_VALUE_DEPTH: usize = 32;
 const MAX_VALUE_PARTS: usize = 1 << 16;
+/// Most types are walked without growing a list of this length.
+const USUAL_PARTS: usize = 16;
 
 /// What has been written of types and modules. The keys are addresses, so their objects are kept alive.
 #[derive(Default)]
@@ -21,6 +25,8 @@ pub struct Types {
     by_object: FxHashMap<usize, TypeId>,
     /// Equal types get one id, even when Julia holds them twice.
     by_structure: FxHashMap<Type, TypeId>,
+    /// Integers are the commonest values in types. They come in runs, which a tree keeps in the processor's cache.
+    integers: BTreeMap<i64, TypeId>,
     names: FxHashMap<usize, TypeNameId>,
     module_paths: FxHashMap<usize, NameId>,
     /// For each module that was searched, its exported aliases under the `TypeName` that they stand for.
@@ -35,6 +41,12 @@ pub struct Types {
 struct Alias {
     name: Kept,
     of: Kept,
+}
+
+/// A step of the walk through a type. When an object is left, the ids of its parts are the last that were found.
+enum Visit<'h> {
+    Enter(Object<'h>),
+    Leave { object: Object<'h>, first_part: usize },
 }
 
 impl Recorder {
@@ -52,27 +64,45 @@ impl Recorder {
         id
     }
 
+    /// The id of a type that has been written.
+    pub(super) fn written_type(&self, object: Object) -> Option<TypeId> {
+        self.types.by_object.get(&object.address()).copied()
+    }
+
     /// Writes a type after its parts. It does not recurse, since a type can be nested deeper than a task's stack
     /// allows.
     fn describe_tree(&mut self, root: Object) -> TypeId {
-        if let Some(&id) = self.types.by_object.get(&root.address()) {
+        if let Some(id) = self.written_type(root) {
             return id;
         }
-        let mut pending = vec![root];
-        while let Some(object) = pending.pop() {
-            if self.types.by_object.contains_key(&object.address()) {
-                continue;
-            }
-            let parts = parts_of(object);
-            match parts.iter().map(|part| self.types.by_object.get(&part.address()).copied()).collect() {
-                Some(parts) => {
-                    let id = self.describe(object, parts);
-                    self.types.by_object.insert(object.keep().address(), id);
+        // A type keeps its own parts alive, which spares each collection from marking them all as roots.
+        root.keep();
+        let (mut pending, mut ids) = (Vec::with_capacity(USUAL_PARTS), Vec::with_capacity(USUAL_PARTS));
+        pending.push(Visit::Enter(root));
+        while let Some(visit) = pending.pop() {
+            let id = match visit {
+                Visit::Enter(object) if object.is("Int64") => self.describe_value(object.data(), 0, &mut 0),
+                Visit::Enter(object) => {
+                    let Some(id) = self.written_type(object) else {
+                        // Only a type variable is mutable, so only it could let go of a part.
+                        if object.is("TypeVar") {
+                            parts_of(object).for_each(|bound| _ = bound.keep());
+                        }
+                        pending.push(Visit::Leave { object, first_part: ids.len() });
+                        pending.extend(parts_of(object).rev().map(Visit::Enter));
+                        continue;
+                    };
+                    id
                 }
-                None => pending.extend([object].into_iter().chain(parts)),
-            }
+                Visit::Leave { object, first_part } => {
+                    let id = self.describe(object, ids.drain(first_part..).collect());
+                    self.types.by_object.insert(object.address(), id);
+                    id
+                }
+            };
+            ids.push(id);
         }
-        self.types.by_object[&root.address()]
+        ids[0]
     }
 
     fn describe(&mut self, object: Object, parts: Vec<TypeId>) -> TypeId {
@@ -119,12 +149,14 @@ impl Recorder {
 
     fn intern(&mut self, node: Type) -> TypeId {
         let id = TypeId(self.types.count);
-        // Concrete types need no lookup by structure, since Julia holds each of them once.
-        if !matches!(node, Type::Data { concrete: true, .. }) {
-            let known = *self.types.by_structure.entry(node.clone()).or_insert(id);
-            if known != id {
-                return known;
-            }
+        let known = match node {
+            // Concrete types need no lookup by structure, since Julia holds each of them once.
+            Type::Data { concrete: true, .. } => id,
+            Type::Int(value) => *self.types.integers.entry(value).or_insert(id),
+            _ => *self.types.by_structure.entry(node.clone()).or_insert(id),
+        };
+        if known != id {
+            return known;
         }
         self.types.count += 1;
         self.write(&Record::Type(node));

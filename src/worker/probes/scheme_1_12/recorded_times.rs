@@ -81,12 +81,17 @@ pub fn install_llvm_totals() -> Installed {
 
 pub fn entry_begins(recorder: &mut Recorder, heap: Heap) {
     let mut state = state();
-    state.catch_up(recorder, heap, false);
-    state.entries.push(Entry::default());
+    if state.wants_tree || state.wants_llvm {
+        state.catch_up(recorder, heap, false);
+        state.entries.push(Entry::default());
+    }
 }
 
 pub fn entry_ends(recorder: &mut Recorder, heap: Heap, span: SpanId, result: Option<Object>) {
     let mut state = state();
+    if state.entries.is_empty() {
+        return;
+    }
     state.catch_up(recorder, heap, false);
     let open = recorder.task().and_then(|task| task.open.iter().rfind(|open| open.id == span).copied());
     let (Some(entry), Some(open), Some(place)) = (state.entries.pop(), open, recorder.place()) else { return };
