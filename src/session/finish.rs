@@ -1,28 +1,19 @@
 //! Completes a capture once Julia has exited, by appending what the recorder could not know, and the outcome.
 
 use std::fs::File;
-use std::io::{BufReader, Seek, SeekFrom};
+use std::io::{Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
 
 use super::ownership::Ownership;
-use super::package_sources::{PackageSources, read_source};
-use super::parts::{Files, Part};
+use super::package_sources::read_source;
+use super::parts::Part;
+use super::survey::{Noted, Reached, Survey};
 use super::{Program, requirements};
 use crate::capture::launch::JLAT_FAILED;
-use crate::capture::reader::Reader;
-use crate::capture::record::{ChildKind, INLINE_FILE, Outcome, Owner, Printed, Record, Run, Status};
+use crate::capture::record::{INLINE_FILE, Outcome, Owner, Printed, Record, Run, Status};
 use crate::capture::writer::Writer;
-
-/// How far the run got, by the recorder's own records.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reached {
-    Nothing,
-    Script,
-    Exit,
-}
 
 /// Drops a half-written last chunk. Then appends what is only on disk (the user's files that Julia did not parse, and
 /// dependencies between packages), the `parts` of other processes, and `outcome`.
@@ -30,6 +21,7 @@ pub enum Reached {
 /// A worker that died by a fault of its own gets jlat's exit status in place of Julia's.
 pub fn finish(
     capture: &Path,
+    survey: Survey,
     run: &Run,
     program: &Program,
     printed: Option<Printed>,
@@ -37,35 +29,13 @@ pub fn finish(
     mut outcome: Outcome,
 ) -> Result<(Reached, Outcome)> {
     // On Windows, a file that is open for appending cannot be cut.
-    let file = File::options().read(true).write(true).open(capture)?;
-    let mut reader = Reader::new(BufReader::new(&file))?;
-    let mut names = Vec::new();
-    let mut files = Files::default();
-    let (mut environments, mut precompiled) = (Vec::new(), FxHashMap::default());
-    let mut package_sources = PackageSources::new(run.started_unix_ms);
-    let mut reached = Reached::Nothing;
-    let read = reader.read_available(|record| {
-        files.note(&record, &names);
-        match record {
-            Record::Runtime(_) => reached = Reached::Script,
-            Record::InstancesListed { .. } => reached = Reached::Exit,
-            Record::Fault(_) if outcome.cut_at.is_none() => {
-                (outcome.status, outcome.exit_code) = (Status::Crashed, JLAT_FAILED.into());
-            }
-            Record::Environment { path } => environments.push(path),
-            Record::ChildStarted { kind: ChildKind::Precompile { package }, .. } => {
-                precompiled.extend(names.get(package.0 as usize).cloned().map(|name| (name, package)));
-            }
-            Record::Sought { path, .. } => package_sources.add(&path),
-            Record::Name(name) => names.push(name),
-            _ => {}
-        }
-        Ok(())
-    });
-    if let Err(damage) = read {
-        tracing::warn!("the end of the profile is lost: {damage:#}");
+    let file = File::options().write(true).open(capture)?;
+    let (Noted { reached, has_fault, mut files, environments, precompiled, package_sources, .. }, whole_bytes) =
+        survey.finish();
+    if has_fault && outcome.cut_at.is_none() {
+        (outcome.status, outcome.exit_code) = (Status::Crashed, JLAT_FAILED.into());
     }
-    file.set_len(reader.whole_bytes())?;
+    file.set_len(whole_bytes)?;
     (&file).seek(SeekFrom::End(0))?;
 
     let mut writer = Writer::new(&file);
@@ -111,7 +81,7 @@ mod tests {
     use std::io::Write;
 
     use super::*;
-    use crate::capture::reader::header;
+    use crate::capture::reader::{Reader, header};
     use crate::capture::record::{Location, Method, NameId, Role, TypeId, TypeNameId};
 
     fn method_in(file: NameId) -> Record {
@@ -148,13 +118,18 @@ mod tests {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(&header()).unwrap();
         let mut writer = Writer::new(&file);
-        records.iter().try_for_each(|record| writer.append(record)).and_then(|()| writer.flush()).unwrap();
-        file.write_all(&[200, 0, 0, 0, 1, 2, 3, 4, 5]).unwrap();
-
         let run =
             Run { script: "none".into(), julia_bindir: path("julia/bin"), started_unix_ms: u64::MAX, ..Run::default() };
+        let mut survey = Survey::new(file.path(), &run).unwrap();
+        // The survey reads the first records while the run goes on, and the rest at its end.
+        for part in records.chunks(4) {
+            survey.catch_up();
+            part.iter().try_for_each(|record| writer.append(record)).and_then(|()| writer.flush()).unwrap();
+        }
+        file.write_all(&[200, 0, 0, 0, 1, 2, 3, 4, 5]).unwrap();
+
         let outcome = Outcome { at: 9, status: Status::Crashed, exit_code: 137, cut_at: None };
-        finish(file.path(), &run, &Program::Code("f()".into()), None, &[], outcome).unwrap();
+        finish(file.path(), survey, &run, &Program::Code("f()".into()), None, &[], outcome).unwrap();
 
         let mut found = Vec::new();
         let mut reader = Reader::new(file.reopen().unwrap()).unwrap();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::survey::Survey;
 use super::{Program, begin_capture, finish};
 use crate::capture::reader::Reader;
 use crate::capture::record::{Outcome, Record, Run, Status};
@@ -29,5 +30,6 @@ pub fn gather(capture: &Path, run: Run, parts: &[PathBuf], status: Status) -> Re
     })?;
     let exit_code = i32::from(status != Status::Ok);
     let outcome = Outcome { at, status, exit_code, cut_at: None };
-    finish::finish(capture, &run, &Program::Script(run.script.clone().into()), None, workers, outcome).map(drop)
+    let (survey, program) = (Survey::new(capture, &run)?, Program::Script(run.script.clone().into()));
+    finish::finish(capture, survey, &run, &program, None, workers, outcome).map(drop)
 }

@@ -12,6 +12,7 @@ mod request;
 mod requirements;
 pub mod store;
 mod supervise;
+mod survey;
 pub mod test_suite;
 mod transcript;
 
@@ -30,10 +31,10 @@ use crate::capture::writer::Writer;
 pub use crate::platform::signals::{Catcher, outlive_harmless_signals};
 use crate::platform::{monotonic_now, signals};
 use crate::toolchain::Toolchain;
-use finish::Reached;
 use launcher::Launcher;
 pub use ownership::Ownership;
 pub use request::{Prepared, Program, Request, Stream};
+use survey::{Reached, Survey};
 pub use transcript::Transcript;
 
 /// How much of a redirected stderr an error quotes.
@@ -44,7 +45,12 @@ const QUOTED_BYTES: u64 = 2048;
 ///
 /// `on_tick` is called about ten times a second with the time so far, and may read the growing capture. Signals go on
 /// to the script. If one ends the run, the status is `Status::Interrupted`, and the caller should start no other run.
-pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick: impl FnMut(Nanos)) -> Result<Outcome> {
+pub fn record(
+    toolchain: &Toolchain,
+    request: &Request,
+    capture: &Path,
+    mut on_tick: impl FnMut(Nanos),
+) -> Result<Outcome> {
     request.check()?;
     let capture = std::path::absolute(capture)?;
     let cannot_write = || format!("cannot write the profile to {}", capture.parent().unwrap_or(&capture).display());
@@ -52,15 +58,20 @@ pub fn record(toolchain: &Toolchain, request: &Request, capture: &Path, on_tick:
     let run = describe(toolchain, request)?;
     begin_capture(&capture, &run).with_context(cannot_write)?;
 
+    let mut survey = Survey::new(&capture, &run)?;
+
     let origin = monotonic_now();
     let mut worker = launcher.command(&capture, origin)?;
     tracing::debug!("starting {worker:?}");
-    let ending = supervise::run(&mut worker, request, &capture, origin, on_tick)?;
+    let ending = supervise::run(&mut worker, request, &capture, origin, |now| {
+        survey.catch_up();
+        on_tick(now);
+    })?;
     tracing::info!("the worker ended: {:?}", ending.outcome);
 
     let (printed, parts) = (request.stdout.close(), launcher.parts()?);
-    let (reached, outcome) =
-        finish::finish(&capture, &run, &request.program, printed, &parts, ending.outcome).with_context(cannot_write)?;
+    let (reached, outcome) = finish::finish(&capture, survey, &run, &request.program, printed, &parts, ending.outcome)
+        .with_context(cannot_write)?;
     if let Some(signal) = ending.repeated_signal {
         signals::obey(signal)?;
     }
