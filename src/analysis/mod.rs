@@ -26,10 +26,12 @@ mod victims;
 mod work_tree;
 
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
 use crate::model::*;
+use call_tree::{CallTree, Scope};
 pub use entries::{Entry, EntryId};
 pub use work_tree::LineWork;
 
@@ -45,6 +47,7 @@ pub struct Analysis<'p> {
     instances: Vec<InstanceCost>,
     /// The nodes of each instance, back to back.
     instance_nodes: Vec<NodeId>,
+    latency_tree: OnceLock<CallTree>,
 }
 
 /// What the compiler did for one instance in this run.
@@ -94,6 +97,7 @@ impl<'p> Analysis<'p> {
             lines: Vec::new(),
             instances: vec![InstanceCost::default(); profile.instances.len()],
             instance_nodes: Vec::new(),
+            latency_tree: OnceLock::new(),
         };
         profile.nodes.iter().for_each(|node| analysis.phases[node.phase as usize] += node.own);
         analysis.index_nodes();
@@ -121,6 +125,11 @@ impl<'p> Analysis<'p> {
     /// The time before and in the compiler: from parsing to native code, without loading.
     pub fn code_time(&self) -> Nanos {
         self.phases().filter(|(phase, _)| phase.is_compile() || phase.is_front_end()).map(|(_, time)| time).sum()
+    }
+
+    /// The latency as a call tree. It is made once, by whichever view or thread asks first.
+    pub fn latency_tree(&self) -> &CallTree {
+        self.latency_tree.get_or_init(|| CallTree::of_work(self.profile, Scope::Latency))
     }
 
     pub fn cost(&self, instance: InstanceId) -> &InstanceCost {

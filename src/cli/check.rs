@@ -135,8 +135,8 @@ impl Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let profile = args.profile.open()?;
-    let analysis = Analysis::new(&profile);
-    let settings = input::settings(&profile)?;
+    let analysis = Analysis::new(profile);
+    let settings = input::settings(profile)?;
     let file = settings.path.clone().unwrap_or_default();
     let budgets = Budgets::from_table(settings.check.clone());
     let mut budgets = args.over(budgets.with_context(|| format!("cannot use [check] in {}", file.display()))?);
@@ -159,7 +159,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                       machine's speed; `jlat check --save-baseline` stores counts, which do not";
         check.warnings.push(advice.to_owned());
     }
-    let findings: Vec<_> = findings.iter().map(|finding| FindingRow::new(&profile, finding)).collect();
+    let findings: Vec<_> = findings.iter().map(|finding| FindingRow::new(profile, finding)).collect();
     let remarks = view::annotations(&check, &findings);
     match args.format {
         Format::Text => {
@@ -169,10 +169,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Json => output::print_json(&check)?,
         Format::Markdown => output::print(view::markdown(&check, &findings))?,
         Format::Github => {
-            let commands = annotations::github(&remarks, "jlat check", &root_of(&profile));
+            let commands = annotations::github(&remarks, "jlat check", &root_of(profile));
             output::print(commands + &view::headline(&check) + "\n")?;
         }
-        Format::Concise => output::print(concise(&remarks, &profile)?)?,
+        Format::Concise => output::print(concise(&remarks, profile)?)?,
     }
     Ok(if check.passed { ExitCode::SUCCESS } else { FAILED.into() })
 }

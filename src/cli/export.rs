@@ -48,15 +48,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let is_shaped = args.shape != ShapeFlags::default();
     ensure!(!is_shaped || args.format == Format::Folded, "the options for stacks need `--format folded`");
     let (profile, shape) = (args.profile.open()?, args.shape.shape());
-    shape.check(&profile)?;
+    shape.check(profile)?;
     let mut out = BufWriter::<Box<dyn Write>>::new(match &args.output {
         Some(path) => Box::new(files::create(path)?),
         None => Box::new(io::stdout().lock()),
     });
     match args.format {
-        Format::Perfetto => perfetto::write(&profile, &mut out)?,
-        Format::Folded => folded::export(&profile, &shape, &mut out)?,
-        Format::TraceCompile => trace_compile::write(&Analysis::new(&profile), &mut out)?,
+        Format::Perfetto => perfetto::write(profile, &mut out)?,
+        Format::Folded => folded::export(profile, &shape, &mut out)?,
+        Format::TraceCompile => trace_compile::write(&Analysis::new(profile), &mut out)?,
     }
     out.flush().context("cannot write the export")?;
     Ok(ExitCode::SUCCESS)

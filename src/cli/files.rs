@@ -18,12 +18,10 @@ const SAMPLED: &str = "sampled.svg";
 /// Writes the page and the pictures that go beside a saved capture, and returns their paths.
 pub fn write_beside(capture: &Path, analysis: &Analysis, diagnosis: &Diagnosis) -> Result<Vec<PathBuf>> {
     let paths = [PAGE, FLAMEGRAPH, SAMPLED].map(|name| capture.with_file_name(name));
-    let written = write_views(paths.clone(), analysis, diagnosis);
-    // A file that was not just written is removed, since it shows an earlier run or was cut short.
-    for path in paths.iter().filter(|path| !written.as_ref().is_ok_and(|written| written.contains(path))) {
-        let _ = fs::remove_file(path);
-    }
-    written
+    let remove_all = || paths.iter().for_each(|path| _ = fs::remove_file(path));
+    // The files show an earlier run. Writing new ones is also faster, since ext4 flushes a file that is overwritten.
+    remove_all();
+    write_views(paths.clone(), analysis, diagnosis).inspect_err(|_| remove_all())
 }
 
 fn write_views(
@@ -34,7 +32,7 @@ fn write_views(
     let profile = analysis.profile;
     // The two are made in parallel, since the user is waiting and Julia has left the other cores free.
     std::thread::scope(|scope| {
-        let drawing = scope.spawn(|| write(&flamegraph, &svg::render(profile, &TreeOptions::default())?));
+        let drawing = scope.spawn(|| write(&flamegraph, &svg::render_latency(analysis)?));
         write(&page, &html::render(analysis, diagnosis)?)?;
         drawing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;

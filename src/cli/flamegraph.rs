@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ColorBy::Owner => Coloring::Owner,
         ColorBy::Phase => Coloring::Phase,
     };
-    let svg = svg::render(&args.profile.open()?, &TreeOptions { coloring, ..args.shape.shape() })?;
+    let svg = svg::render(args.profile.open()?, &TreeOptions { coloring, ..args.shape.shape() })?;
     match &args.output {
         Some(path) => files::write(path, &svg)?,
         None => output::print(svg)?,

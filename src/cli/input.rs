@@ -26,8 +26,9 @@ impl ProfileArg {
         store::resolve(self.profile.as_deref())
     }
 
-    pub fn open(&self) -> Result<Profile> {
-        open(&self.path()?)
+    /// The profile is never freed, since the process ends with the command, and freeing it takes long.
+    pub fn open(&self) -> Result<&'static Profile> {
+        Ok(Box::leak(Box::new(open(&self.path()?)?)))
     }
 }
 

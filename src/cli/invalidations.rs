@@ -31,11 +31,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let profile = args.profile.open()?;
-    let analysis = Analysis::new(&profile);
+    let analysis = Analysis::new(profile);
     match args.format {
         TextOrJson::Text => {
             let invalidations = InvalidationReport::new(&analysis, args.top.saturating_mul(2));
-            output::print(invalidations.text(&profile, args.top, output::width(io::stdout())))?;
+            output::print(invalidations.text(profile, args.top, output::width(io::stdout())))?;
         }
         TextOrJson::Json => output::print_json(&InvalidationReport::new(&analysis, usize::MAX))?,
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::ValueHint;
 
 use super::flags::{TextOrJson, calibrated};
-use super::input::ProfileArg;
+use super::input::{self, ProfileArg};
 use super::output;
 use crate::analysis::Analysis;
 use crate::model::{Nanos, Profile};
@@ -69,7 +69,7 @@ fn threshold(text: &str) -> Result<Nanos, &'static str> {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let paths = args.profiles.iter().cloned().map(Some).chain(args.profiles.is_empty().then_some(None));
-    let profiles = paths.map(|profile| ProfileArg { profile }.open()).collect::<Result<Vec<_>>>()?;
+    let profiles = paths.map(|profile| input::open(&ProfileArg { profile }.path()?)).collect::<Result<Vec<_>>>()?;
     let analyses: Vec<_> = profiles.iter().map(Analysis::new).collect();
     let triggers = || Vec::from_iter(analyses.iter().flat_map(|it| precompile::triggers(it, args.min_cost)));
     if args.workload {

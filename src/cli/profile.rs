@@ -167,6 +167,8 @@ impl Recording {
         let (outcome, saved) = (outcome?, partial.save()?);
         let profile = follower.finish().map_or_else(|| input::open(&saved.profile), Ok)?;
         present(&saved.profile, &profile, settings)?;
+        // Freeing it piece by piece would only delay the exit.
+        std::mem::forget(profile);
         Ok(ExitCode::from(outcome.exit_code as u8))
     }
 }
@@ -174,7 +176,11 @@ impl Recording {
 /// Tells the user about the run that was just saved at `path`.
 fn present(path: &Path, profile: &Profile, settings: &Settings) -> Result<()> {
     let analysis = Analysis::new(profile);
-    let diagnosis = rules::diagnose(&analysis, settings);
+    let diagnosis = std::thread::scope(|scope| {
+        // The page and the flamegraph will need this, and Julia has left the other cores free.
+        scope.spawn(|| analysis.latency_tree());
+        rules::diagnose(&analysis, settings)
+    });
     let report = Report::new(&analysis, &diagnosis);
     let mut summary = summary::text(profile, &report, Detail::Brief, output::width(io::stderr()));
     let is_default = store::resolve(None).is_ok_and(|newest| newest == path);

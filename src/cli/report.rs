@@ -50,13 +50,13 @@ enum Format {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let profile = args.profile.open()?;
-    let analysis = Analysis::new(&profile);
+    let analysis = Analysis::new(profile);
     let diagnosis = input::diagnose(&analysis)?;
     let report = Report::new(&analysis, &diagnosis);
     match args.format {
         Format::Text => {
             let width = output::width(io::stdout());
-            let mut page = summary::text(&profile, &report, Detail::Rows(args.top), width);
+            let mut page = summary::text(profile, &report, Detail::Rows(args.top), width);
             summary::suggest_commands(
                 &mut page,
                 &report,
@@ -65,10 +65,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
             output::print(page.finish())?;
         }
         Format::Json => output::print_json(&report)?,
-        Format::Markdown => output::print(summary::markdown::render(&profile, &report, args.top))?,
+        Format::Markdown => output::print(summary::markdown::render(profile, &report, args.top))?,
         Format::Sarif => output::print_json(&sarif::render(&report))?,
         Format::Html => output::print(html::render(&analysis, &diagnosis)?)?,
-        Format::Concise => output::print(concise(&annotations::of_report(&report), &profile)?)?,
+        Format::Concise => output::print(concise(&annotations::of_report(&report), profile)?)?,
     }
     Ok(ExitCode::SUCCESS)
 }

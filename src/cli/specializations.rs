@@ -49,8 +49,8 @@ enum Sort {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let profile = args.profile.open()?;
-    let analysis = Analysis::new(&profile);
-    let mut functions = analysis.listing(&Selection::new(&profile, args.function.as_deref(), args.module.as_deref()));
+    let analysis = Analysis::new(profile);
+    let mut functions = analysis.listing(&Selection::new(profile, args.function.as_deref(), args.module.as_deref()));
     if args.sort == Sort::Count {
         functions.sort_by_key(|function| Reverse(function.compiled.len()));
         functions.iter_mut().for_each(|function| function.methods.sort_by_key(|method| Reverse(method.compiled)));
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             output::print(specializations::instances(&analysis, &functions, args.top.unwrap_or(usize::MAX), width))?;
         }
         (TextOrJson::Text, None) => {
-            output::print(specializations::overview(&profile, &functions, args.top.unwrap_or(20), width))?;
+            output::print(specializations::overview(profile, &functions, args.top.unwrap_or(20), width))?;
         }
     }
     Ok(ExitCode::SUCCESS)

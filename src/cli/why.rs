@@ -44,18 +44,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match args.name.as_deref().filter(|_| !args.dispatch) {
         Some(name) => {
             let profile = args.profile.open()?;
-            let analysis = Analysis::new(&profile);
-            let why = Why::new(&analysis, name, &Selection::new(&profile, Some(name), None), rows(5));
+            let analysis = Analysis::new(profile);
+            let why = Why::new(&analysis, name, &Selection::new(profile, Some(name), None), rows(5));
             let why = why.with_context(|| {
                 let similar = input::similar_names(&analysis, name);
                 format!("this run compiled nothing named `{name}`{similar}; `jlat specializations` lists what it did")
             })?;
-            if is_json { output::print_json(&why)? } else { output::print(why.text(&profile, width))? }
+            if is_json { output::print_json(&why)? } else { output::print(why.text(profile, width))? }
         }
         None => {
             // Without a name, the profile is the first word.
             let profile = ProfileArg { profile: args.name.as_ref().map(PathBuf::from) }.open()?;
-            let sites = Dispatch::new(&Analysis::new(&profile), None, rows(20));
+            let sites = Dispatch::new(&Analysis::new(profile), None, rows(20));
             let mut json = serde_json::to_value(&sites)?;
             json["schema"] = SCHEMA.into();
             if is_json { output::print_json(&json)? } else { output::print(sites.text(width))? }

@@ -10,7 +10,8 @@ use inferno::flamegraph::{self, Direction, Options, TextTruncateDirection};
 use super::labels::Labels;
 use super::palette::Paint;
 use super::{TreeOptions, folded};
-use crate::analysis::call_tree::{Call, Scope};
+use crate::analysis::Analysis;
+use crate::analysis::call_tree::{Call, CallTree, Scope};
 use crate::model::Profile;
 use crate::views::escape;
 use crate::views::format::{count, plural, script_name};
@@ -38,7 +39,15 @@ const WIDTH: usize = 1200;
 const LEGEND_CHARACTER_WIDTH: f64 = 6.1;
 
 pub fn render(profile: &Profile, shape: &TreeOptions) -> Result<String> {
-    let tree = shape.tree(profile, RESOLUTION)?;
+    draw(profile, shape, &shape.tree(profile, RESOLUTION)?)
+}
+
+/// The default shape, from the tree that the page uses too.
+pub fn render_latency(analysis: &Analysis) -> Result<String> {
+    draw(analysis.profile, &TreeOptions::default(), analysis.latency_tree())
+}
+
+fn draw(profile: &Profile, shape: &TreeOptions, tree: &CallTree) -> Result<String> {
     let frames = tree.frames(MAX_FRAMES, tree.total() / RESOLUTION);
     let mut labels = Labels::new(profile);
     let (mut colors, mut legend) = (PaletteMap::default(), BTreeSet::new());

@@ -22,7 +22,6 @@ use serde::Serialize;
 use super::flamegraph::palette::Paint;
 use super::report::Report;
 use crate::analysis::Analysis;
-use crate::analysis::call_tree::{CallTree, Scope};
 use crate::model::{Owner, Phase};
 use crate::rules::Diagnosis;
 use invalidations::LinkedInvalidations;
@@ -157,7 +156,7 @@ impl Data {
         left_out.insert("functions", cut(&mut functions, room.rows));
 
         let mut lexicon = Lexicon::new(profile, &functions);
-        let tree = CallTree::of_work(profile, Scope::Latency);
+        let tree = analysis.latency_tree();
         let merged = tree.by_method(profile);
         let mut work = merged.lines();
         left_out.insert("work", cut(&mut work, room.rows));
@@ -170,7 +169,7 @@ impl Data {
             file_names: names.filter(|(path, name)| path.rsplit('/').next() != Some(name)).take(room.rows).collect(),
             method_functions: methods.iter().map(|cost| lexicon.function(cost.method)).collect(),
             leads: leads::of(analysis, findings, &functions, &causes[..causes.len().min(room.cards)], &mut lexicon),
-            flames: charts::flames(profile, [&tree, &merged], findings, &mut lexicon, room),
+            flames: charts::flames(profile, [tree, &merged], findings, &mut lexicon, room),
             timeline: charts::timeline(profile, findings, &mut lexicon, room),
             functions: functions::rows(analysis, &functions, &mut lexicon, room),
             invalidations: LinkedInvalidations::new(profile, &causes, &lexicon, room),

@@ -48,8 +48,8 @@ impl Widths {
             parts.fold(if own >= WIDE_VALUE { own } else { 0 }, u64::max)
         });
         let declared = profile.fold_types(|of, parts| {
-            let own = if profile.head(of).is_some_and(|head| profile.is_users_type(head)) { inline(of) } else { 0 };
-            parts.fold(if own >= HUGE_VALUE { own } else { 0 }, u64::max)
+            let is_users = || profile.head(of).is_some_and(|head| profile.is_users_type(head));
+            parts.fold(Some(inline(of)).filter(|&own| own >= HUGE_VALUE && is_users()).unwrap_or(0), u64::max)
         });
         Self { sized, declared }
     }
@@ -89,6 +89,10 @@ pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues<'p>, widths: &Widths
 }
 
 fn holders(clues: &Clues, widths: &[u64], least: u64) -> Vec<InstanceId> {
+    // Most runs have no such type, and one look at the types is far cheaper than visiting each instance's.
+    if widths.iter().all(|&width| width < least) {
+        return Vec::new();
+    }
     let holds = |&one: &InstanceId| widest(clues.profile, widths, one).is_some_and(|of| widths[of.0 as usize] >= least);
     clues.lineage.order.iter().copied().filter(holds).collect()
 }

@@ -8,14 +8,32 @@ use crate::model::*;
 /// The model's id for each id of the process that is being read.
 #[derive(Default)]
 pub struct Ids {
-    pub names: Vec<u32>,
-    pub type_names: Vec<u32>,
-    pub types: Vec<u32>,
-    pub methods: Vec<u32>,
-    pub instances: Vec<u32>,
-    pub frames: Vec<u32>,
-    pub stacks: Vec<u32>,
-    pub children: Vec<u32>,
+    pub names: IdTable,
+    pub type_names: IdTable,
+    pub types: IdTable,
+    pub methods: IdTable,
+    pub instances: IdTable,
+    pub frames: IdTable,
+    pub stacks: IdTable,
+    pub children: IdTable,
+}
+
+/// The first process keeps its own ids, so for most captures this stores nothing.
+#[derive(Default)]
+pub struct IdTable {
+    /// How many of the first ids stand for themselves.
+    unchanged: u32,
+    later: Vec<u32>,
+}
+
+impl IdTable {
+    pub fn push(&mut self, id: u32) {
+        if self.later.is_empty() && id == self.unchanged { self.unchanged += 1 } else { self.later.push(id) }
+    }
+
+    fn get(&self, id: u32) -> Option<u32> {
+        id.checked_sub(self.unchanged).map_or(Some(id), |index| self.later.get(index as usize).copied())
+    }
 }
 
 pub trait Renumber {
@@ -30,7 +48,7 @@ macro_rules! renumber_ids {
             type Own = $id;
 
             fn renumber(self, ids: &Ids) -> Result<$id> {
-                ids.$table.get(self.0 as usize).map(|&id| $id(id)).context("a record refers to something undefined")
+                ids.$table.get(self.0).map($id).context("a record refers to something undefined")
             }
         }
     )*};
