@@ -196,6 +196,19 @@ fn a_cache_grows_with_other_arguments_and_gives_way_to_a_changed_package() {
 }
 
 #[test]
+fn a_script_that_compiles_very_little_is_cached_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jl", "bswap(0x0102) === 0x0201 || exit(1)\nbitrotate(0x0102, 0x04) === 0x1020 || exit(2)\n");
+    let plain = sandbox.julia(&["--trace-compile=stderr", "a.jl"]).run().exits(0);
+    assert!(plain.stderr.contains("bitrotate"), "{plain:?}");
+    let made = jlat(&sandbox, &["cache", "--no-proof", "--format=json", "a.jl"]).run().json();
+    assert!((1..20).contains(&made["package_instances"].as_u64().unwrap()), "{made:#}");
+    let (added, compiled) = run_both(&sandbox, &[], &["a.jl"], &[]);
+    assert!(added.is_empty() && !compiled.contains("bitrotate"), "{added}\n{compiled}");
+    remove(&sandbox, "a.jl").exits(0);
+}
+
+#[test]
 fn a_cache_is_kept_only_if_its_run_agrees_with_the_plain_ones() {
     let sandbox = Sandbox::new();
     let runs = sandbox.write("runs", "");

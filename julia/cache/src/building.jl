@@ -1,7 +1,7 @@
 # Builds a cache's images from its recordings. Each is an ordinary package, precompiled in a process of its own.
 
-"Fewer instances than this are compiled in less time than an image for them takes to load."
-const FEWEST_INSTANCES = 20
+"Fewer instances than this are inferred in less time than an image for them takes to load."
+const FEWEST_INFERRED = 20
 const OTHER_STREAMS = Any[Base.TTY, IOStream]
 
 "The recordings of a cache, newest first. The newest has the script's text, and the others only add instances."
@@ -16,6 +16,10 @@ function instances_for(recording::Recording, packages::Vector{PkgId})::List
     return position === nothing ? List() : stage_instances(recording.stages[position]::List)
 end
 
+"Native code for even one instance usually takes longer to make than an image takes to load."
+repays_a_layer(instances::List)::Bool =
+    length(instances) >= FEWEST_INFERRED || any(it -> is_native(it::List), instances)
+
 "Builds every layer of the cache in `folder`, and writes its index and a report."
 function build(folder::String)::Nothing
     all_recordings = recordings(folder)
@@ -29,8 +33,8 @@ function build(folder::String)::Nothing
     for (number, stage::List) in enumerate(newest.stages)
         instances = reduce(vcat, List[instances_for(it, stage_packages(stage)) for it in all_recordings])
         wanted = Bool[]
-        count(!is_scripted, instances) >= FEWEST_INSTANCES && push!(wanted, false)
-        (stage_defines(stage) && uses_definitions || count(is_scripted, instances) >= FEWEST_INSTANCES) &&
+        repays_a_layer(filter(!is_scripted, instances)) && push!(wanted, false)
+        (stage_defines(stage) && uses_definitions || repays_a_layer(filter(is_scripted, instances))) &&
             push!(wanted, true)
         append!(empty!(LOAD_PATH), stage_load_path(stage))
         for has_definitions in wanted
@@ -161,7 +165,8 @@ end
 """
 The instances of `println` that a run with another stream needs, and that no recording with a pipe can list.
 
-Julia's own image has code for some calls with a pipe. For other streams it has instances with no code, which calls go to.
+Julia's own image has code for some calls with a pipe. For other streams it has instances with no code, which calls go
+to.
 """
 function unrecorded_printing()::Vector{MethodInstance}
     found = MethodInstance[]
