@@ -16,7 +16,6 @@ pub mod statistics;
 #[cfg(test)]
 mod statistics_tests;
 mod trial;
-pub mod type_code;
 pub mod users_files;
 
 pub use series::{Progress, Rounds, Sample, Series, interleave};

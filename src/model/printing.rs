@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::{InstanceId, Profile, Role, Type, TypeId, TypeKind, TypeNameId};
+use super::{InstanceId, LiteralKind, Profile, Role, Type, TypeId, TypeKind, TypeNameId};
 
 /// How deep to go, and how many items of a list to show, from the most detail to the least.
 const ATTEMPTS: [(usize, usize); 11] =
@@ -25,7 +25,7 @@ impl Profile {
         self.fit(width, |printer, depth| printer.call(instance, depth))
     }
 
-    /// A type in full and qualified, as `--trace-compile` writes it. `None` when it is too large.
+    /// Code that evaluates to a type. `None` when it is too large, or holds a value that cannot be written.
     pub fn type_as_code(&self, of: TypeId) -> Option<String> {
         let mut printer = Printer::new(self, EXACT_WIDTH, usize::MAX);
         printer.exact = true;
@@ -45,7 +45,11 @@ impl Profile {
         let (name, module) = (&self[self[id].name], &self[self[id].module]);
         let function = name.strip_prefix('#').filter(|name| self[id].kind == TypeKind::Function && !name.contains('#'));
         let is_bare = self[id].exported && (!exact || module == "Core" || module == "Base" && function.is_none());
-        let prefix = if is_bare { String::new() } else { format!("{module}.") };
+        let prefix = match (is_bare, exact) {
+            (true, _) => String::new(),
+            (false, true) => module_as_code(module) + ".",
+            (false, false) => format!("{module}."),
+        };
         let is_operator = |name: &str| !name.chars().any(|c| c.is_alphanumeric() || "#\"\\$_".contains(c));
         match function {
             Some(name) if is_operator(name) && is_bare => format!("typeof({name})"),
@@ -70,12 +74,16 @@ impl Profile {
 
 fn is_identifier(name: &str) -> bool {
     !name.starts_with(|c: char| c.is_numeric() || c == '!')
-        && !name.is_empty()
+        && !matches!(name, "" | "true" | "false")
         && name.chars().all(|c| c.is_alphanumeric() || "_!′".contains(c))
 }
 
 fn identifier(name: &str) -> Cow<'_, str> {
     if is_identifier(name) { name.into() } else { format!("var\"{}\"", name.replace('"', "\\\"")).into() }
+}
+
+fn module_as_code(path: &str) -> String {
+    path.split('.').map(identifier).collect::<Vec<_>>().join(".")
 }
 
 /// One attempt at printing. Its methods return `None` once the text is too wide.
@@ -207,26 +215,44 @@ impl<'a> Printer<'a> {
                 let quoted = serde_json::Value::from(&profile[*name]).to_string().replace('$', "\\$");
                 self.put(&format!("Symbol({quoted})"))
             }
-            Type::Literal(text) => self.put(&profile[*text]),
+            Type::Literal(text) if !self.exact => self.put(&profile[*text]),
+            Type::Literal(text) => match LiteralKind::of(&profile[*text]) {
+                LiteralKind::Code(code) => self.put(code),
+                LiteralKind::Module => self.put(&module_as_code(&profile[*text])),
+                LiteralKind::Opaque => None,
+            },
             Type::Composite { .. } if depth == 0 => self.elide(),
-            // A function is the only value of its type.
-            Type::Composite { of, fields } if fields.is_empty() && !profile.is_core(*of, "Tuple") => {
-                let name = profile.type_name(profile.head(*of)?, self.exact);
-                match name.strip_prefix("typeof(").and_then(|name| name.strip_suffix(')')) {
-                    Some(function) => self.put(function),
-                    None if profile.is_core(*of, "Nothing") => self.put("nothing"),
-                    None => self.any(*of, depth - 1).and_then(|()| self.put("()")),
-                }
+            Type::Composite { of, fields } => self.value(*of, fields, depth - 1),
+        }
+    }
+
+    /// A tuple or a struct. As code it calls no constructor of a package's, which may be missing or change the fields.
+    fn value(&mut self, of: TypeId, fields: &[TypeId], depth: usize) -> Option<()> {
+        let profile = self.profile;
+        let (opening, closing) = match fields {
+            _ if profile.is_core(of, "Tuple") => ("(", if fields.len() == 1 { ",)" } else { ")" }),
+            [] => return self.singleton(of, depth),
+            _ if !self.exact => self.any(of, depth).map(|()| ("(", ")"))?,
+            _ => self.put("eval(Expr(:new, ").and_then(|()| self.any(of, depth)).map(|()| (", ", "))"))?,
+        };
+        self.put(opening)?;
+        self.list(fields, |printer, field| match profile[field] {
+            // A bare symbol in an expression is a variable.
+            Type::Symbol(_) if printer.exact && !profile.is_core(of, "Tuple") => {
+                printer.put("QuoteNode(").and_then(|()| printer.any(field, depth)).and_then(|()| printer.put(")"))
             }
-            Type::Composite { of, fields } => {
-                let is_tuple = profile.is_core(*of, "Tuple");
-                if !is_tuple {
-                    self.any(*of, depth - 1)?;
-                }
-                self.put("(")?;
-                self.list(fields, |printer, field| printer.any(field, depth - 1))?;
-                self.put(if is_tuple && fields.len() == 1 { ",)" } else { ")" })
-            }
+            _ => printer.any(field, depth),
+        })?;
+        self.put(closing)
+    }
+
+    /// The only value of a type, such as a function.
+    fn singleton(&mut self, of: TypeId, depth: usize) -> Option<()> {
+        let name = self.profile.type_name(self.profile.head(of)?, self.exact);
+        match name.strip_prefix("typeof(").and_then(|name| name.strip_suffix(')')) {
+            Some(function) => self.put(function),
+            None if self.profile.is_core(of, "Nothing") => self.put("nothing"),
+            None => self.any(of, depth).and_then(|()| self.put(if self.exact { ".instance" } else { "()" })),
         }
     }
 
@@ -277,9 +303,16 @@ impl<'a> Printer<'a> {
         self.any(body, depth)?;
         vars.into_iter().rev().try_for_each(|var| {
             self.put(" where ")?;
+            let lower = match profile[var] {
+                Type::Var { lower, .. } if self.exact && profile[lower] != Type::Union(Vec::new()) => Some(lower),
+                _ => None,
+            };
+            if let Some(lower) = lower {
+                self.put("(").and_then(|()| self.inner(lower, depth)).and_then(|()| self.put(")<:"))?;
+            }
             self.any(var, depth)?;
             match profile[var] {
-                Type::Var { upper, .. } if !profile.is_unbounded(var) => {
+                Type::Var { upper, .. } if lower.is_some() || !profile.is_unbounded(var) => {
                     self.put("<:(")?;
                     self.inner(upper, depth)?;
                     self.put(")")
@@ -318,6 +351,51 @@ mod tests {
             "Tuple{typeof(Main.f), Array{Float64, 1}, Array{T, 1} where T, NTuple{5, Float64}, \
              NamedTuple{(:a, :b), Tuple{Float64, Float64}}}"
         );
+    }
+
+    #[test]
+    fn a_primitive_value_is_written_as_code_or_refused() {
+        let kept =
+            ["true", "-Inf", "NaN32", "1.0f10", "Float16(Inf)", "Int8(-1)", "0x1f", "'a'", r"'\''", r"'\xe2\x80'"];
+        let changed = [("AddrSpace(0)", "Core.CPU"), ("Main.##Tests#1", "Main.var\"##Tests#1\"")];
+        let refused = ["Colour(1)", "Ptr(0)", "AddrSpace(1)", "0x000001", "…", "'''", "'\u{202e}'", r"'\n'; f(); 'a'"];
+        let written = kept.map(|text| (text, text)).into_iter().chain(changed).map(|(text, code)| (text, Some(code)));
+        for (text, code) in written.chain(refused.map(|text| (text, None))) {
+            let mut sketch = Sketch::new("");
+            let literal = Type::Literal(sketch.name(text));
+            let value = sketch.add_type(literal);
+            let of = sketch.data("Base", "Val", &[value]);
+            let profile = sketch.finish();
+            assert_eq!(profile.type_as_code(of), code.map(|code| format!("Val{{{code}}}")));
+            assert_eq!(profile.show_type(of, 80), format!("Val{{{text}}}"));
+        }
+    }
+
+    #[test]
+    fn a_struct_in_a_type_is_written_without_its_constructor() {
+        let mut sketch = Sketch::new("");
+        let (one, symbol) = (sketch.int(1), Type::Symbol(sketch.name("true")));
+        let (fields, of) = (vec![one, sketch.add_type(symbol)], sketch.data("Units", "Unit", &[]));
+        let (tuple, lone) = (sketch.tuple(&[]), sketch.data("Units", "Lone", &[]));
+        let values = [(of, fields), (tuple, vec![one]), (lone, Vec::new())];
+        let values = values.map(|(of, fields)| sketch.add_type(Type::Composite { of, fields }));
+        let all = sketch.tuple(&values);
+        let profile = sketch.finish();
+        assert_eq!(profile.show_type(all, 80), r#"Tuple{Unit(1, Symbol("true")), (1,), Lone()}"#);
+        assert_eq!(
+            profile.type_as_code(all).unwrap(),
+            r#"Tuple{eval(Expr(:new, Units.Unit, 1, QuoteNode(Symbol("true")))), (1,), Units.Lone.instance}"#
+        );
+    }
+
+    #[test]
+    fn code_keeps_the_lower_bound_of_a_type_variable() {
+        let mut sketch = Sketch::new("");
+        let (name, lower, upper) = (sketch.name("T"), sketch.core("Int64", &[]), sketch.core("Any", &[]));
+        let var = sketch.add_type(Type::Var { name, lower, upper });
+        let body = sketch.core("Ref", &[var]);
+        let of = sketch.add_type(Type::UnionAll { var, body });
+        assert_eq!(sketch.finish().type_as_code(of).unwrap(), "Ref{T} where (Int64)<:T<:(Any)");
     }
 
     #[test]

@@ -11,7 +11,6 @@ use super::package::Package;
 use crate::analysis::Analysis;
 use crate::experiments::children::{Children, Finished};
 use crate::experiments::rerun::{Rerun, succeed};
-use crate::experiments::type_code::evaluable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -97,7 +96,7 @@ fn victims(analysis: &Analysis) -> Vec<(String, Option<String>)> {
         });
         // Julia evaluates these, so their names have to be safe to write as code.
         let types = cause.recompiled.iter().map(|&(victim, _)| profile[victim].signature);
-        let signatures = types.filter(|of| needs[of.0 as usize].is_ok()).filter_map(|of| evaluable(profile, of));
+        let signatures = types.filter(|of| needs[of.0 as usize].is_ok()).filter_map(|of| profile.type_as_code(of));
         victims.extend(signatures.map(|signature| (signature, method.clone())));
     }
     victims

@@ -23,7 +23,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::analysis::{Analysis, Entry};
-use crate::experiments::type_code::evaluable;
 use crate::model::{Activity, Cause, InstanceId, MethodId, Nanos, NodeId, Phase, Profile};
 pub use audit::{Audited, Fate, audit_in_place};
 pub use listing::Listing;
@@ -227,7 +226,7 @@ impl<'p> Planner<'p> {
 
     fn directive(&self, instance: InstanceId, packages: Vec<&'p str>, cost: Nanos) -> Result<Directive<'p>, Obstacle> {
         let (profile, script_data) = (self.profile, self.script_data.of(instance));
-        let signature = evaluable(profile, profile[instance].signature).ok_or(Obstacle::Unwritable)?;
+        let signature = profile.type_as_code(profile[instance].signature).ok_or(Obstacle::Unwritable)?;
         let other_streams = streams::variants(profile, instance, &signature);
         Ok(Directive { profile, instance, signature, packages, other_streams, script_data, cost })
     }

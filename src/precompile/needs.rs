@@ -1,8 +1,7 @@
 //! What has to be loaded for a type to be written in a package, or why it cannot be.
 
 use super::Obstacle;
-use crate::experiments::type_code::MAIN_MEMORY;
-use crate::model::{Profile, Type, TypeId};
+use crate::model::{LiteralKind, Profile, Type, TypeId, is_quotable};
 
 /// The packages, sorted, that something names. Base and Core are always there.
 pub type Needs<'p> = Result<Vec<&'p str>, Obstacle>;
@@ -15,11 +14,14 @@ pub fn of_types(profile: &Profile) -> Vec<Needs<'_>> {
             Type::Data { name, .. } if !is_writable(&profile[profile[name].name]) => (Err(Obstacle::Unwritable), None),
             Type::Data { name, .. } => (of_module(&profile[profile[name].module]), None),
             Type::Var { name, .. } if !is_writable(&profile[name]) => (Err(Obstacle::Unwritable), None),
-            Type::Var { upper: more, .. } | Type::UnionAll { var: more, .. } | Type::Composite { of: more, .. } => {
-                (Ok(Vec::new()), Some(more))
-            }
+            Type::Var { lower, upper, .. } => (all[lower.0 as usize].clone(), Some(upper)),
+            Type::UnionAll { var: more, .. } | Type::Composite { of: more, .. } => (Ok(Vec::new()), Some(more)),
             Type::Symbol(name) if !is_writable(&profile[name]) => (Err(Obstacle::Unwritable), None),
-            Type::Literal(text) if !is_plain_value(&profile[text]) => (of_module(&profile[text]), None),
+            Type::Literal(text) => match LiteralKind::of(&profile[text]) {
+                LiteralKind::Code(_) => (Ok(Vec::new()), None),
+                LiteralKind::Module => (of_module(&profile[text]), None),
+                LiteralKind::Opaque => (Err(Obstacle::Unwritable), None),
+            },
             _ => (Ok(Vec::new()), None),
         };
         let parts = profile.parts(TypeId(id)).iter().chain(&more);
@@ -51,22 +53,6 @@ fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
-/// Whether a name can go between quotes unescaped. Julia's parser refuses unpaired changes of writing direction.
 fn is_writable(name: &str) -> bool {
-    let is_quotable =
-        |c: char| !c.is_control() && !matches!(c, '"' | '\\' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     name.chars().all(is_quotable)
-}
-
-/// A `Bool`, a character, a number or an address space that can be written as Julia code. An enum cannot.
-fn is_plain_value(text: &str) -> bool {
-    let between = |start: &str, end: char| text.strip_prefix(start)?.strip_suffix(end);
-    let is_decimal = |digits: &str| digits.parse::<f64>().is_ok_and(f64::is_finite);
-    matches!(text, "true" | "false" | MAIN_MEMORY)
-        || is_decimal(&text.replacen('f', "e", 1))
-        || text.strip_prefix("0x").is_some_and(|digits| u128::from_str_radix(digits, 16).is_ok())
-        || between("'", '\'').is_some_and(|inner| inner.chars().count() == 1 && inner != "'" && is_writable(inner))
-        || ["Float16(", "Int8(", "Int16(", "Int32(", "Int128("]
-            .iter()
-            .any(|start| between(start, ')').is_some_and(is_decimal))
 }

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, anyhow, bail};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Analysis;
-use crate::experiments::type_code::evaluable;
 use crate::model::*;
 use crate::rewrite::outline::{Outline, mark_stop};
 use crate::syntax::{Definition, Node, Parsed, Sources, macro_name};
@@ -161,8 +160,8 @@ impl Chooser<'_> {
         let (analysis, profile) = (self.analysis, self.profile);
         let method = profile.method_of(instance).context("top-level code has no method")?;
         let function = profile.instance_name(instance);
-        let signature = evaluable(profile, profile[instance].signature).with_context(|| {
-            format!("the signature of `{function}` is too large to write down; `jlat why {function}` shows its shape")
+        let signature = profile.type_as_code(profile[instance].signature).with_context(|| {
+            format!("the signature of `{function}` cannot be written as code; `jlat why {function}` shows its shape")
         })?;
         let unwritten = profile.arguments(instance).len() - profile.written_arguments(instance).0.len();
         let keywords = if method.role == Role::KeywordBody { unwritten.saturating_sub(1) } else { 0 };
