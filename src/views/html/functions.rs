@@ -45,7 +45,7 @@ struct PageMethod {
 }
 
 #[derive(Serialize)]
-struct VariationRow {
+pub struct VariationRow {
     text: String,
     forms: Vec<FormRow>,
     left_out: usize,
@@ -73,12 +73,34 @@ enum Form {
     Type(TypeId),
 }
 
-pub fn rows(analysis: &Analysis, functions: &[FunctionCost], lexicon: &mut Lexicon, room: Room) -> Vec<PageFunction> {
+/// What varies in each function. This needs no lexicon, so it can be worked out beside the rest of the page.
+pub fn variation_rows(analysis: &Analysis, functions: &[FunctionCost], room: Room) -> Vec<Vec<VariationRow>> {
+    let of_function = |(cost, rank): (&FunctionCost, usize)| {
+        let instances: Vec<InstanceId> = cost.specializations().collect();
+        let varying = if instances.len() > 1 { variations(analysis.profile, &instances) } else { Vec::new() };
+        let row = |variation| variation_row(analysis, variation, &instances, rows_at(rank, room));
+        varying.iter().take(MAX_VARIATIONS).map(row).collect()
+    };
+    functions.iter().zip(1..).map(of_function).collect()
+}
+
+fn rows_at(rank: usize, room: Room) -> usize {
+    (room.rows / rank).clamp(FEWEST_ROWS, MOST_ROWS)
+}
+
+/// `varying` is what `variation_rows` gives for the same functions.
+pub fn rows(
+    analysis: &Analysis,
+    functions: &[FunctionCost],
+    varying: Vec<Vec<VariationRow>>,
+    lexicon: &mut Lexicon,
+    room: Room,
+) -> Vec<PageFunction> {
     let mut namesakes: FxHashMap<&str, usize> = FxHashMap::default();
     functions.iter().for_each(|cost| *namesakes.entry(&cost.name).or_default() += 1);
     let mut ids: FxHashMap<String, usize> = FxHashMap::default();
-    let rows = functions.iter().zip(1..).map(|(cost, rank)| {
-        let mut row = row(analysis, cost, lexicon, (room.rows / rank).clamp(FEWEST_ROWS, MOST_ROWS));
+    let rows = functions.iter().zip(varying).zip(1..).map(|((cost, variations), rank)| {
+        let mut row = row(analysis, cost, variations, lexicon, rows_at(rank, room));
         if namesakes[&*cost.name] > 1 {
             row.name = format!("{}.{}", row.module.strip_prefix("Main.").unwrap_or(&row.module), row.name);
         }
@@ -92,13 +114,16 @@ pub fn rows(analysis: &Analysis, functions: &[FunctionCost], lexicon: &mut Lexic
     rows.collect()
 }
 
-fn row(analysis: &Analysis, cost: &FunctionCost, lexicon: &mut Lexicon, room: usize) -> PageFunction {
+fn row(
+    analysis: &Analysis,
+    cost: &FunctionCost,
+    variations: Vec<VariationRow>,
+    lexicon: &mut Lexicon,
+    room: usize,
+) -> PageFunction {
     let profile = analysis.profile;
     let mut instances: Vec<InstanceId> = cost.specializations().collect();
     let specializations = instances.len();
-    let varying = if specializations > 1 { variations(profile, &instances) } else { Vec::new() };
-    let variations =
-        varying.iter().take(MAX_VARIATIONS).map(|it| variation_row(analysis, it, &instances, room)).collect();
     instances.sort_by_cached_key(|&instance| Reverse(analysis.cost(instance).total));
     instances.truncate(room);
     let instances = instances.iter().zip(signatures(profile, &instances)).map(|(&instance, signature)| PageInstance {
@@ -143,8 +168,12 @@ fn variation_row(analysis: &Analysis, variation: &Variation, instances: &[Instan
         }
     }
     let mut costs: Vec<_> = costs.into_iter().collect();
-    costs.sort_unstable_by_key(|&(form, cost)| (Reverse(cost), form));
+    let costliest_first = |&(form, cost): &(Form, (Nanos, usize))| (Reverse(cost), form);
+    if costs.len() > room {
+        costs.select_nth_unstable_by_key(room, costliest_first);
+    }
     let left_out = cut(&mut costs, room);
+    costs.sort_unstable_by_key(costliest_first);
     let forms = costs.into_iter().map(|(form, (time, specializations))| {
         let text = match form {
             Form::Count(count) => plural(count, "argument"),

@@ -22,6 +22,7 @@ use serde::Serialize;
 use super::flamegraph::palette::Paint;
 use super::report::Report;
 use crate::analysis::Analysis;
+use crate::analysis::functions::FunctionCost;
 use crate::model::{Owner, Phase};
 use crate::rules::Diagnosis;
 use invalidations::LinkedInvalidations;
@@ -147,15 +148,33 @@ fn without_imports(module: &str) -> String {
 
 impl Data {
     fn new(analysis: &Analysis, diagnosis: &Diagnosis, room: Room) -> Self {
+        let mut functions = analysis.functions();
+        let more_functions = cut(&mut functions, room.rows);
+        // For a function with very many specializations, this takes as long as all the rest.
+        let mut data = std::thread::scope(|scope| {
+            let varying = scope.spawn(|| functions::variation_rows(analysis, &functions, room));
+            let varying = || varying.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Self::with_functions(analysis, diagnosis, &functions, varying, room)
+        });
+        data.left_out.insert("functions", more_functions);
+        data
+    }
+
+    fn with_functions(
+        analysis: &Analysis,
+        diagnosis: &Diagnosis,
+        functions: &[FunctionCost],
+        varying: impl FnOnce() -> Vec<Vec<functions::VariationRow>>,
+        room: Room,
+    ) -> Self {
         let profile = analysis.profile;
         let mut report = Report::new(analysis, diagnosis);
         let overview = Overview::new(profile, &report);
         let mut left_out = shorten(&mut report, room);
         let findings = &diagnosis.findings[..report.findings.len()];
-        let (mut functions, causes) = (analysis.functions(), analysis.recompilations());
-        left_out.insert("functions", cut(&mut functions, room.rows));
+        let causes = analysis.recompilations();
 
-        let mut lexicon = Lexicon::new(profile, &functions);
+        let mut lexicon = Lexicon::new(profile, functions);
         let tree = analysis.latency_tree();
         let merged = tree.by_method(profile);
         let mut work = merged.lines();
@@ -168,10 +187,10 @@ impl Data {
         Self {
             file_names: names.filter(|(path, name)| path.rsplit('/').next() != Some(name)).take(room.rows).collect(),
             method_functions: methods.iter().map(|cost| lexicon.function(cost.method)).collect(),
-            leads: leads::of(analysis, findings, &functions, &causes[..causes.len().min(room.cards)], &mut lexicon),
+            leads: leads::of(analysis, findings, functions, &causes[..causes.len().min(room.cards)], &mut lexicon),
             flames: charts::flames(profile, [tree, &merged], findings, &mut lexicon, room),
             timeline: charts::timeline(profile, findings, &mut lexicon, room),
-            functions: functions::rows(analysis, &functions, &mut lexicon, room),
+            functions: functions::rows(analysis, functions, varying(), &mut lexicon, room),
             invalidations: LinkedInvalidations::new(profile, &causes, &lexicon, room),
             report,
             overview,
