@@ -13,6 +13,7 @@ pub mod listing;
 pub mod packages;
 mod precompilation;
 mod pruning;
+pub mod rebuilds;
 pub mod recompilation;
 mod run_time;
 mod sampled_tree;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Analysis;
+use crate::analysis::rebuilds::Rebuilds;
 use crate::diff::without_numbering;
 use crate::model::{InstanceId, Location, Nanos, Probe, Profile, TOP_LEVEL};
-use crate::precompile::Rebuilds;
 use crate::rules::Finding;
 
 /// The specializations of each function, under `Module.name`. A module's anonymous functions count as one.

@@ -6,7 +6,6 @@ mod audit;
 mod listing;
 pub mod needs;
 mod package;
-mod rebuilds;
 mod script_data;
 mod streams;
 #[cfg(test)]
@@ -22,13 +21,13 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::analysis::rebuilds::Rebuilds;
 use crate::analysis::{Analysis, Entry};
 use crate::model::{Activity, Cause, InstanceId, MethodId, Nanos, NodeId, Phase, Profile};
 pub use audit::{Audited, Fate, audit_in_place};
 pub use listing::Listing;
 use needs::Needs;
 pub use package::MARK;
-pub use rebuilds::Rebuilds;
 use script_data::ScriptData;
 pub use workload::{Trigger, triggers};
 pub use write::{Step, Words, Written, write};

@@ -1,10 +1,8 @@
 //! Work that a package's cache would have saved: building it, or doing without it.
 
-use rustc_hash::FxHashSet;
-
 use super::{Evidence, Suspect};
-use crate::analysis::Entry;
 use crate::analysis::clues::Clues;
+use crate::analysis::rebuilds::Rebuilds;
 use crate::model::{Activity, InstanceId, JuliaOptions, NodeId, Owner, Phase};
 
 pub enum Caches {
@@ -22,15 +20,10 @@ pub fn are_bypassed(options: &JuliaOptions) -> bool {
 pub(super) fn building(clues: &Clues) -> Vec<NodeId> {
     let profile = clues.profile;
     let mut nodes: Vec<NodeId> = profile.node_ids().filter(|&id| profile[id].phase == Phase::Precompile).collect();
-    let is_import = |id: &NodeId| matches!(profile[*id].activity, Activity::Import { .. });
-    let imports: FxHashSet<NodeId> = nodes.iter().flat_map(|&id| profile.ancestors(id).filter(is_import)).collect();
     // Pkg builds the caches up to Julia 1.10, and Base after that.
     let is_julias = |method| profile.method_owner(method) == Owner::Base || profile.package_of(method) == "Pkg";
-    // That code starts tasks of its own, whose work has no import above it.
-    let is_during =
-        |entry: &Entry| imports.iter().any(|&id| (profile[id].start..profile[id].end).contains(&entry.start));
-    let is_inside = |entry: &&Entry| imports.contains(&entry.host) || entry.host == NodeId::ROOT && is_during(entry);
-    let entries = clues.analysis.entries.iter().filter(is_inside);
+    let rebuilds = Rebuilds::new(profile);
+    let entries = clues.analysis.entries.iter().filter(|entry| rebuilds.caused(entry));
     let entries = entries.filter(|entry| profile[entry.instance].method.is_some_and(is_julias));
     nodes.extend(entries.flat_map(|entry| entry.nodes(profile)));
     nodes

@@ -1,10 +1,10 @@
 //! Tells apart what Julia compiles for its own use while it precompiles stale packages, as after each edit to one.
 //!
-//! No later run compiles that code, so it belongs neither in a package's directives nor in a baseline.
+//! No later run compiles that code, so it is part of the precompilation, and belongs in no directive or baseline.
 
 use std::ops::Range;
 
-use crate::analysis::Entry;
+use super::Entry;
 use crate::model::{Activity, Nanos, Phase, Profile};
 
 pub struct Rebuilds<'p> {
