@@ -103,7 +103,7 @@ impl Sketch {
     }
 
     /// `#f` names the type of a function, and `#1#2` that of a closure.
-    fn type_name(&mut self, module: &str, name: &str) -> TypeNameId {
+    pub fn type_name(&mut self, module: &str, name: &str) -> TypeNameId {
         let kind = match name.matches('#').count() {
             0 => TypeKind::Struct,
             1 => TypeKind::Function,

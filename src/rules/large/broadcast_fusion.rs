@@ -59,15 +59,21 @@ fn longest_formula(scope: &Spot) -> Option<Spot> {
 #[cfg(test)]
 mod tests {
     use crate::model::sketch::Sketch;
+    use crate::model::{Type, TypeId};
     use crate::rules::testing::{first, verdicts};
 
     fn fused(operations: usize) -> Sketch {
+        held(operations, |_, formula| formula)
+    }
+
+    fn held(operations: usize, holder: impl Fn(&mut Sketch, TypeId) -> TypeId) -> Sketch {
         let mut sketch = Sketch::new("function f(a)\n  b = a .+ 1\n  return @. a * b + sin(a)\nend");
         let mut nested = sketch.core("Array", &[]);
         for _ in 0..operations {
             let operands = sketch.tuple(&[nested]);
             nested = sketch.data("Base.Broadcast", "Broadcasted", &[operands]);
         }
+        let nested = holder(&mut sketch, nested);
         let (f, copy, index) =
             (sketch.call("f", 1, &[]), sketch.base_call("copy", &[nested]), sketch.base_call("axes", &[]));
         sketch.size(f, crate::model::Measure::IrStatements, 50);
@@ -79,6 +85,19 @@ mod tests {
     fn it_underlines_the_longest_formula_of_the_function() {
         assert_eq!(verdicts(fused(30)), ["broadcast-fusion at 3: 700 ms"]);
         assert_eq!(first(fused(30)).1, "@. a * b + sin(a)");
+    }
+
+    #[test]
+    fn copies_of_a_formula_add_up_only_as_operands_of_a_concrete_one() {
+        assert!(verdicts(held(5, |sketch, formula| sketch.tuple(&[formula; 2]))).is_empty());
+        let twice = |concrete: bool| {
+            held(5, move |sketch, formula| {
+                let (operands, name) = (sketch.tuple(&[formula; 2]), sketch.type_name("Base.Broadcast", "Broadcasted"));
+                sketch.add_type(Type::Data { name, parameters: vec![operands], concrete })
+            })
+        };
+        assert_eq!(first(twice(true)).0.message, "a broadcast of 11 operations is compiled as one nested type");
+        assert!(verdicts(twice(false)).is_empty());
     }
 
     #[test]

@@ -28,15 +28,15 @@ pub(in crate::analysis::accounts) fn find<'p>(clues: &Clues) -> Vec<Suspect<'p>>
     if !(0..profile.type_names.len() as u32).map(TypeNameId).any(is_broadcast) {
         return Vec::new();
     }
-    let fused = profile.fold_types(|of, parts| {
+    // For each type: the operations that it adds to a formula as an operand, and those of the longest formula in it.
+    // A tuple by itself is no formula, as it may hold copies of one, and an abstract type only lists what may be there.
+    let fused = profile.fold_types(|of, parts: &mut dyn Iterator<Item = (u32, u32)>| {
         let own = u32::from(profile.head(of).is_some_and(is_broadcast));
-        if own > 0 || profile.is_core(of, "Tuple") {
-            parts.fold(own, u32::saturating_add)
-        } else {
-            parts.max().unwrap_or(0)
-        }
+        let join = if own > 0 || profile.is_core(of, "Tuple") { u32::saturating_add } else { u32::max };
+        let (added, longest) = parts.fold((own, own), |all, part| (join(all.0, part.0), all.1.max(part.1)));
+        (added, if own > 0 && profile.is_concrete(of) { added } else { longest })
     });
-    let operations = |one: InstanceId| profile.types_of(one).map(|of| fused[of.0 as usize]).max().unwrap_or(0);
+    let operations = |one: InstanceId| profile.types_of(one).map(|of| fused[of.0 as usize].1).max().unwrap_or(0);
 
     let mut by_line: FxHashMap<Location, Vec<InstanceId>> = FxHashMap::default();
     for &instance in clues.lineage.order.iter().filter(|&&instance| operations(instance) > 0) {
