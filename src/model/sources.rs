@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{INLINE_FILE, InstanceId, Location, MethodId, NameId, Owner, Profile, TypeNameId};
+use super::{Activity, INLINE_FILE, InstanceId, Location, Method, MethodId, NameId, Node, Owner, Profile, TypeNameId};
 
 /// The texts and owners of files. A file's name and its text may be recorded in either order.
 #[derive(Default)]
@@ -75,12 +75,31 @@ impl Profile {
 
     /// Works out each method's owner once all the files are known, since the analysis asks for owners many times.
     pub(super) fn settle_owners(&mut self) {
+        for file in self.copies_of_base() {
+            self.sources.texts.remove(&file);
+            self.sources.file_owners.insert(file, Owner::Base);
+        }
         self.sources.owners = (0..self.methods.len() as u32).map(|method| self.find_owner(MethodId(method))).collect();
         let methods = (0..self.methods.len() as u32).map(MethodId);
         let written = methods.filter(|&method| self.is_user_line(self[method].location));
         let packages: FxHashSet<&str> = written.map(|method| self.package_of(method)).collect();
         let developed = packages.into_iter().filter(|package| !["Base", "Core"].contains(package));
         self.sources.developed = developed.map(str::to_owned).collect();
+    }
+
+    /// The files of Base that a tool parsed to look up a definition. They were recorded like the files that a script
+    /// includes, but they lie in a folder `base`, nothing in them ran, and any methods in them are Base's.
+    fn copies_of_base(&self) -> Vec<NameId> {
+        let is_in_base = |method: &Method| self[method.module].split('.').next() == Some("Base");
+        let is_copy = |&file: &NameId| {
+            let ran = |node: &Node| matches!(node.activity, Activity::Statement(line) if line.file == file);
+            self[file] != self.run.script
+                && self[file].split(SEPARATORS).any(|folder| folder == "base")
+                && !self.methods.iter().any(|method| method.location.file == file && !is_in_base(method))
+                && !self.frames.iter().filter_map(|frame| frame.location).any(|line| line.file == file)
+                && !self.nodes.iter().any(ran)
+        };
+        self.user_files().into_iter().filter(is_copy).collect()
     }
 
     fn find_owner(&self, method: MethodId) -> Owner {
@@ -145,4 +164,27 @@ pub const SEPARATORS: [char; 2] = ['/', '\\'];
 /// A file's name without its folders.
 pub fn last_part(path: &str) -> &str {
     path.rsplit(SEPARATORS).next().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::sketch::Sketch;
+    use crate::model::{Activity, Event, Location, Owner};
+
+    #[test]
+    fn a_file_of_base_that_was_only_parsed_is_not_the_users() {
+        let mut sketch = Sketch::new("");
+        let paths = ["/build/base/reduce.jl", "/app/base/reduce.jl", "/lib/base/reduce.jl", "/app/database/table.jl"];
+        let files = paths.map(|path| {
+            sketch.add(Event::Source { path: path.into(), text: "x = 1".into() });
+            sketch.name(path)
+        });
+        sketch.span(Activity::Statement(Location { file: files[1], line: 1 }), 1);
+        let (bases, own) = (sketch.method("Base", "sum", 1), sketch.method("Main", "own", 1));
+        sketch.edit(bases).location.file = files[0];
+        sketch.edit(own).location.file = files[2];
+        let profile = sketch.finish();
+        assert_eq!(files.map(|file| profile.file_owner(file)), [Owner::Base, Owner::User, Owner::User, Owner::User]);
+        assert_eq!(profile.source(files[0]), None);
+    }
 }
