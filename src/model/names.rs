@@ -12,7 +12,12 @@ impl Profile {
         let function = &self[method.function];
         let name = &self[function.name];
         let bare = name.trim_start_matches('#').split('#').next().unwrap_or_default();
+        // Julia names the function that returns a `@generated` method's body `#s77#12`, and often gives it no line.
+        let is_numbered = bare.strip_prefix('s').is_some_and(|number| number.parse::<u32>().is_ok());
         match function.kind {
+            TypeKind::Function if is_numbered && name.starts_with("##") && method.role == Role::Plain => {
+                format!("generator@{}", &self[method.module])
+            }
             TypeKind::Function if !bare.starts_with(|c: char| c.is_ascii_digit()) => bare.to_owned(),
             TypeKind::Struct | TypeKind::Abstract if method.role == Role::Plain => format!("(::{name})"),
             TypeKind::Struct | TypeKind::Abstract => name.to_owned(),
@@ -51,5 +56,24 @@ impl Profile {
                 node.instance.and_then(|instance| self.method_of(instance)).map(|method| method.location).or(node.line)
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::sketch::Sketch;
+    use crate::model::{Event, TypeKind};
+
+    #[test]
+    fn a_generator_is_named_after_its_module() {
+        let mut sketch = Sketch::new("");
+        let methods = ["#s77#12", "s77", "#sum#12"].map(|name| sketch.method("Grids", name, 1));
+        for record in &mut sketch.records {
+            if let Event::TypeName(name) = record {
+                name.kind = TypeKind::Function;
+            }
+        }
+        let profile = sketch.finish();
+        assert_eq!(methods.map(|method| profile.function_name(method)), ["generator@Grids", "s77", "sum"]);
     }
 }

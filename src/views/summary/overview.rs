@@ -215,13 +215,17 @@ pub fn next_steps(report: &Report, profile: Option<&str>) -> String {
             && word.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c))
             && !word.starts_with('-')
     };
+    // No shell expands a `!` at the end of a word, or the `@` and `:` inside `closure@main.jl:12`.
+    let is_plain_name =
+        |name: &&str| name.strip_suffix('!').unwrap_or(name).split(['@', ':']).all(|part| is_plain(&part));
     let profile = cell(profile.map(|profile| format!(" {}", Some(profile).filter(is_plain).unwrap_or("PROFILE"))));
     let blamed = report.findings.iter().map(|finding| finding.function.as_str());
     let was_compiled = |name: &&str| report.methods.iter().any(|method| method.name == *name);
     let costliest = report.methods.iter().map(|method| method.name.as_str());
-    let name = blamed.take(1).filter(was_compiled).chain(costliest).find(|&name| name != TOP_LEVEL);
+    let name =
+        blamed.take(1).filter(was_compiled).chain(costliest).find(|name| *name != TOP_LEVEL && is_plain_name(name));
     let mut commands = Vec::from_iter(report.findings.first().map(|finding| format!("jlat explain {}", finding.rule)));
-    commands.push(format!("jlat why {}{profile}", name.filter(is_plain).unwrap_or("NAME")));
+    commands.push(format!("jlat why {}{profile}", name.unwrap_or("NAME")));
     commands.push(match report.findings.first().map(|finding| finding.rule) {
         Some("invalidation") => format!("jlat invalidations{profile}"),
         _ => format!("jlat specializations{profile}"),

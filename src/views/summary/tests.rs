@@ -157,6 +157,19 @@ fn suggested_commands_name_the_profile_only_if_it_is_safe_to_paste() {
         overview::next_steps(&report, Some("out/a")).ends_with("`jlat why hcat out/a`, `jlat specializations out/a`")
     );
     assert!(overview::next_steps(&report, Some("a;b")).contains("`jlat why hcat PROFILE`"));
+    let with_costliest = |name: &str| {
+        let mut report = report.clone();
+        report.findings.clear();
+        report.methods.insert(0, report.methods[0].clone());
+        report.methods[0].name = name.to_owned();
+        overview::next_steps(&report, None)
+    };
+    for name in ["sort!", "closure@main.jl:12"] {
+        assert!(with_costliest(name).contains(&format!("`jlat why {name}`")));
+    }
+    for name in ["(::Gram)", "a!b", "@time", "!"] {
+        assert!(with_costliest(name).contains("`jlat why hcat`"));
+    }
 }
 
 #[test]
