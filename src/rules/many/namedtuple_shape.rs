@@ -1,4 +1,4 @@
-use crate::analysis::accounts::repeated::{Family, Shape};
+use crate::analysis::accounts::repeated::{Family, Group, Shape};
 use crate::analysis::clues::Clues;
 use crate::analysis::variation::Argument;
 use crate::rules::{Cure, Finding, Rule, Severity};
@@ -13,7 +13,7 @@ A named tuple's keys, their order and the types of its fields are all part of it
 as a named tuple. When they come from data, every function that takes one is compiled for each combination.
 
 Keep such records in a `Dict{Symbol, Any}`, or in one struct that has every field. Pass options that vary as one \
-argument.",
+argument. A package's function has to get keywords, so give it the same ones each time.",
     bad: "event = NamedTuple(pairs_from_line)\nrecord(; options...)",
     better: "event = Dict{Symbol, Any}(pairs_from_line)\nrecord(options)",
 };
@@ -39,7 +39,10 @@ pub(super) fn finding(clues: &Clues, family: &Family) -> Option<Finding> {
     let compiled = format!("compiled {} times", subject.instances.len());
     finding.related.splice(0..0, clues.blame(subject.typical(), &compiled).0);
     finding.message = format!("`{}` is {compiled}, once for each {what}", finding.function);
-    finding.help = if are_keywords {
+    let is_users = |group: &Group| group.variation.place == Argument::Keywords && clues.is_users(group.method);
+    finding.help = if are_keywords && !family.groups.iter().any(|(group, _)| is_users(group)) {
+        "give every call the same keywords in the same order, with the default value for those that it leaves out now"
+    } else if are_keywords {
         "pass the options as one struct with concrete fields, or as one `Dict{Symbol, Any}`, not as keywords"
     } else {
         "keep these records in one struct that has every field, or in a `Dict{Symbol, Any}` if their order does not matter"
@@ -77,8 +80,8 @@ fn lists_keys(node: &Node) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::model::TypeId;
     use crate::model::sketch::Sketch;
+    use crate::model::{MILLISECOND, Role, TypeId};
     use crate::rules::testing::{calls, first, verdicts};
 
     fn record(sketch: &mut Sketch, variant: i64) -> TypeId {
@@ -116,6 +119,25 @@ mod tests {
             [beside(5), beside(15)],
             [["namedtuple-shape at 1: 1000 ms"], ["note namedtuple-shape at 1: 1000 ms"]]
         );
+    }
+
+    #[test]
+    fn only_the_users_own_function_can_take_its_options_another_way() {
+        let help = |module: &str| {
+            let mut sketch = Sketch::new("solve(a; options...) = 1\nsolve(a; chosen...)");
+            let (method, solve) = (sketch.method(module, "solve", 1), sketch.data(module, "#solve", &[]));
+            sketch.edit(method).role = Role::KeywordSorter;
+            for variant in 1..=12 {
+                let keywords = record(&mut sketch, variant);
+                let instance = sketch.instance(method, &[keywords, solve]);
+                sketch.compile(&[("main", 2)], &[(instance, 40, 60)]);
+            }
+            let finding = first(sketch).0;
+            assert_eq!(finding.cost, 1100 * MILLISECOND);
+            finding.help
+        };
+        assert!(help("Main").starts_with("pass the options as one struct"));
+        assert!(help("Solvers").starts_with("give every call the same keywords"));
     }
 
     #[test]
