@@ -14,9 +14,9 @@ use crate::fault;
 use crate::julia::object::preload;
 use crate::julia::{Heap, Kept, Object, heap, layout, methods};
 
-const SHORTEST_REST: Duration = Duration::from_millis(10);
+const SHORTEST_REST: Duration = Duration::from_millis(25);
 /// After a search of the method tables, the thread rests for this many times as long as the search took.
-const REST_PER_SEARCH: u32 = 4;
+const REST_PER_SEARCH: u32 = 10;
 /// How many instances are brought into the processor's cache together.
 const PRELOADED: usize = 128;
 /// How many instances are written each time the recorder's lock is taken. The script's hooks may wait for that lock.
