@@ -15,6 +15,7 @@ use crate::precompile::{self, BASE, Group, Listing, MARK, Options, Plan, Step, W
 use crate::toolchain::announce;
 use crate::views::format::{plural, script_name};
 use crate::views::precompile as view;
+use crate::views::report::SCHEMA;
 
 const FAILED: u8 = 1;
 
@@ -134,7 +135,7 @@ fn audit(args: &Args, analyses: &[Analysis]) -> Result<ExitCode> {
     match args.format {
         TextOrJson::Text => output::print(view::trial::audit(&package, &audited, output::width(io::stdout())))?,
         TextOrJson::Json => {
-            output::print_json(&serde_json::json!({ "schema": 1, "package": package, "directives": audited }))?
+            output::print_json(&serde_json::json!({ "schema": SCHEMA, "package": package, "directives": audited }))?
         }
     }
     Ok(if audited.iter().any(|it| it.outcome.is_failure()) { FAILED.into() } else { ExitCode::SUCCESS })

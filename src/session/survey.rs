@@ -30,7 +30,7 @@ pub struct Noted {
     /// The packages that the run precompiled, by name.
     pub precompiled: FxHashMap<String, NameId>,
     pub package_sources: PackageSources,
-    pub names: Vec<String>,
+    names: Vec<String>,
 }
 
 pub struct Survey {

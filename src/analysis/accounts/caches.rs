@@ -29,10 +29,10 @@ pub(super) fn building(clues: &Clues) -> Vec<NodeId> {
     nodes
 }
 
-/// This suspect claims work first, since any other evidence would blame the packages' code for it.
-pub(super) fn find<'p>(clues: &Clues<'p>) -> Vec<Suspect<'p>> {
+/// This suspect claims work first, since any other evidence would blame the packages' code for it. `nodes` are
+/// those of `building`.
+pub(super) fn find<'p>(clues: &Clues<'p>, mut nodes: Vec<NodeId>) -> Vec<Suspect<'p>> {
     let profile = clues.profile;
-    let mut nodes = building(clues);
     let options = profile.runtime.as_ref().map(|runtime| &runtime.options);
     let caches = if let Some(options) = options.filter(|options| are_bypassed(options)) {
         let from_source = options.no_compiled_modules;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::unused::DeadCall;
-use super::{Evidence, Suspect, caches};
+use super::{Evidence, Suspect};
 use crate::analysis::clues::{Clues, Usage};
 use crate::analysis::recompilation::Recompilation;
 use crate::analysis::thresholds::POOLED;
@@ -53,9 +53,10 @@ pub(super) fn imports<'p>(
     clues: &Clues<'p>,
     dead_calls: &[DeadCall],
     recompilations: &[Recompilation],
+    building_caches: &[NodeId],
 ) -> (Vec<Suspect<'p>>, Vec<Suspect<'p>>) {
     let profile = clues.profile;
-    let loads = Loads::new(profile, &caches::building(clues).into_iter().collect());
+    let loads = Loads::new(profile, &building_caches.iter().copied().collect());
     let in_use = std::cell::LazyCell::new(|| packages_in_use(clues, dead_calls));
     let work = |packages: &FxHashSet<&str>| -> Vec<NodeId> {
         packages.iter().filter_map(|name| loads.work.get(name)).flatten().copied().collect()

@@ -132,11 +132,12 @@ fn candidates<'p>(clues: &Clues<'p>) -> Vec<Suspect<'p>> {
     let dead_calls = unused::find(clues);
     let values = oversized::Widths::new(clues.profile);
     let (splats, recursions, others, plain) = repeated::families(clues, &values);
-    let (idle, imports) = loading::imports(clues, &dead_calls, &recompilations);
+    let building = caches::building(clues);
+    let (idle, imports) = loading::imports(clues, &dead_calls, &recompilations, &building);
     let evaluations = repeated::evaluations(clues, &recompilations);
     let (own_invalidations, package_invalidations) = discarded::find(clues, recompilations);
     let kinds = [
-        caches::find(clues),
+        caches::find(clues, building),
         idle,
         evaluations,
         own_invalidations,
